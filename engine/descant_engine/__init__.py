@@ -1,0 +1,1 @@
+"""Music and maths. Knows nothing of SQLite or the terminal."""

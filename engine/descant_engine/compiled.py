@@ -1,0 +1,17 @@
+"""Numba, set up one way for every hot loop.
+
+Numba's cache misses a change to a callee in another file: after editing one, delete the
+`__pycache__` folder beside its callers.
+"""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def compiled(function: F) -> F:
+    """Compile on first call and cache on disk. Runs without the GIL, so screens stay live."""
+    return cast(F, njit(cache=True, nogil=True, error_model="numpy")(function))

@@ -1,0 +1,28 @@
+"""The errors that a user can cause. Each front end shows them as one line."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class DescantError(Exception):
+    """Something the user can put right; the message says how."""
+
+
+class Cancelled(DescantError):
+    """Raised by a progress callback to abandon the work that called it."""
+
+    def __init__(self, message: str = "Cancelled.") -> None:
+        super().__init__(message)
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> DescantError:
+    """An error that names the valid choices nearest to `name`."""
+    folded = {choice.casefold(): choice for choice in choices}
+    if not folded:
+        return DescantError(f"Unknown {kind} '{name}': there are none yet.")
+    nearest = get_close_matches(name.casefold(), folded, n=5, cutoff=0.6) or get_close_matches(
+        name.casefold(), folded, n=5, cutoff=0
+    )
+    return DescantError(
+        f"Unknown {kind} '{name}'. Nearest: {', '.join(folded[near] for near in nearest)}."
+    )

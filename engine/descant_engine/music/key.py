@@ -1,0 +1,58 @@
+"""Major and minor keys, and how they spell pitches."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from descant_engine.errors import DescantError
+from descant_engine.music.pitch import NATURALS, NOTE_NAME, Spelling, alteration
+
+FIFTHS = "FCGDAEB"
+MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
+
+
+@dataclass(frozen=True)
+class Key:
+    sharps: int = 0
+    """The signature; flats are negative."""
+    minor: bool = False
+
+    @classmethod
+    def of(cls, tonic: int, minor: bool) -> Self:
+        """The key on a pitch class, with the simplest signature."""
+        return cls((7 * (tonic + 3 * minor) + 5) % 12 - 5, minor)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read `A major`, `f# minor`, `Bbm`, `E flat major` or `G`."""
+        plain = re.sub(r"[\s_-]", "", text.lower()).replace("flat", "b").replace("sharp", "#")
+        found = re.fullmatch(NOTE_NAME + r"(major|maj|minor|min|m|)", plain)
+        if not found:
+            raise DescantError(f"'{text}' is not a key. Write it like 'A major' or 'F# minor'.")
+        minor = found[3] in ("minor", "min", "m") and not text.strip().endswith("M", 1, 3)
+        sharps = FIFTHS.index(found[1].upper()) - 1 + 7 * alteration(found[2]) - 3 * minor
+        return cls(sharps if abs(sharps) <= 7 else (sharps + 5) % 12 - 5, minor)
+
+    @property
+    def tonic(self) -> int:
+        return (7 * self.sharps - 3 * self.minor) % 12
+
+    @property
+    def mode(self) -> str:
+        return "minor" if self.minor else "major"
+
+    @property
+    def scale(self) -> frozenset[int]:
+        """The pitch classes in key. In minor, the raised sixth and seventh are among them."""
+        raised = (6, 8) if self.minor else ()
+        return frozenset((7 * self.sharps + step) % 12 for step in MAJOR_SCALE + raised)
+
+    def spell(self, pitch: int) -> Spelling:
+        # Twelve neighbours on the line of fifths; minor reaches further up, for its leading note.
+        flattest = self.sharps - (2 if self.minor else 3)
+        place = flattest + (7 * pitch - flattest) % 12 + 1
+        letter, alter = FIFTHS[place % 7], place // 7
+        return Spelling(letter, alter, (pitch - NATURALS[letter] - alter) // 12 - 1)
+
+    def __str__(self) -> str:
+        return f"{self.spell(self.tonic).name} {self.mode}"

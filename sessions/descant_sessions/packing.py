@@ -1,0 +1,41 @@
+"""A melody as three columns: `name`, `heading` (JSON) and `notes` (fixed-width records)."""
+
+import json
+from functools import lru_cache
+
+import numpy as np
+
+from descant_engine.music import Bars, Key, Melody, Meter
+from descant_sessions.store import Row
+
+NOTE = np.dtype([("onset", "<f8"), ("duration", "<f8"), ("pitch", "u1"), ("phrase_end", "?")])
+
+
+def pack(melody: Melody) -> Row:
+    columns = [melody.onsets, melody.durations, melody.pitches, melody.phrase_ends]
+    heading = {
+        "key": str(melody.key),
+        "meters": [[onset, str(meter)] for onset, meter in melody.bars.changes],
+        "tempo": melody.tempo,
+    }
+    notes = np.rec.fromarrays(columns, dtype=NOTE)
+    return {"name": melody.name, "heading": json.dumps(heading), "notes": notes.tobytes()}
+
+
+def unpack(row: Row) -> Melody:
+    notes = np.frombuffer(row["notes"], NOTE)
+    return Melody(
+        row["name"],
+        notes["onset"].copy(),
+        notes["duration"].copy(),
+        notes["pitch"].astype(np.int64),
+        notes["phrase_end"].copy(),
+        *_heading(row["heading"]),
+    )
+
+
+@lru_cache(maxsize=1024)
+def _heading(text: str) -> tuple[Key, Bars, float]:
+    heading = json.loads(text)
+    changes = tuple((onset, Meter.parse(meter)) for onset, meter in heading["meters"])
+    return Key.parse(heading["key"]), Bars(changes), heading["tempo"]

@@ -1,0 +1,79 @@
+"""The one way in, for the shell, the REPL, the app and Python alike."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+from platformdirs import user_data_path
+
+from descant_engine.progress import Progress, silently
+from descant_sessions.corpora import Corpora
+from descant_sessions.melodies import Melodies
+from descant_sessions.store import Store
+
+if TYPE_CHECKING:
+    from descant_sessions.composer import Composer
+    from descant_sessions.models import Models
+    from descant_sessions.sound import Sound
+    from descant_sessions.studies import Studies
+    from descant_sessions.voices import Voices
+
+
+class Session:
+    """A session file and the actions on it, grouped by subject. Safe to share between threads.
+
+    Long actions report to `progress`. Subjects that need heavy libraries load on first use.
+    """
+
+    def __init__(self, path: Path | str | None = None, progress: Progress = silently) -> None:
+        default = os.environ.get("DESCANT_SESSION") or user_data_path("descant") / "session.db"
+        self.path = Path(path or default).expanduser()
+        self.progress = progress
+        self.store = Store(self.path)
+        self.corpora = Corpora(self)
+        self.melodies = Melodies(self)
+
+    @cached_property
+    def models(self) -> "Models":
+        from descant_sessions.models import Models
+
+        return Models(self)
+
+    @cached_property
+    def composer(self) -> "Composer":
+        from descant_sessions.composer import Composer
+
+        return Composer(self)
+
+    @cached_property
+    def sound(self) -> "Sound":
+        from descant_sessions.sound import Sound
+
+        return Sound(self)
+
+    @cached_property
+    def voices(self) -> "Voices":
+        from descant_sessions.voices import Voices
+
+        return Voices(self)
+
+    @cached_property
+    def studies(self) -> "Studies":
+        from descant_sessions.studies import Studies
+
+        return Studies(self)
+
+    def close(self) -> None:
+        if "sound" in vars(self):
+            self.sound.close()
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self.close()

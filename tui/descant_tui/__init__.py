@@ -1,0 +1,1 @@
+"""The shell, the REPL and the app. They present, and compute nothing."""

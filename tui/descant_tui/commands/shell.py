@@ -1,0 +1,97 @@
+"""What commands share: the session, and somewhere to print."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+    from rich.progress import Progress, TaskID
+
+    from descant_sessions import Session
+
+
+class Shell:
+    """Lives for one shell command, or for a whole REPL or app."""
+
+    def __init__(self) -> None:
+        self.json = False
+        self._path: Path | None = None
+        self._bar: tuple[Progress, TaskID] | None = None
+
+    @cached_property
+    def session(self) -> "Session":
+        from descant_sessions import Session
+
+        return Session(self._path, self.progress)
+
+    @cached_property
+    def console(self) -> "Console":
+        return _console(stderr=False)
+
+    def switch(self, path: Path) -> None:
+        self.close()
+        self._path = path
+
+    def close(self) -> None:
+        if session := vars(self).pop("session", None):
+            session.close()
+
+    def reply(self, data: Mapping[str, object], plain: Callable[[], "RenderableType"]) -> None:
+        """Answer with `data` under `--json`, and otherwise with what `plain` makes."""
+        self.end_progress()
+        if self.json:
+            self.write(json.dumps(data, allow_nan=False))
+        else:
+            self.console.print(plain())
+
+    def write(self, text: str) -> None:
+        """Print text for another program to read: never wrapped or styled."""
+        print(text, flush=True)
+
+    def complain(self, message: str) -> None:
+        self.end_progress()
+        _console(stderr=True).print(message, style="red", soft_wrap=True)
+
+    def progress(self, task: str, done: int, total: int) -> None:
+        if self._bar is None:
+            from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+            columns = TextColumn("{task.description}", markup=False), BarColumn()
+            console = _console(stderr=True)
+            bar = Progress(
+                *columns,
+                MofNCompleteColumn(),
+                console=console,
+                transient=True,
+                disable=not console.is_terminal,
+            )
+            self._bar = bar, bar.add_task(task)
+            bar.start()
+        bar, line = self._bar
+        bar.update(line, description=task, completed=done, total=total)
+
+    def end_progress(self) -> None:
+        if self._bar:
+            self._bar[0].stop()
+            self._bar = None
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> "RenderableType":
+    """A plain table whose cells stay text, whatever brackets they hold."""
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    made = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        made.add_row(*(Text(str(cell)) for cell in row))
+    return made
+
+
+def _console(stderr: bool) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
