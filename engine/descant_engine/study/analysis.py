@@ -1,0 +1,265 @@
+"""The analysis of Pearce and Wiggins (2007, sections 3.4 and 4.1), from ratings to Table 4.
+
+A figure that the data cannot give is None, and `Analysis.notes` has a sentence on why.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TypeVar
+
+import numpy as np
+
+from descant_engine.arrays import Bools, Floats
+from descant_engine.study import statistics as stats
+from descant_engine.study.agreement import agreement, icc_of_all_ratings, reliability
+from descant_engine.study.ratings import Ratings, is_original, members
+from descant_engine.study.regression import Regression, eliminate_backwards
+from descant_engine.study.statistics import Undefined, mean, present
+
+T = TypeVar("T")
+
+WILCOXON = {"signed-rank": stats.signed_rank, "rank-sum": stats.rank_sum}
+MOST_PAIRED = 100
+"""Groups past this many are not compared in pairs."""
+
+
+@dataclass(frozen=True)
+class Quartiles:
+    median: float
+    q1: float
+    q3: float
+    iqr: float
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: str
+    b: str
+    statistic: float
+    exact: bool
+    p: float
+    p_holm: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Systems, or bases, compared on each judge's mean rating of each."""
+
+    means: dict[str, float]
+    """The mean of the stimuli's means, as in the margins of Table 2."""
+    quartiles: dict[str, Quartiles]
+    friedman: stats.Friedman | None
+    pairs: list[Pair]
+
+
+@dataclass(frozen=True)
+class Levene:
+    unit: str
+    centre: str
+    test: stats.FTest
+
+
+class Analysis:
+    """`descriptors` has a value of each predictor for each of the ratings' stimuli."""
+
+    def __init__(
+        self,
+        ratings: Ratings,
+        descriptors: Mapping[str, Floats] | None = None,
+        wilcoxon: str = "signed-rank",
+        title: str = "Ratings",
+    ) -> None:
+        self.ratings, self.wilcoxon, self.title = ratings, wilcoxon, title
+        self.descriptors = dict(descriptors or {})
+        self.notes: list[str] = []
+        table = ratings.values
+        self.means = mean(table, 0)
+
+        self.judges = stats.Correlations(ratings.judges, table)
+        self.agreement = self.reliability = self.icc_of_all_ratings = None
+        if len(table) == 1:
+            self.notes.append("With one judge there is no agreement, alpha or ICC to compute.")
+        else:
+            self._note_constant_raters()
+            self.agreement = self._try("Agreement between judges", agreement, self.judges)
+            self.reliability = self._try("Alpha and the ICCs", reliability, table)
+            self.icc_of_all_ratings = self._try("The mixed-model ICCs", icc_of_all_ratings, table)
+
+        self.order = self._try("The correlation between orders", _order, ratings)
+        self.drift = self._try("Drift through a sitting", _drift, ratings)
+        originals = np.array([is_original(system) for system in ratings.systems])
+        self.recognition = self._try("The recognition check", _recognition, ratings, True)
+        self.recognition_of_originals = self.recognition and self._try(
+            "The recognition check on the originals alone", _recognition, ratings, originals
+        )
+
+        self.by_system = self._compare("system", members(ratings.systems))
+        self.by_base = self._compare("base", members(ratings.bases))
+        self.levene = self._levene(members(ratings.systems)) if self.by_system else []
+
+        predictors = np.reshape([*self.descriptors.values()], (-1, len(self.means)))
+        self.descriptor_correlations = stats.Correlations([*self.descriptors], predictors).pairs()
+        self.regression: Regression | None = None
+        if self.descriptors:
+            self._regress()
+        else:
+            self.notes.append("The regression cannot be computed: no descriptors were given.")
+
+    @property
+    def plotted(self) -> dict[str, Bools]:
+        """The stimuli of each system or, without two systems to compare, each stimulus alone."""
+        systems = members(self.ratings.systems)
+        if len(systems) > 1:
+            return systems
+        best = np.argsort(-self.means, kind="stable")
+        return {self.ratings.stimuli[i]: np.arange(len(best)) == i for i in best}
+
+    def _try(self, figure: str, compute: Callable[..., T], *data: object) -> T | None:
+        try:
+            return compute(*data)
+        except Undefined as reason:
+            self.notes.append(f"{figure} cannot be computed: {reason}.")
+            return None
+
+    def _note_constant_raters(self) -> None:
+        spreads = zip(self.ratings.judges, np.nanstd(self.ratings.values, axis=1), strict=True)
+        if constant := [judge for judge, spread in spreads if not spread]:
+            self.notes.append(
+                f"No correlation can be computed for {listed(constant)}, whose ratings never vary."
+                " Those ratings count in everything else."
+            )
+
+    def _compare(self, factor: str, groups: Mapping[str, Bools]) -> Comparison | None:
+        if not groups:
+            self.notes.append(f"Nothing can be compared by {factor}: no melody has one.")
+            return None
+        scores = judge_means(self.ratings, groups)
+        friedman, pairs = None, None
+        if len(groups) == 1:
+            self.notes.append(f"Nothing can be compared by {factor}: there is only one.")
+        else:
+            blocks = np.column_stack([*scores.values()])
+            friedman = self._try(f"Friedman's test by {factor}", stats.friedman, blocks)
+            pairs = self._try(f"Wilcoxon's tests by {factor}", self._pairs, scores)
+        return Comparison(
+            {name: float(self.means[within].mean()) for name, within in groups.items()},
+            {name: _quartiles(present(values)) for name, values in scores.items()},
+            friedman,
+            pairs or [],
+        )
+
+    def _pairs(self, scores: Mapping[str, Floats]) -> list[Pair]:
+        if len(scores) > MOST_PAIRED:
+            raise Undefined(f"{len(scores)} groups are past the limit of {MOST_PAIRED}")
+        tests, skipped, why = {}, [], ""
+        for a, b in combinations(scores, 2):
+            try:
+                tests[a, b] = WILCOXON[self.wilcoxon](scores[a], scores[b])
+            except Undefined as reason:
+                skipped.append(f"{a} against {b}")
+                why = str(reason)
+        if not tests:
+            raise Undefined(why)
+        if skipped:
+            self.notes.append(f"Wilcoxon's test cannot be computed for {listed(skipped)}: {why}.")
+        corrected = stats.holm([test.p for test in tests.values()])
+        return [
+            Pair(a, b, test.statistic, test.exact, test.p, p_holm)
+            for ((a, b), test), p_holm in zip(tests.items(), corrected, strict=True)
+        ]
+
+    def _levene(self, systems: Mapping[str, Bools]) -> list[Levene]:
+        """The paper does not say what it tested, so here is every reading."""
+        units = {
+            "ratings": [self.ratings.values[:, within] for within in systems.values()],
+            "judge means": [*judge_means(self.ratings, systems).values()],
+            "stimulus means": [self.means[within] for within in systems.values()],
+        }
+        tests, skipped, why = [], [], ""
+        for unit, groups in units.items():
+            try:
+                tests += [
+                    Levene(unit, centre, stats.levene(groups, median=centre == "median"))
+                    for centre in ("mean", "median")
+                ]
+            except Undefined as reason:
+                skipped.append(unit)
+                why = str(reason)
+        if skipped:
+            self.notes.append(f"Levene's test cannot be computed on {listed(skipped)}: {why}.")
+        return tests
+
+    def _regress(self) -> None:
+        found = self._try("The regression", eliminate_backwards, self.descriptors, self.means)
+        self.regression = found
+        if found is None:
+            return
+        if missing := len(self.means) - found.stimuli:
+            self.notes.append(
+                f"The regression leaves out the melodies that lack a descriptor: {missing}."
+            )
+        for names, why in (
+            (found.constant, "the same in every melody"),
+            (found.collinear, "collinear with other descriptors"),
+        ):
+            if names:
+                spoken = listed([name.replace("_", " ") for name in names], most=10)
+                self.notes.append(f"No weight can be computed for {spoken}: {why}.")
+
+
+def judge_means(ratings: Ratings, groups: Mapping[str, Bools]) -> dict[str, Floats]:
+    # Rounded, or floating-point noise would break ties between equal fractions.
+    return {name: mean(ratings.values[:, within], 1).round(10) for name, within in groups.items()}
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    """Names as a sentence would list them."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _quartiles(values: Floats) -> Quartiles:
+    q1, median, q3 = np.percentile(values, [25, 50, 75]).tolist()
+    return Quartiles(median, q1, q3, q3 - q1)
+
+
+def _order(ratings: Ratings) -> stats.Correlation:
+    """Between the stimuli's means in the two counterbalanced groups."""
+    groups = members(ratings.order_groups)
+    if len(groups) != 2:
+        raise Undefined("the judges did not hear the melodies in exactly two orders")
+    means = np.array([mean(ratings.values[within], 0) for within in groups.values()])
+    for _, _, correlation in stats.Correlations([*groups], means).pairs():
+        return correlation
+    raise Undefined("the two groups did not give varied ratings to the same three melodies")
+
+
+def _drift(ratings: Ratings) -> stats.TTest:
+    """The points that a rating gains from a judge's first trial to their last, whatever is heard.
+
+    It is the order check for studies in which every judge has an order of their own.
+    """
+    known = np.isfinite(ratings.positions)
+    values = np.where(known, ratings.values, np.nan)
+    # Only a melody's being heard earlier or later than it usually is tells order from merit.
+    early, gap = (table - mean(table, 0) for table in (ratings.positions, values))
+    early -= mean(early, 1)[:, None]
+    spread = np.nansum(early**2, axis=1)
+    varied = spread > stats.NOISE
+    if varied.sum() < 3:
+        raise Undefined("it needs three judges, and positions that differ between them")
+    slopes = np.nansum(early * gap, axis=1)[varied] / spread[varied]
+    return stats.t_test(slopes * np.ptp(ratings.positions[known]))
+
+
+def _recognition(ratings: Ratings, among: Bools | bool) -> stats.TTest:
+    """Paired by stimulus: the mean rating of judges who recognised it, less that of the rest."""
+    knew, did_not = (
+        mean(np.where((ratings.recognised == answer) & among, ratings.values, np.nan), 0)
+        for answer in (1, 0)
+    )
+    if np.isfinite(knew - did_not).sum() < 2:
+        raise Undefined("fewer than two melodies were recognised by some judges and not by others")
+    return stats.t_test(knew - did_not)

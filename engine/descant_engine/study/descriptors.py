@@ -1,0 +1,137 @@
+"""The ten descriptors of Pearce and Wiggins (2007, section 4.1), and their Table 4.
+
+Each grows as a melody leaves the corpus's habits or gets more complex. Tonality is judged in the
+key that a listener would find, whatever key is written.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from descant_engine.arrays import Floats, Ints
+from descant_engine.music import Key, Melody, ticks
+
+DESCRIPTORS = {
+    "pitch_centre": "semitones between its mean pitch and the corpus's",
+    "pitch_range": "semitones between its range and the corpus's mean range",
+    "interval_size": "leaps wider than an octave",
+    "interval_dissonance": "tritones and sevenths",
+    "chromaticism": "notes outside the found key",
+    "harmonic_closure": "1 unless it ends on the found key's tonic",
+    "phrase_length": "1 unless its phrases are equally long",
+    "rhythmic_density": "notes a beat",
+    "rhythmic_variability": "standard deviation of log duration",
+    "syncopation": "mean metrical level, the downbeat being 1",
+}
+
+TABLE_4 = {
+    "pitch_centre": -0.21,
+    "pitch_range": -0.29,
+    "interval_dissonance": -0.70,
+    "chromaticism": -0.27,
+    "phrase_length": -0.53,
+}
+"""Rating points for each unit. The paper gives no intercept, so they yield only points lost."""
+
+PAPER_WEIGHTS = np.array([TABLE_4.get(name, 0.0) for name in DESCRIPTORS])
+
+# Temperley (1999), from the tonic upwards.
+MAJOR_PROFILE = np.array([5, 2, 3.5, 2, 4.5, 4, 2, 4.5, 2, 3.5, 1.5, 4])
+MINOR_PROFILE = np.array([5, 2, 3.5, 4.5, 2, 4, 2, 4.5, 3.5, 2, 1.5, 4])
+
+_KEYS = [Key.of(tonic, minor) for minor in (False, True) for tonic in range(12)]
+# Standardised, so that the largest dot product is the best correlation.
+_PROFILES = np.array(
+    [
+        np.roll((profile - profile.mean()) / profile.std(), tonic)
+        for profile in (MAJOR_PROFILE, MINOR_PROFILE)
+        for tonic in range(12)
+    ]
+)
+# A tie goes to the key that the melody ends on, and not to rounding error.
+_ENDING = 1e-6 * np.tile(np.eye(12), 2)
+_CHROMATIC = np.array([[pitch not in key.scale for pitch in range(12)] for key in _KEYS])
+_DISSONANT = np.isin(np.arange(128) % 12, (6, 10, 11))
+
+
+@dataclass(frozen=True)
+class Norms:
+    """What a corpus makes usual, in semitones."""
+
+    mean_pitch: float
+    mean_range: float
+
+    @classmethod
+    def of(cls, corpus: Sequence[Melody]) -> Self:
+        return cls(
+            float(np.concatenate([melody.pitches for melody in corpus]).mean()),
+            float(np.mean([np.ptp(melody.pitches) for melody in corpus])),
+        )
+
+
+class Describer:
+    """Describes any pitches set to one melody's rhythm, quickly enough to steer a sampler."""
+
+    def __init__(self, rhythm: Melody, norms: Norms) -> None:
+        self._durations, self._norms = rhythm.durations, norms
+        self._rhythmic = _rhythmic(rhythm)
+
+    def __call__(self, pitches: Ints) -> Floats:
+        """The descriptors, in the order of `DESCRIPTORS`."""
+        classes = pitches % 12
+        key = _best_key(classes, self._durations)
+        intervals = np.abs(pitches[1:] - pitches[:-1])
+        return np.array(
+            (
+                abs(int(pitches.sum()) / len(pitches) - self._norms.mean_pitch),
+                abs(int(pitches.max() - pitches.min()) - self._norms.mean_range),
+                np.count_nonzero(intervals > 12),
+                np.count_nonzero(_DISSONANT[intervals]),
+                np.count_nonzero(_CHROMATIC[key][classes]),
+                int(classes[-1]) != _KEYS[key].tonic,
+                *self._rhythmic,
+            )
+        )
+
+
+def describe(melodies: Sequence[Melody], norms: Norms) -> Floats:
+    """A row for each melody and a column for each descriptor."""
+    rows = [Describer(melody, norms)(melody.pitches) for melody in melodies]
+    return np.array(rows).reshape(len(melodies), len(DESCRIPTORS))
+
+
+def points_lost(descriptors: Floats) -> Floats:
+    """What each descriptor costs on the seven-point scale, by Table 4."""
+    return np.asarray(descriptors * np.abs(PAPER_WEIGHTS))
+
+
+def found_key(melody: Melody) -> Key:
+    """The key whose profile correlates best with the time spent on each pitch class."""
+    return _KEYS[_best_key(melody.pitches % 12, melody.durations)]
+
+
+def _best_key(classes: Ints, durations: Floats) -> int:
+    return int((_PROFILES.dot(np.bincount(classes, durations, 12)) + _ENDING[classes[-1]]).argmax())
+
+
+def _rhythmic(melody: Melody) -> tuple[float, float, float, float]:
+    """Phrase length, rhythmic density, rhythmic variability and syncopation."""
+    starts, ends = _beats(melody, melody.onsets), _beats(melody, melody.onsets + melody.durations)
+    firsts = np.flatnonzero(melody.phrase_starts)
+    spans = ticks(ends[np.append(firsts[1:], len(melody)) - 1] - starts[firsts])
+    return (
+        float(np.ptp(spans) > 0),
+        len(melody) / float(ends[-1] - starts[0]),
+        float(np.log(melody.durations).std()),
+        float(melody.bars.levels(melody.onsets).mean()),
+    )
+
+
+def _beats(melody: Melody, times: Floats) -> Floats:
+    """Times counted in beats, through any changes of metre."""
+    changes, beats = np.array([(start, meter.beat) for start, meter in melody.bars.changes]).T
+    before = np.concatenate([[0], np.cumsum(np.diff(changes) / beats[:-1])])
+    section = melody.bars.sections(times)
+    return np.asarray(before[section] + (times - changes[section]) / beats[section])
