@@ -1,0 +1,57 @@
+"""What every destination for sound has in common. Clock times are `time.perf_counter`'s."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import perf_counter
+from typing import Protocol
+
+from descant_engine.sound.performance import Performance
+
+_hushing = threading.RLock()
+
+
+class Output(Protocol):
+    name: str
+    audible: bool
+
+    def perform(self, performance: Performance, origin: float, stop: threading.Event) -> None:
+        """Sound a performance from clock time `origin`, until its end or `stop`.
+
+        However this ends, no note is left held.
+        """
+
+    def close(self) -> None: ...
+
+
+class Silence:
+    """Keeps time and makes no sound, so that playheads still move."""
+
+    name = "no sound"
+    audible = False
+
+    def perform(self, performance: Performance, origin: float, stop: threading.Event) -> None:
+        wait_until(origin + performance.seconds, stop)
+
+    def close(self) -> None:
+        pass
+
+
+def wait_until(time: float, stop: threading.Event) -> bool:
+    """Whether the time came before `stop` did."""
+    return not stop.wait(max(0, time - perf_counter()))
+
+
+@contextmanager
+def hushed() -> Iterator[None]:
+    """Discard what ALSA and JACK print while they look for devices."""
+    with _hushing:
+        saved, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+        os.dup2(nowhere, 2)
+        try:
+            yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
+            os.close(nowhere)

@@ -1,0 +1,79 @@
+"""The built-in piano, through the sound card. $DESCANT_AUDIO names a miniaudio back end to use."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Generator
+
+import miniaudio
+import numpy as np
+
+from descant_engine.errors import DescantError, unknown
+from descant_engine.sound.output import hushed, wait_until
+from descant_engine.sound.performance import Performance
+from descant_engine.sound.synth import RATE, Rendering, pcm
+
+BLOCK_MILLISECONDS = 25
+
+
+class Speaker:
+    name = "built-in piano"
+    audible = True
+
+    def __init__(self) -> None:
+        # The sound card's thread owns each rendering once it is queued, so nothing needs a lock.
+        self._queue: deque[tuple[Rendering, threading.Event]] = deque()
+        self._quiet = threading.Event()
+        stream = self._stream()
+        next(stream)
+        try:
+            with hushed():
+                self._device = miniaudio.PlaybackDevice(
+                    sample_rate=RATE,
+                    buffersize_msec=BLOCK_MILLISECONDS,
+                    backends=_back_ends(),
+                    app_name="Descant",
+                )
+                self._device.start(stream)
+        except miniaudio.MiniaudioError as error:
+            raise DescantError("There is no sound card for the built-in piano.") from error
+
+    def perform(self, performance: Performance, origin: float, stop: threading.Event) -> None:
+        rendering = Rendering(performance)
+        if wait_until(origin - BLOCK_MILLISECONDS / 1000, stop):
+            self._queue.append((rendering, stop))
+            wait_until(origin + performance.seconds, stop)
+        if not self._device.running:
+            raise DescantError("The sound card has gone, so playing stopped.")
+
+    def close(self) -> None:
+        # Let the last note die away: cutting it off would click.
+        self._quiet.clear()
+        self._quiet.wait(0.5)
+        with hushed():
+            self._device.close()
+
+    def _stream(self) -> Generator[bytes, int, None]:
+        count = yield b""
+        while True:
+            block = np.zeros((count, 2), np.float32)
+            if not self._queue:
+                self._quiet.set()
+            for _ in range(len(self._queue)):
+                rendering, stop = self._queue.popleft()
+                if stop.is_set():
+                    rendering.release()
+                block += rendering.read(count)
+                if rendering.frame < rendering.frames:
+                    self._queue.append((rendering, stop))
+            count = yield pcm(block)
+
+
+def _back_ends() -> list[miniaudio.Backend]:
+    known = {back_end.name.lower(): back_end for back_end in miniaudio.Backend}
+    if wanted := os.environ.get("DESCANT_AUDIO", "").lower():
+        if wanted not in known:
+            raise unknown("$DESCANT_AUDIO back end", wanted, known)
+        return [known[wanted]]
+    # Left to itself, miniaudio falls back on a device that plays to nowhere.
+    return [known[name] for name in known if name not in ("null", "custom")]

@@ -1,0 +1,179 @@
+"""Hearing music, and remembering how the user likes it played."""
+
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from descant_engine.errors import DescantError
+from descant_engine.music import Melody, Score
+from descant_engine.sound import Output, Performance, Playback, midi, perform, perform_score
+from descant_engine.sound.instruments import program
+from descant_engine.sound.performance import check_tempo
+from descant_engine.sound.routing import CHOICES, open_output
+from descant_engine.sound.synth import write_wav
+
+if TYPE_CHECKING:
+    from descant_sessions.session import Session
+
+Music = str | Melody | Score | Performance
+
+NO_SOUND = (
+    "There is no MIDI output and no sound card here, so nothing can be heard."
+    " Export a WAV or MIDI file instead."
+)
+
+
+class Sound:
+    """One piece plays at a time. With nowhere to send it, it plays silently: see `audible`."""
+
+    def __init__(self, session: "Session") -> None:
+        self._session = session
+        self._store = session.store
+        self._lock = threading.RLock()
+        self._output: Output | None = None
+        self._audition: Playback | None = None
+        self.playback: Playback | None = None
+        """The latest piece played, which may have ended."""
+        self.missing: str | None = None
+        """The remembered output, while another stands in for it."""
+
+    @property
+    def output(self) -> Output:
+        """Opened on first use, which takes a moment."""
+        with self._lock:
+            if self._output is None:
+                try:
+                    self._output, self.missing = open_output(self.choice), None
+                except DescantError:
+                    self._output, self.missing = open_output("auto"), self.choice
+            return self._output
+
+    @property
+    def where(self) -> str:
+        return self.output.name + (f" ({self.missing} is missing)" if self.missing else "")
+
+    @property
+    def audible(self) -> bool:
+        return self.output.audible
+
+    @property
+    def position(self) -> float | None:
+        """The place in quarter notes of whatever is playing. Cheap enough for every frame."""
+        return self.playback.position if self.playback else None
+
+    @property
+    def choice(self) -> str:
+        return str(self._store.setting("output", "auto"))
+
+    @property
+    def instrument(self) -> str | None:
+        """None leaves a MIDI receiver's own instrument alone."""
+        instrument: str | None = self._store.setting("instrument")
+        return instrument
+
+    @property
+    def tempo(self) -> float | None:
+        """None plays each piece at its own tempo."""
+        tempo: float | None = self._store.setting("tempo")
+        return tempo
+
+    def outputs(self) -> dict[str, str]:
+        """Everything that `choose` takes, each with what it is."""
+        return CHOICES | dict.fromkeys(midi.output_names(), "MIDI port")
+
+    def inputs(self) -> list[str]:
+        return midi.input_names()
+
+    def choose(self, output: str, remember: bool = True) -> None:
+        """Send sound to `auto`, `built-in`, `virtual`, or a MIDI port by any part of its name."""
+        with self._lock:
+            self.close()
+            self._output, self.missing = open_output(output), None
+            if remember:
+                named = output.casefold() in (*CHOICES, "builtin")
+                self._store.remember("output", output.casefold() if named else self._output.name)
+
+    def configure(self, output: str, instrument: str | None, tempo: float | None) -> None:
+        """Remember all three settings, or none of them if one is refused."""
+        if instrument is not None:
+            program(instrument)
+        if tempo is not None:
+            check_tempo(tempo)
+        if output != self.choice or self.missing or output == "auto":
+            self.choose(output)
+        with self._store.write():
+            self._store.remember("instrument", instrument)
+            self._store.remember("tempo", tempo)
+
+    def performance(self, music: Music, tempo: float | None = None) -> Performance:
+        """Music as `play` would play it. A performance is already timed, so it stays as it is."""
+        if isinstance(music, Performance):
+            return music
+        tempo = self.tempo if tempo is None else tempo
+        if isinstance(music, Score):
+            return perform_score(music, tempo=tempo)
+        return perform(self._session.melodies.find(music), tempo)
+
+    def play(
+        self,
+        music: Music,
+        start: float | None = None,
+        end: float | None = None,
+        *,
+        loop: bool = False,
+        tempo: float | None = None,
+        instrument: str | None = None,
+    ) -> Playback:
+        """Start playing, between two places in quarter notes if given, and return at once."""
+        performance = self.performance(music, tempo).between(start, end)
+        with self._lock:
+            output = self._ready(instrument)
+            self.stop()
+            self.playback = Playback(output, performance, loop)
+            return self.playback
+
+    def audition(self, pitch: int, seconds: float = 0.5) -> None:
+        """Sound one note, over whatever is playing."""
+        with self._lock:
+            output = self._ready()
+            if self._audition:
+                self._audition.stop()
+            self._audition = Playback(output, Performance.of_note(pitch, seconds), lead=0)
+
+    def stop(self) -> None:
+        for playback in self._playbacks():
+            playback.stop()
+
+    def write_wav(self, music: Music, path: Path, overwrite: bool = False) -> None:
+        """Save music as the built-in piano plays it."""
+        performance = self.performance(music)
+        if path.exists() and not overwrite:
+            raise DescantError(f"{path} exists already.")
+        draft = path.with_name(f".{path.name}.part")
+        try:
+            with draft.open("wb") as file:
+                write_wav(performance, file, self._session.progress)
+            draft.replace(path)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+    def close(self) -> None:
+        with self._lock:
+            self.stop()
+            if self._output:
+                self._output.close()
+            self._output = self.playback = self._audition = None
+
+    def _playbacks(self) -> list[Playback]:
+        return [playback for playback in (self.playback, self._audition) if playback]
+
+    def _ready(self, instrument: str | None = None) -> Output:
+        if any(playback.error for playback in self._playbacks()):
+            self.close()
+        output, instrument = self.output, instrument or self.instrument
+        wanted = program(instrument) if instrument else None
+        if isinstance(output, midi.MidiOutput):
+            output.program = wanted
+        return output

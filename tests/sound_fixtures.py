@@ -1,0 +1,87 @@
+"""Real outputs for tests: MIDI ports on a private JACK server, and miniaudio's null device."""
+
+import os
+import shutil
+import subprocess
+import time
+
+import mido
+import pytest
+
+JACK = "mido.backends.rtmidi/UNIX_JACK"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_sound():
+    """Keep tests off the developer's own ports and speakers: as if the machine had neither."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JACK_DEFAULT_SERVER", f"descant-absent-{os.getpid()}")
+        patch.setenv("JACK_NO_START_SERVER", "1")
+        patch.setenv("JACK_NO_AUDIO_RESERVATION", "1")
+        patch.setenv("MIDO_BACKEND", JACK)
+        patch.setenv("DESCANT_AUDIO", "jack")
+        yield
+
+
+@pytest.fixture
+def speaker(monkeypatch):
+    """The built-in piano plays in real time, to a device that discards the sound."""
+    monkeypatch.setenv("DESCANT_AUDIO", "null")
+
+
+@pytest.fixture(scope="session")
+def jack_server(no_sound):
+    if not shutil.which("jackd"):
+        pytest.skip("JACK is not installed")
+    name = f"descant-test-{os.getpid()}"
+    command = f"jackd --no-realtime --sync -n {name} -d dummy -r 48000 -p 256"
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command.split(), **quiet) as server:
+        try:
+            subprocess.run(["jack_wait", "-s", name, "-w", "-t", "10"], check=True, **quiet)
+            yield name
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def jack(jack_server, monkeypatch):
+    """mido's back end on the private server, which Descant now uses too."""
+    monkeypatch.setenv("JACK_DEFAULT_SERVER", jack_server)
+    return mido.Backend(JACK)
+
+
+class Synthesiser:
+    """A real MIDI port that keeps what it receives. Descant picks it by default."""
+
+    def __init__(self, jack, name="Test Synth"):
+        self.messages = []
+        self.port = jack.open_input("in", client_name=name, callback=self.messages.append)
+
+    @property
+    def pitches(self):
+        return [message.note for message in self.messages if message.type == "note_on"]
+
+    @property
+    def held(self):
+        notes = [message for message in self.messages if message.type.startswith("note")]
+        last = {message.note: message.type for message in notes}
+        return [note for note, kind in last.items() if kind == "note_on"]
+
+    def hear(self, count):
+        """Wait for this many notes to start, and return every pitch so far."""
+        self.until(lambda: len(self.pitches) >= count)
+        return self.pitches
+
+    def until(self, condition):
+        deadline = time.monotonic() + 10
+        while not condition():
+            assert time.monotonic() < deadline, self.messages
+            time.sleep(0.005)
+
+
+@pytest.fixture
+def synthesiser(jack):
+    listening = Synthesiser(jack)
+    yield listening
+    listening.port.close()
