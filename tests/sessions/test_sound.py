@@ -1,0 +1,99 @@
+import time
+
+import numpy as np
+import pytest
+from sound_fixtures import Synthesiser
+
+from descant_engine.errors import DescantError
+from descant_engine.music import Part, Score
+from descant_sessions import Session
+
+
+def test_notes_arrive_in_order_through_a_real_port(synthesiser, session, tune):
+    melody = tune("C4 E4 E4 G4:0.5 C5:2")
+    playback = session.sound.play(melody, tempo=900, instrument="oboe")
+    playback.wait()
+    assert playback.finished
+    assert synthesiser.hear(5) == melody.pitches.tolist()
+    synthesiser.until(lambda: not synthesiser.held)
+    assert [message.type for message in synthesiser.messages[1:]] == ["note_on", "note_off"] * 5
+    assert synthesiser.messages[0].program == 68
+
+
+def test_stopping_releases_the_note_and_is_not_a_full_hearing(synthesiser, session, tune):
+    playback = session.sound.play(tune("C4:64 D4"))
+    synthesiser.hear(1)
+    assert 0 <= session.sound.position < 64
+    session.sound.stop()
+    synthesiser.until(lambda: not synthesiser.held)
+    assert (playback.finished, session.sound.position, synthesiser.pitches) == (False, None, [60])
+
+
+def test_a_loop_repeats_its_stretch(synthesiser, session, tune):
+    session.sound.play(tune("C4 D4 E4 F4"), 1, 3, tempo=1000, loop=True)
+    assert synthesiser.hear(5)[:5] == [62, 64, 62, 64, 62]
+
+
+def test_a_unison_lasts_until_its_longer_note_ends(synthesiser, session):
+    notes = [(0.0, 4.0, 60), (1.0, 1.0, 60), (3.0, 0.5, 67)]
+    parts = tuple(Part("part", *(np.array([value]) for value in note)) for note in notes)
+    session.sound.play(Score("unison", parts), tempo=1000).wait()
+    synthesiser.until(lambda: len(synthesiser.messages) == 6)
+    assert (synthesiser.messages[-1].type, synthesiser.messages[-1].note) == ("note_off", 60)
+
+
+def test_an_audition_does_not_stop_the_piece(synthesiser, session, tune):
+    playback = session.sound.play(tune("C4:64"))
+    session.sound.audition(72, 0.05)
+    assert sorted(synthesiser.hear(2)) == [60, 72]
+    synthesiser.until(lambda: synthesiser.held == [60])
+    assert playback.playing
+
+
+def test_a_port_that_vanishes_stops_play_and_another_stands_in(synthesiser, speaker, session, tune):
+    session.sound.choose("test synth")
+    playback = session.sound.play(tune("C4:64"))
+    synthesiser.hear(1)
+    synthesiser.port.close()
+    with pytest.raises(DescantError, match="'Test Synth:in' has gone"):
+        playback.wait()
+    session.sound.play(tune("C4:0.1")).wait()
+    assert session.sound.where == "built-in piano (Test Synth:in is missing)"
+
+
+@pytest.mark.parametrize("name", ["Midi Through", "USB Keys"])
+def test_a_port_that_may_be_silent_loses_to_the_built_in_piano(jack, speaker, session, name):
+    with Synthesiser(jack, name).port:
+        assert session.sound.where == "built-in piano"
+
+
+def test_the_choice_is_remembered(synthesiser, speaker, session):
+    session.sound.configure("built-in", "flute", 72)
+    with pytest.raises(DescantError, match="Nearest: flute"):
+        session.sound.configure("auto", "floot", 100)
+    with Session(session.path) as later:
+        sound = later.sound
+        assert (sound.where, sound.instrument, sound.tempo) == ("built-in piano", "flute", 72)
+
+
+def test_a_daw_can_connect_to_the_virtual_port(jack, session, tune):
+    session.sound.choose("virtual")
+    with jack.open_input("Descant:out") as daw:
+        session.sound.play(tune("A4"), tempo=600).wait()
+        assert daw.poll().note == 69
+
+
+def test_the_built_in_piano_plays_in_real_time(speaker, session, tune):
+    began = time.perf_counter()
+    playback = session.sound.play(tune("C4 D4"), tempo=600)
+    playback.wait()
+    assert playback.finished and session.sound.audible
+    assert time.perf_counter() - began >= 0.2
+
+
+def test_with_no_sound_the_playhead_still_moves_and_nothing_is_printed(session, tune, capfd):
+    session.sound.play(tune("C4:64"), 8)
+    time.sleep(0.05)
+    assert session.sound.position > 8
+    assert (session.sound.audible, session.sound.where) == (False, "no sound")
+    assert capfd.readouterr() == ("", "")
