@@ -15,3 +15,11 @@ F = TypeVar("F", bound=Callable[..., object])
 def compiled(function: F) -> F:
     """Compile on first call and cache on disk. Runs without the GIL, so screens stay live."""
     return cast(F, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def kernel(function: F) -> F:
+    """Like `compiled`, for code that allocates nothing and so can skip reference counting."""
+    # Sums may be reordered, to vectorise them; infinities keep their meaning.
+    fast = {"reassoc", "contract", "nsz", "arcp"}
+    options = {"error_model": "numpy", "fastmath": fast, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(F, njit(cache=True, nogil=True, **options)(function))

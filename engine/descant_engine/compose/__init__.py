@@ -1,0 +1,1 @@
+"""Sampling melodies from a model, under a composer's constraints."""

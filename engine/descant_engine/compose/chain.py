@@ -1,0 +1,219 @@
+"""A Markov chain over the pitches of one rhythm.
+
+Its target is p(melody)^(1/temperature) times the composer's wishes, under a frozen long-term
+memory. Every sampler but the random walk leaves that target exactly invariant.
+"""
+
+import math
+from collections.abc import Callable
+from random import Random
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from descant_engine.arrays import Floats, Ints
+from descant_engine.compose.plan import make_plan
+from descant_engine.compose.revision import KEEP, UNCHANGED, Draft, offer, pick, revise
+from descant_engine.compose.settings import Settings
+from descant_engine.compose.step import Outcome, Step
+from descant_engine.errors import DescantError
+from descant_engine.model.model import Listener, Model
+from descant_engine.model.prediction import Prediction
+from descant_engine.music import Melody
+
+Steering = Callable[[Ints], float]
+"""A further term of the log target, from a melody's pitches."""
+
+ITERATIONS = {"metropolis": 5000, "block": 400, "gibbs": 300}
+"""Enough for a chorale. The random walk takes one for each free note."""
+MARK_EVERY = 25
+QUOTATION_PENALTY = 6.0
+
+
+class Mark(NamedTuple):
+    """The chain as it stood at one iteration."""
+
+    iteration: int
+    bits_per_note: float
+    acceptance: float
+    pitches: Ints
+    verdicts: Ints
+    random: Any
+
+
+class Chain:
+    """Not safe to share between threads. The same seed gives the same steps, however batched."""
+
+    def __init__(
+        self,
+        model: Model,
+        base: Melody,
+        settings: Settings = Settings(),  # noqa: B008
+        seed: int = 0,
+        steering: Steering | None = None,
+    ) -> None:
+        self.model, self.base, self.seed = model.without([base]), base, seed
+        self.settings = settings = settings.for_system(model.system.learned)
+        compass = range(settings.compass[0], settings.compass[1] + 1) if settings.compass else ()
+        self._listener = Listener(self.model, base, compass)
+        self.plan, start = make_plan(base, self._listener.alphabet, settings)
+        self._free: list[int] = np.flatnonzero(self.plan.free).tolist()
+        if not self._free:
+            raise DescantError("No note is free to change: the locks and range fix them all.")
+
+        self._wishes = [steering] if steering else []
+        if settings.max_copy:
+            excess = self.model.quotations.excess(settings.max_copy)
+            self._wishes.append(lambda pitches: -QUOTATION_PENALTY * excess(pitches))
+        self._random = Random(seed)
+        self._draws = np.empty(len(base))
+        self._chances = np.empty(len(self._listener.alphabet))
+        self.iteration = 0
+        self.verdicts = np.zeros((2, len(base)), np.int64)
+        """For each note, the acceptances and the rejections of changes that began there."""
+        self._restore(start)
+        self.trace: list[Mark] = []
+        self._mark()
+
+    @property
+    def goal(self) -> int:
+        """The iterations that make a finished melody."""
+        if self.settings.iterations is not None:
+            return self.settings.iterations
+        return ITERATIONS.get(str(self.settings.sampler), len(self._free))
+
+    @property
+    def melody(self) -> Melody:
+        return self.base.with_pitches(self._draft.pitches - self._listener.shift)
+
+    @property
+    def prediction(self) -> Prediction:
+        return Prediction(self.melody, self._listener.alphabet, self._draft.log_ps.copy())
+
+    @property
+    def acceptance(self) -> float:
+        """Of the proposals that would have changed something, the share accepted."""
+        accepted, rejected = self.verdicts.sum(axis=1).tolist()
+        return float(accepted / (accepted + rejected or 1))
+
+    @property
+    def unchanged(self) -> int:
+        """Proposals of what was already there, which are neither accepted nor rejected."""
+        return self.iteration - int(self.verdicts.sum())
+
+    def run(self, iterations: int) -> None:
+        for _ in range(iterations):
+            self._iterate(reporting=False)
+
+    def step(self) -> Step:
+        """One iteration, with all of its arithmetic."""
+        step = self._iterate(reporting=True)
+        assert step
+        return step
+
+    def rewind(self, iteration: int) -> None:
+        """Go back to an earlier iteration. Going on from there repeats the same steps."""
+        iteration = min(max(iteration, 0), self.iteration)
+        del self.trace[iteration // MARK_EVERY + 1 :]
+        mark = self.trace[-1]
+        self.iteration, self.verdicts = mark.iteration, mark.verdicts.copy()
+        self._random.setstate(mark.random)
+        self._restore(mark.pitches)
+        self.run(iteration - mark.iteration)
+
+    def _restore(self, pitches: Ints) -> None:
+        log_ps = self._listener.predict(pitches).log_ps
+        self._draft = Draft(pitches + self._listener.shift, log_ps)
+        self._trial = Draft(self._draft.pitches.copy(), np.empty_like(log_ps))
+        self._wished = self._wish(self._draft)
+
+    def _mark(self) -> None:
+        prediction = self.prediction
+        self.trace.append(
+            Mark(
+                self.iteration,
+                prediction.bits_per_note,
+                self.acceptance,
+                prediction.melody.pitches,
+                self.verdicts.copy(),
+                self._random.getstate(),
+            )
+        )
+
+    def _wish(self, draft: Draft) -> float:
+        return sum(wish(draft.pitches - self._listener.shift) for wish in self._wishes)
+
+    def _revise(self, first: int, stop: int, floor: float = -math.inf) -> tuple[int, float, float, float]:
+        ear = self._listener.ear
+        return revise(ear, self.plan, self._draft, self._trial, first, stop, self._draws, floor)
+
+    def _passage(self) -> tuple[int, int]:
+        """The notes to redraw next. The choice must not depend on the pitches."""
+        free, random = self._free, self._random.random
+        if self.settings.sampler == "walk":
+            first = last = self.iteration % len(free)
+        elif self.settings.sampler == "block":
+            # Every scale of length is as likely, and a passage may overhang either end.
+            length = int((4 * len(free)) ** random())
+            first = int(random() * (len(free) + length - 1)) - length + 1
+            first, last = max(first, 0), min(first + length, len(free)) - 1
+        else:
+            first = last = int(random() * len(free))
+        return free[first], free[last] + 1
+
+    def _conditional(self, note: int) -> Floats:
+        """The target's distribution at one note, given all of the others."""
+        alphabet = self._listener.ear.reading.alphabet
+        log_ratios = np.full(len(alphabet), -np.inf)
+        self._draws[note] = KEEP
+        for at in np.flatnonzero(np.isfinite(self.plan.leanings[note])):
+            self._trial.pitches[note] = alphabet[at]
+            _, model, leaning, _ = self._revise(note, note + 1)
+            log_ratios[at] = model + leaning + self._wish(self._trial)
+            self._trial.pitches[:] = self._draft.pitches
+        chances = np.exp(log_ratios - log_ratios.max())
+        return np.asarray(chances / chances.sum())
+
+    def _iterate(self, reporting: bool) -> Step | None:
+        draft, trial, random = self._draft, self._trial, self._random.random
+        first, stop = self._passage()
+        if self.settings.sampler == "gibbs":
+            self._chances = self._conditional(first)
+            trial.pitches[first] = self._listener.ear.reading.alphabet[pick(self._chances, random())]
+        else:
+            for note in range(first, stop):
+                self._draws[note] = random()
+            if reporting:
+                offer(self.plan, first, draft.log_ps[first], self._chances)
+
+        draw = random()
+        tested = self.settings.sampler in ("metropolis", "block")
+        needed = math.log(draw) if tested and draw else -math.inf
+        hasty = not (reporting or self._wishes)
+        changed, model, leaning, proposal = self._revise(first, stop, needed if hasty else -math.inf)
+        wished = self._wish(trial) if self._wishes and changed != UNCHANGED else self._wished
+        wish = leaning + wished - self._wished
+        outcome: Outcome = "unchanged"
+        if changed != UNCHANGED:
+            outcome = "accepted" if model + wish + proposal > needed else "rejected"
+
+        self.iteration += 1
+        step = None
+        if reporting:
+            shift, alphabet = self._listener.shift, self._listener.alphabet.tolist()
+            old, proposed = (tuple((d.pitches[first:stop] - shift).tolist()) for d in (draft, trial))
+            offered = {p: q for p, q in zip(alphabet, self._chances.tolist(), strict=True) if q}
+            p, q, w = (math.exp(min(log, 700)) for log in (model, proposal, wish))
+            chance = math.exp(min(model + wish + proposal, 0)) if tested else 1.0
+            step = Step(self.iteration, first, old, proposed, offered, p, q, w, chance, draw, outcome)
+
+        if outcome == "accepted":
+            self.verdicts[0, changed] += 1
+            draft.pitches[:], self._wished = trial.pitches, wished
+            draft.log_ps[changed + 1 :] = trial.log_ps[changed + 1 :]
+        elif outcome == "rejected":
+            self.verdicts[1, changed] += 1
+            trial.pitches[:] = draft.pitches
+        if self.iteration % MARK_EVERY == 0:
+            self._mark()
+        return step

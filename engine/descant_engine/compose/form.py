@@ -1,0 +1,84 @@
+"""Passages that move together: the pattern-preserving sampling that the paper proposes."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from descant_engine.errors import DescantError
+from descant_engine.music import Melody, ticks
+
+# Shorter passages come back by chance, and transposed ones more often: every scale is one.
+SHORTEST_REPEAT = 6
+SHORTEST_SEQUENCE = 8
+
+
+class Echo(NamedTuple):
+    """`length` notes from `start` repeat those from `source`, moved by `semitones`."""
+
+    source: int
+    start: int
+    length: int
+    semitones: int
+
+
+def find_echoes(melody: Melody) -> list[Echo]:
+    """The melody's repeated and transposed passages: same intervals, rhythm and place in the bar."""
+    steps = list(
+        zip(np.diff(melody.pitches).tolist(), np.diff(ticks(melody.onsets)).tolist(), strict=True)
+    )
+    levels = melody.bars.levels(melody.onsets).tolist()
+    # A half-bar apart still feels the same, and a chorale often comes back that way.
+    keys = [
+        (max(levels[note], 2), *steps[note : note + SHORTEST_REPEAT - 1])
+        for note in range(len(melody) - SHORTEST_REPEAT + 1)
+    ]
+    earlier: dict[object, list[int]] = {}
+    for note, key in enumerate(keys):
+        earlier.setdefault(key, []).append(note)
+
+    def echo(source: int, start: int) -> Echo:
+        length = 1
+        while (
+            source + length < start
+            and start + length < len(melody)
+            and steps[source + length - 1] == steps[start + length - 1]
+        ):
+            length += 1
+        return Echo(source, start, length, int(melody.pitches[start] - melody.pitches[source]))
+
+    echoes, start = [], 0
+    while start < len(keys):
+        found = [echo(source, start) for source in earlier[keys[start]][:16] if source < start]
+        found = [e for e in found if e.length >= (SHORTEST_SEQUENCE if e.semitones else SHORTEST_REPEAT)]
+        best = max(found, key=lambda e: (e.length, not e.semitones), default=None)
+        echoes += [best] if best else []
+        start += best.length if best else 1
+    return echoes
+
+
+def marked_echoes(melody: Melody, form: str) -> list[Echo]:
+    """The echoes of a form such as `A A B A`, which has a letter for each phrase.
+
+    Two phrases in different rhythms share the notes that fall at the same time from their starts.
+    """
+    letters, phrases = re.findall(r"[A-Z]['′]*", form.upper()), melody.phrases
+    if re.sub(r"[\s,-]", "", form.upper()) != "".join(letters):
+        raise DescantError(f"'{form}' is not a form. Write free, base, or letters such as AABA.")
+    if len(letters) != len(phrases):
+        raise DescantError(
+            f"The form {form} has {len(letters)} phrases, but '{melody.name}' has {len(phrases)}."
+        )
+    onsets, echoes = ticks(melody.onsets), []
+    for letter, phrase in zip(letters, phrases, strict=True):
+        model = phrases[letters.index(letter)]
+        if model == phrase:
+            continue
+        if len(model) == len(phrase):
+            echoes.append(Echo(model.start, phrase.start, len(phrase), 0))
+            continue
+        times = {onsets[note] - onsets[model.start]: note for note in model}
+        pairs = {note: times.get(onsets[note] - onsets[phrase.start]) for note in phrase}
+        pairs[phrase[-1]] = model[-1]
+        echoes += [Echo(source, note, 1, 0) for note, source in pairs.items() if source is not None]
+    return echoes

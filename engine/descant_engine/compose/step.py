@@ -1,0 +1,32 @@
+"""The record of one iteration."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Outcome = Literal["accepted", "rejected", "unchanged"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A proposal and its fate. It is accepted when `draw` < `chance`.
+
+    Gibbs sampling and the random walk make no test: their chance is always 1.
+    """
+
+    iteration: int
+    note: int
+    """The first note redrawn, counted from 0."""
+    old: tuple[int, ...]
+    proposed: tuple[int, ...]
+    """One pitch, or a whole passage from the block sampler."""
+    offered: dict[int, float]
+    """The distribution that the first pitch was drawn from."""
+    p_ratio: float
+    """The melody's probability, new over old, at the chain's temperature."""
+    q_ratio: float
+    """The chance of proposing the old pitches over that of proposing the new."""
+    wish_ratio: float
+    """What closeness, steering and the limit on quotation make of the change."""
+    chance: float
+    draw: float
+    outcome: Outcome

@@ -1,0 +1,65 @@
+"""The notes of many melodies, end to end, with what viewpoints need to know about each."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from descant_engine.arrays import Bools, Ints
+from descant_engine.music import TICKS, Melody, ticks
+
+
+class Notes:
+    """Each attribute has one entry a note. Times are in ticks."""
+
+    def __init__(self, melodies: Sequence[Melody]) -> None:
+        self.melodies = melodies
+        self._lengths = np.array([len(melody) for melody in melodies])
+        self.bounds = np.concatenate([[0], np.cumsum(self._lengths)])
+        """Melody m is notes bounds[m] up to bounds[m + 1]."""
+        self.index = np.arange(self.bounds[-1])
+        self.pitch = np.concatenate([melody.pitches for melody in melodies])
+        self.onset = ticks(np.concatenate([melody.onsets for melody in melodies]))
+        self.duration = ticks(np.concatenate([melody.durations for melody in melodies]))
+        self.tonic = self.spread([melody.key.tonic for melody in melodies])
+        self.minor = self.spread([melody.key.minor for melody in melodies])
+        self.opening = self.spread(self.bounds[:-1])
+        """The index of the melody's first note."""
+        self.starts_piece = self.index == self.opening
+        self.ends_phrase = np.concatenate([melody.phrase_ends for melody in melodies])
+        self.starts_phrase = self.starts_piece | np.roll(self.ends_phrase, 1)
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def spread(self, values: Sequence[int] | Ints) -> Ints:
+        """One value a melody, repeated for each of its notes."""
+        return np.repeat(np.asarray(values, np.int64), self._lengths)
+
+    def previous(self, marked: Bools | bool = True) -> Ints:
+        """The index of the melody's latest marked note before each note, or -1."""
+        latest = np.roll(np.maximum.accumulate(np.where(marked, self.index, -1)), 1)
+        return np.where(self.starts_piece | (latest < self.opening), -1, latest)
+
+    @cached_property
+    def _metre(self) -> Ints:
+        metres = [meter for melody in self.melodies for _, meter in melody.bars.changes]
+        firsts = np.cumsum([0] + [len(melody.bars.changes) for melody in self.melodies])
+        which = self.spread(firsts[:-1])
+        for m in np.flatnonzero(np.diff(firsts) > 1):
+            melody = self.melodies[m]
+            which[self.bounds[m] : self.bounds[m + 1]] += melody.bars.sections(melody.onsets)
+        return np.array([(meter.beats, 4 * TICKS // meter.unit) for meter in metres])[which].T
+
+    @property
+    def beat(self) -> Ints:
+        return np.asarray(self._metre[1])
+
+    @property
+    def bar(self) -> Ints:
+        return np.asarray(self._metre[0] * self.beat)
+
+    @cached_property
+    def in_bar(self) -> Ints:
+        """As in IDyOM, bars are counted from time 0 even after a change of metre."""
+        return self.onset % self.bar

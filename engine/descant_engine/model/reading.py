@@ -1,0 +1,180 @@
+"""Notes as seen through viewpoints, in the flat arrays that the compiled code reads.
+
+The pitch parts of a link make a symbol's stem, and its other parts the tail. Tails depend on the
+rhythm alone, so they are worked out here, once. Stems are left to `stem`, as pitches may change.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from descant_engine.arrays import Bools, Floats, Int32s, Ints
+from descant_engine.compiled import kernel
+from descant_engine.errors import DescantError
+from descant_engine.model.notes import Notes
+from descant_engine.model.viewpoints import Link, OfPitch, OfRhythm, Register, link_name
+
+UNISON = 127
+SEMITONES = np.arange(-UNISON, UNISON + 1)
+MAX_STEMS = 2**24
+MAX_TAILS = 4096
+UNDEFINED = -1
+
+Rhythms = tuple[OfRhythm, ...]
+
+
+class Reading(NamedTuple):
+    alphabet: Ints
+    """The pitches that can be predicted."""
+    parts: Ints
+    """[link, part]: a row of `back` and `origins`, or -1 after the link's last pitch part."""
+    stems: Int32s
+    """[link, part, UNISON + semitones from the reference]: what the part adds to the stem."""
+    back: Int32s
+    """[row, note]: how many notes back the reference is, or 0 for a fixed pitch."""
+    origins: Int32s
+    tails: Int32s
+    """[link, note]: the note's own tail, or UNDEFINED."""
+    menus: Int32s
+    """[link, note]: the row of `offered` that marks the tails the note might have had."""
+    offered: Bools
+    menu_sizes: Ints
+    """How many tails each menu stands for, counting those that have never occurred."""
+
+
+@dataclass
+class Vocabulary:
+    """The alphabets of a corpus. Reading more notes extends them."""
+
+    links: Sequence[Link]
+    rhythm_known: bool
+    register: Register
+    pitches: Ints
+    values: dict[OfRhythm, Ints] = field(default_factory=dict)
+    codes: dict[Rhythms, dict[tuple[float, ...], int]] = field(default_factory=dict)
+
+    def copy(self) -> "Vocabulary":
+        codes = {parts: dict(book) for parts, book in self.codes.items()}
+        return Vocabulary(
+            self.links, self.rhythm_known, self.register, self.pitches, dict(self.values), codes
+        )
+
+    def read(self, notes: Notes) -> Reading:
+        self.pitches = np.union1d(self.pitches, np.flatnonzero(np.bincount(notes.pitch)))
+        pitched = [[part for part in link if isinstance(part, OfPitch)] for link in self.links]
+        timed = [tuple(part for part in link if isinstance(part, OfRhythm)) for link in self.links]
+        rows = list(dict.fromkeys(part for link in pitched for part in link))
+        back, origins = np.zeros((2, len(rows), len(notes)), np.int32)
+        for row, part in enumerate(rows):
+            origins[row] = part.origin(notes)
+            if part.anchor:
+                anchors = part.anchor(notes)
+                back[row] = np.where(anchors < 0, UNDEFINED, notes.index - anchors)
+
+        coded = {parts: self._code(parts, notes) for parts in dict.fromkeys(timed)}
+        offered = np.zeros(
+            (sum(len(each.sizes) for each in coded.values()), max(map(len, self.codes.values()))),
+            np.bool_,
+        )
+        first = 0
+        for each in coded.values():
+            offered[first : first + len(each.sizes), : each.offered.shape[1]] = each.offered
+            each.menus[:] += first
+            first += len(each.sizes)
+
+        shape = len(self.links), max(map(len, pitched))
+        parts, stems = np.full(shape, -1), np.zeros((*shape, len(SEMITONES)), np.int32)
+        tails = np.stack([coded[each].tails for each in timed])
+        for at, link in enumerate(pitched):
+            parts[at, : len(link)] = [rows.index(part) for part in link]
+            stems[at, : len(link)] = self._stems(link)
+            tails[at, (back[parts[at, : len(link)]] == UNDEFINED).any(axis=0)] = UNDEFINED
+        menus = np.stack([coded[each].menus for each in timed])
+        sizes = np.concatenate([each.sizes for each in coded.values()])
+        return Reading(self.pitches, parts, stems, back, origins, tails, menus, offered, sizes)
+
+    def _stems(self, parts: list[OfPitch]) -> list[Ints]:
+        """Each part's classes as one digit of a number. No stem is 0, which is the end mark."""
+        digits, place = [], 1
+        for part in parts:
+            classes = np.asarray(part.classify(SEMITONES, self.register), np.int64)
+            digits.append((classes - classes.min()) * place)
+            place *= int(np.ptp(classes)) + 1
+        if place > MAX_STEMS:
+            raise DescantError(f"{link_name(tuple(parts))} links too many pitch viewpoints.")
+        digits[0] += 1
+        return digits
+
+    def _code(self, parts: Rhythms, notes: Notes) -> "_Tails":
+        defined = ~(notes.starts_piece & any(part.skips_first for part in parts))
+        columns, divisors = [], []
+        for part in parts:
+            raw = part.read(notes)
+            met = [0, 1] if raw.dtype == np.bool_ else raw[~(notes.starts_piece & part.skips_first)]
+            self.values[part] = np.union1d(self.values.get(part, np.empty(0, np.int64)), met)
+            divisors.append(np.maximum(np.roll(raw, 1), 1) if part.ratio else np.ones(len(raw)))
+            columns.append((raw / divisors[-1])[defined])
+
+        book = self.codes.setdefault(parts, {(): 0} if not parts else {})
+        distinct, which = _distinct(columns, int(defined.sum()))
+        tails = np.full(len(notes), UNDEFINED, np.int32)
+        tails[defined] = np.array([book.setdefault(row, len(book)) for row in distinct])[which]
+        if not book:
+            book[(np.nan,) * len(parts)] = 0
+        if len(book) > MAX_TAILS:
+            raise DescantError(
+                f"{link_name(parts)} takes over {MAX_TAILS:,} values. Put the rhythms on a grid."
+            )
+        if self.rhythm_known:
+            return _Tails(tails, tails.copy(), np.eye(len(book), dtype=np.bool_), np.ones(len(book), np.int64))
+
+        # Which ratios a note could have depends on the note before, so each gets its own menu.
+        ratios = [by for part, by in zip(parts, divisors, strict=True) if part.ratio]
+        befores, menus = _distinct(ratios, len(notes))
+        known = np.array(list(book)).T
+        offered = np.ones((len(befores), len(book)), np.bool_)
+        for menu, before in enumerate(befores):
+            for at, by in zip((at for at, p in enumerate(parts) if p.ratio), before, strict=True):
+                offered[menu] &= (known[at, :, None] == self.values[parts[at]] / by).any(axis=1)
+        size = np.prod([len(self.values[part]) for part in parts], dtype=np.int64)
+        return _Tails(tails, menus.astype(np.int32), offered, np.full(len(befores), size))
+
+
+class _Tails(NamedTuple):
+    tails: Int32s
+    menus: Int32s
+    offered: Bools
+    sizes: Ints
+
+
+def _distinct(columns: list[Floats], length: int) -> tuple[list[tuple[float, ...]], Ints]:
+    """The different rows of some columns, and which of them each row is."""
+    rows: list[tuple[float, ...]] = [()]
+    which = np.zeros(length, np.int64)
+    for column in columns:
+        values = np.unique(column)
+        pairs = which * len(values) + np.searchsorted(values, column)
+        met = np.unique(pairs)
+        rows = [(*rows[pair // len(values)], values[pair % len(values)]) for pair in met.tolist()]
+        which = np.searchsorted(met, pairs)
+    return rows, which
+
+
+@kernel
+def reference(reading: Reading, row: int, pitches: Ints, note: int) -> int:
+    """The pitch that a viewpoint measures this note from."""
+    back = reading.back[row, note]
+    return pitches[note - back] if back else reading.origins[row, note]
+
+
+@kernel
+def stem(reading: Reading, link: int, pitches: Ints, note: int, pitch: int) -> int:
+    """The stem that `pitch` would have at this note."""
+    total = 0
+    for part, row in enumerate(reading.parts[link]):
+        if row >= 0:
+            semitones = pitch - reference(reading, row, pitches, note)
+            total += reading.stems[link, part, UNISON + semitones]
+    return total
