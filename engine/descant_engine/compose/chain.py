@@ -61,6 +61,7 @@ class Chain:
         if not self._free:
             raise DescantError("No note is free to change: the locks and range fix them all.")
 
+        self._steering = steering
         self._wishes = [steering] if steering else []
         if settings.max_copy:
             excess = self.model.quotations.excess(settings.max_copy)
@@ -100,6 +101,10 @@ class Chain:
     def unchanged(self) -> int:
         """Proposals of what was already there, which are neither accepted nor rejected."""
         return self.iteration - int(self.verdicts.sum())
+
+    def sibling(self, seed: int) -> "Chain":
+        """A fresh chain with the same start and target."""
+        return Chain(self.model, self.base, self.settings, seed, self._steering)
 
     def run(self, iterations: int) -> None:
         for _ in range(iterations):
@@ -143,7 +148,9 @@ class Chain:
     def _wish(self, draft: Draft) -> float:
         return sum(wish(draft.pitches - self._listener.shift) for wish in self._wishes)
 
-    def _revise(self, first: int, stop: int, floor: float = -math.inf) -> tuple[int, float, float, float]:
+    def _revise(
+        self, first: int, stop: int, floor: float = -math.inf
+    ) -> tuple[int, float, float, float]:
         ear = self._listener.ear
         return revise(ear, self.plan, self._draft, self._trial, first, stop, self._draws, floor)
 
@@ -179,7 +186,9 @@ class Chain:
         first, stop = self._passage()
         if self.settings.sampler == "gibbs":
             self._chances = self._conditional(first)
-            trial.pitches[first] = self._listener.ear.reading.alphabet[pick(self._chances, random())]
+            trial.pitches[first] = self._listener.ear.reading.alphabet[
+                pick(self._chances, random())
+            ]
         else:
             for note in range(first, stop):
                 self._draws[note] = random()
@@ -190,7 +199,9 @@ class Chain:
         tested = self.settings.sampler in ("metropolis", "block")
         needed = math.log(draw) if tested and draw else -math.inf
         hasty = not (reporting or self._wishes)
-        changed, model, leaning, proposal = self._revise(first, stop, needed if hasty else -math.inf)
+        changed, model, leaning, proposal = self._revise(
+            first, stop, needed if hasty else -math.inf
+        )
         wished = self._wish(trial) if self._wishes and changed != UNCHANGED else self._wished
         wish = leaning + wished - self._wished
         outcome: Outcome = "unchanged"
@@ -201,11 +212,15 @@ class Chain:
         step = None
         if reporting:
             shift, alphabet = self._listener.shift, self._listener.alphabet.tolist()
-            old, proposed = (tuple((d.pitches[first:stop] - shift).tolist()) for d in (draft, trial))
+            old, proposed = (
+                tuple((d.pitches[first:stop] - shift).tolist()) for d in (draft, trial)
+            )
             offered = {p: q for p, q in zip(alphabet, self._chances.tolist(), strict=True) if q}
             p, q, w = (math.exp(min(log, 700)) for log in (model, proposal, wish))
             chance = math.exp(min(model + wish + proposal, 0)) if tested else 1.0
-            step = Step(self.iteration, first, old, proposed, offered, p, q, w, chance, draw, outcome)
+            step = Step(
+                self.iteration, first, old, proposed, offered, p, q, w, chance, draw, outcome
+            )
 
         if outcome == "accepted":
             self.verdicts[0, changed] += 1

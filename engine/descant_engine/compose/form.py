@@ -50,7 +50,9 @@ def find_echoes(melody: Melody) -> list[Echo]:
     echoes, start = [], 0
     while start < len(keys):
         found = [echo(source, start) for source in earlier[keys[start]][:16] if source < start]
-        found = [e for e in found if e.length >= (SHORTEST_SEQUENCE if e.semitones else SHORTEST_REPEAT)]
+        found = [
+            e for e in found if e.length >= (SHORTEST_SEQUENCE if e.semitones else SHORTEST_REPEAT)
+        ]
         best = max(found, key=lambda e: (e.length, not e.semitones), default=None)
         echoes += [best] if best else []
         start += best.length if best else 1

@@ -62,7 +62,9 @@ def make_plan(base: Melody, alphabet: Ints, settings: Settings) -> tuple[Plan, I
 
 def _awkwardness(base: Melody, alphabet: Ints, settings: Settings) -> Ints:
     """Distance from the base, moved by whole octaves if the range lies elsewhere."""
-    octaves = round((np.mean(settings.compass) - base.pitches.mean()) / 12) if settings.compass else 0
+    octaves = (
+        round((np.mean(settings.compass) - base.pitches.mean()) / 12) if settings.compass else 0
+    )
     fits = settings.compass and settings.compass[0] <= base.pitches.mean() <= settings.compass[1]
     return np.asarray(abs(alphabet - (base.pitches[:, None] + (0 if fits else 12 * octaves))))
 

@@ -55,7 +55,12 @@ def blend(log_ps: Floats, doubts: Floats, bias: float, blended: Floats) -> float
 
 @kernel
 def combine(
-    views: Floats, doubts: Floats, biases: Floats, halves: Floats, half_doubts: Floats, log_p: Floats
+    views: Floats,
+    doubts: Floats,
+    biases: Floats,
+    halves: Floats,
+    half_doubts: Floats,
+    log_p: Floats,
 ) -> None:
     """Blend the viewpoints within each memory, and then the two memories."""
     for memory in range(2):

@@ -37,7 +37,9 @@ def deal(melodies: int, folds: int = 10, seed: int | None = None) -> list[Ints]:
     """Melody i goes to fold i mod k; with a seed, after a shuffle."""
     if folds < 2 or melodies < 2:
         raise DescantError("Cross-validation needs at least two melodies and two folds.")
-    order = np.arange(melodies) if seed is None else np.random.default_rng(seed).permutation(melodies)
+    order = (
+        np.arange(melodies) if seed is None else np.random.default_rng(seed).permutation(melodies)
+    )
     return [np.sort(order[fold::folds]) for fold in range(min(folds, melodies))]
 
 

@@ -1,10 +1,12 @@
 """Why a model expects what it does, told from the contexts and counts in its long-term memory."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from descant_engine.errors import DescantError
 from descant_engine.model.blending import SILENT
 from descant_engine.model.ear import LONG, listen
 from descant_engine.model.model import Listener, Model
@@ -35,8 +37,17 @@ class Suggestion:
     context: str
 
 
-def suggest(model: Model, melody: Melody, note: int) -> Suggestion:
+def suggest(model: Model, melody: Melody, notes: Iterable[int] | None = None) -> list[Suggestion]:
+    """The choices at some notes; by default, at the three oddest."""
     listener = Listener(model, melody)
+    chosen = listener.predict().oddest(3) if notes is None else notes
+    return [_suggestion(listener, note) for note in chosen]
+
+
+def _suggestion(listener: Listener, note: int) -> Suggestion:
+    model, melody = listener.model, listener.melody
+    if not 0 <= note < len(melody):
+        raise DescantError(f"There is no note {note + 1}: '{melody.name}' has {len(melody)}.")
     ear, pitches = listener.ear, melody.pitches + listener.shift
     log_ps = np.empty((note + 1, len(listener.alphabet)))
     listen(ear, pitches, np.array([[0, note]]), log_ps)
@@ -55,7 +66,9 @@ def suggest(model: Model, melody: Melody, note: int) -> Suggestion:
         pitch, why = int(listener.alphabet[at]), _move(melody, note, int(listener.alphabet[at]))
         if heard:
             share = "as in" if counts[at] else "unlike all"
-            why += f", {share} {f'{counts[at]} of ' if counts[at] else ''}{counts[-1]} like passages"
+            why += (
+                f", {share} {f'{counts[at]} of ' if counts[at] else ''}{counts[-1]} like passages"
+            )
         alternatives.append(Alternative(pitch, float(chances[at]), why + "."))
     written = next(each for each in alternatives if each.pitch == melody.pitches[note])
     way = " and ".join(part.gloss for part in model.system.links[link])

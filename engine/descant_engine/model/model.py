@@ -23,8 +23,8 @@ MAX_NOTES = 20_000
 
 
 class Model:
-    def __init__(self, system: System, melodies: Sequence[Melody]) -> None:
-        self.system = system
+    def __init__(self, system: System, melodies: Sequence[Melody], name: str = "") -> None:
+        self.system, self.name = system, name or system.name
         self.corpus = Corpus(system, melodies)
         self.known = np.arange(len(melodies))
         """The melodies in the long-term memory."""
@@ -32,6 +32,11 @@ class Model:
     @property
     def melodies(self) -> list[Melody]:
         return [self.corpus.notes.melodies[index] for index in self.known]
+
+    @property
+    def left_out(self) -> list[Melody]:
+        melodies = self.corpus.notes.melodies
+        return [melodies[index] for index in np.setdiff1d(range(len(melodies)), self.known)]
 
     @cached_property
     def memory(self) -> Memory:
@@ -58,7 +63,10 @@ class Model:
 
     def without(self, melodies: Iterable[Melody]) -> "Model":
         """This model with these melodies left out of its long-term memory."""
-        known = np.setdiff1d(self.known, self.matches(melodies))
+        return self.forgetting(self.matches(melodies))
+
+    def forgetting(self, indices: tuple[int, ...]) -> "Model":
+        known = np.setdiff1d(self.known, indices)
         if len(known) == len(self.known):
             return self
         model = copy(self)

@@ -39,7 +39,9 @@ class Quotations:
             return None
         note, at = found
         source = int(self._starts.searchsorted(at, side="right")) - 1
-        return Quotation(size + 1, note, self._melodies[source].name, at - int(self._starts[source]))
+        return Quotation(
+            size + 1, note, self._melodies[source].name, at - int(self._starts[source])
+        )
 
     def excess(self, limit: int) -> Callable[[Ints], int]:
         """A function that counts the notes which take a quotation past `limit` notes."""

@@ -128,7 +128,9 @@ class Vocabulary:
                 f"{link_name(parts)} takes over {MAX_TAILS:,} values. Put the rhythms on a grid."
             )
         if self.rhythm_known:
-            return _Tails(tails, tails.copy(), np.eye(len(book), dtype=np.bool_), np.ones(len(book), np.int64))
+            return _Tails(
+                tails, tails.copy(), np.eye(len(book), dtype=np.bool_), np.ones(len(book), np.int64)
+            )
 
         # Which ratios a note could have depends on the note before, so each gets its own menu.
         ratios = [by for part, by in zip(parts, divisors, strict=True) if part.ratio]

@@ -41,7 +41,9 @@ class System:
             raise DescantError(f"A bias must be from 0 to {MAX_BIAS}.")
 
     @classmethod
-    def of(cls, name: str | None = None, viewpoints: str | None = None, **settings: Any) -> "System":
+    def of(
+        cls, name: str | None = None, viewpoints: str | None = None, **settings: Any
+    ) -> "System":
         """A named system or a list of viewpoints. Settings that are None keep their defaults."""
         if name and viewpoints is not None:
             raise DescantError("Give a system or a list of viewpoints, not both.")
