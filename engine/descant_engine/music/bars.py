@@ -19,6 +19,12 @@ def ticks(quarters: ArrayLike) -> Ints:
     return np.asarray(np.rint(np.multiply(quarters, TICKS)), dtype=np.int64)
 
 
+def snap(quarters: ArrayLike) -> Floats:
+    """Times with rounding error removed, so that 0.333333 is exactly a third."""
+    exact = ticks(quarters) / TICKS
+    return np.where(np.abs(exact - np.asarray(quarters)) < 2e-6, exact, quarters)
+
+
 @dataclass(frozen=True)
 class Meter:
     beats: int = 4

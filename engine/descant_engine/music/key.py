@@ -9,6 +9,31 @@ from descant_engine.music.pitch import NATURALS, NOTE_NAME, Spelling, alteration
 
 FIFTHS = "FCGDAEB"
 MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
+MODES = {
+    "lyd": (-1, False),
+    "maj": (0, False),
+    "ion": (0, False),
+    "mix": (1, False),
+    "dor": (2, True),
+    "min": (3, True),
+    "aeo": (3, True),
+    "phr": (4, True),
+    "loc": (5, True),
+}
+"""Each mode's tonic, in fifths above that of its signature's major key, and whether it is minor."""
+
+
+def fifths_from_c(letter: str, alter: int) -> int:
+    return FIFTHS.index(letter.upper()) - 1 + 7 * alter
+
+
+def signature_alters(sharps: int) -> dict[str, int]:
+    """What a signature does to each letter."""
+    return {letter: (sharps - place + 6) // 7 for place, letter in enumerate(FIFTHS)}
+
+
+def _writable(sharps: int) -> int:
+    return sharps if abs(sharps) <= 7 else (sharps + 5) % 12 - 5
 
 
 @dataclass(frozen=True)
@@ -30,8 +55,15 @@ class Key:
         if not found:
             raise DescantError(f"'{text}' is not a key. Write it like 'A major' or 'F# minor'.")
         minor = found[3] in ("minor", "min", "m") and not text.strip().endswith("M", 1, 3)
-        sharps = FIFTHS.index(found[1].upper()) - 1 + 7 * alteration(found[2]) - 3 * minor
-        return cls(sharps if abs(sharps) <= 7 else (sharps + 5) % 12 - 5, minor)
+        return cls(_writable(fifths_from_c(found[1], alteration(found[2])) - 3 * minor), minor)
+
+    @classmethod
+    def in_mode(cls, sharps: int, mode: str) -> Self | None:
+        """The major or minor key with the same tonic and third as a mode under a signature."""
+        if (found := MODES.get(mode.lower()[:3])) is None:
+            return None
+        fifths, minor = found
+        return cls(_writable(sharps + fifths - 3 * minor), minor)
 
     @property
     def tonic(self) -> int:
