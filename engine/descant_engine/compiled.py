@@ -5,11 +5,15 @@ Numba's cache misses a change to a callee in another file: after editing one, de
 """
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
 
 F = TypeVar("F", bound=Callable[..., object])
+
+unsigned: Any = np.uint64
+"""An index of this type needs no test for counting from the end."""
 
 
 def compiled(function: F) -> F:

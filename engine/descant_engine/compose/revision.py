@@ -69,7 +69,7 @@ def revise(
         log_p = old.log_ps[note]
         if changed != UNCHANGED:
             log_p = new.log_ps[note]
-            expect(ear, new.pitches, note, 0, log_p)
+            expect(ear, new.pitches, note, note, log_p)
         elif note >= stop:
             break
 

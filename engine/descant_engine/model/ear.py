@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descant_engine.arrays import Floats, Int32s, Ints
+from descant_engine.arrays import Floats, Ints
 from descant_engine.compiled import kernel
 from descant_engine.model import ppm
-from descant_engine.model.blending import SILENT, combine, doubt
+from descant_engine.model.blending import SILENT, combine
+from descant_engine.model.layout import LANES, Layout, lay_out, new_layout, to_pitches
 from descant_engine.model.ppm import END, ROOT, Memory, Smoothing, Tally
-from descant_engine.model.reading import UNDEFINED, UNISON, Reading, reference, stem
+from descant_engine.model.reading import UNDEFINED, Reading, stem
 from descant_engine.model.systems import ESCAPES, System
 
 LONG, SHORT = 0, 1
-RECALLED = 2**13
+RECALLED = 2**15
 
 
 class Rules(NamedTuple):
@@ -33,11 +34,9 @@ class Recall(NamedTuple):
 
 
 class Desk(NamedTuple):
-    """Working space. Each array of one entry a candidate pitch follows the alphabet."""
+    """Working space."""
 
     tally: Tally
-    stems: Int32s
-    sharers: Floats
     mass: Floats
     halves: Floats
     half_doubts: Floats
@@ -54,6 +53,7 @@ class Ear(NamedTuple):
     views: Floats
     """[note, memory, link, pitch]: each viewpoint's log probabilities. Notes may share a row."""
     doubts: Floats
+    layout: Layout
     desk: Desk
     recall: Recall
 
@@ -71,11 +71,9 @@ def new_ear(
         not system.memory.startswith("ltm"),
         learns,
     )
-    stems = int(reading.stems.max(axis=2).sum(axis=1).max())
     desk = Desk(
-        ppm.new_tally(stems, pitches, reading.offered.shape[1]),
-        np.empty(pitches, np.int32),
-        *np.empty((2, pitches + 1)),
+        ppm.new_tally(pitches, reading.offered.shape[1]),
+        np.empty(pitches + LANES),
         np.empty((2, pitches)),
         np.empty(2),
     )
@@ -89,6 +87,7 @@ def new_ear(
         np.zeros((2, links), np.int64),
         np.zeros((kept, 2, links, pitches)),
         np.zeros((kept, 2, links)),
+        new_layout(reading),
         desk,
         Recall(np.full((recalled, 2), -1), np.empty((recalled, pitches + 1))),
     )
@@ -111,7 +110,7 @@ def study(reading: Reading, link: int, memory: Memory, pitches: Ints, spans: Int
 @kernel
 def listen(ear: Ear, pitches: Ints, spans: Ints, log_ps: Floats) -> None:
     """Hear whole melodies in turn, and fill `log_ps` with a row for each note."""
-    long, row = ear.long, 0
+    long, row = ear.long, np.int64(0)
     for melody in range(len(spans)):
         begin(ear)
         for note in range(spans[melody, 0], spans[melody, 1]):
@@ -151,87 +150,39 @@ def hear(ear: Ear, pitches: Ints, note: int) -> None:
 @kernel
 def expect(ear: Ear, pitches: Ints, note: int, row: int, log_p: Floats) -> None:
     """Fill `log_p` with the distribution of this note's pitch, given the notes heard so far."""
-    reading, desk, rules = ear.reading, ear.desk, ear.rules
+    reading, layout, desk, rules = ear.reading, ear.layout, ear.desk, ear.rules
     views, doubts = ear.views[row % len(ear.views)], ear.doubts[row % len(ear.views)]
-    questions, answers = ear.recall
-    for link in range(len(reading.parts)):
-        doubts[LONG, link] = doubts[SHORT, link] = SILENT
-        if reading.tails[link, note] == UNDEFINED:
-            continue
-        references, slots = _lay_out(reading, desk, link, pitches, note)
-        menu = reading.menus[link, note]
-        for memory in range(2):
-            if not (rules.uses_long if memory == LONG else rules.uses_short):
+    (questions, answers), links, mass = ear.recall, len(reading.parts), desk.mass
+    for link in range(links):
+        if reading.tails[link, note] != UNDEFINED:
+            lay_out(layout, reading, link, pitches, note)
+    for memory, (held, smoothing, used) in enumerate(
+        ((ear.long, rules.long, rules.uses_long), (ear.short, rules.short, rules.uses_short))
+    ):
+        recalling = memory == LONG and len(questions) > 0
+        for link in range(links):
+            if not used or reading.tails[link, note] == UNDEFINED:
+                doubts[memory, link] = SILENT
                 continue
             view, state = views[memory, link], ear.contexts[memory, link]
-            question = (state * len(reading.parts) + link) * len(reading.offered) + menu
-            entry = -1
-            if memory == LONG and len(questions):
-                entry = ((question * 0x9E3779B1 + references * 0x85EBCA77) >> 16) % RECALLED
-                if questions[entry, 0] == question and questions[entry, 1] == references:
-                    for at in range(len(view)):
-                        view[at] = answers[entry, at]
-                    doubts[memory, link] = answers[entry, len(view)]
-                    continue
-            held = ear.long if memory == LONG else ear.short
-            tails = reading.menu_sizes[menu]
-            for slot in range(len(desk.mass)):
-                desk.mass[slot] = 0
-            floor = ppm.predict(
-                held.states[link],
-                held.edges[link],
-                state,
-                rules.long if memory == LONG else rules.short,
-                desk.tally,
-                reading.offered[menu],
-                slots * tails,
-                desk.mass,
-            )
-            doubts[memory, link] = _to_pitches(desk, slots, floor * tails, view)
-            if entry >= 0:
+            menu, references = reading.menus[link, note], layout.references[link]
+            question = (state * links + link) * len(reading.offered) + menu
+            entry = ((question * 0x9E3779B1 + references) * 0x85EBCA77 >> 32) & (RECALLED - 1)
+            if recalling and questions[entry, 0] == question and questions[entry, 1] == references:
+                for at in range(len(view)):
+                    view[at] = answers[entry, at]
+                doubts[memory, link] = answers[entry, len(view)]
+                continue
+
+            for slot in range(len(mass)):
+                mass[slot] = 0
+            slots, offered, tails = layout.slots[link], reading.offered[menu], reading.menu_sizes[menu]
+            states, edges, size = held.states[link], held.edges[link], layout.used[link] * tails
+            floor = ppm.predict(states, edges, state, smoothing, slots, offered, size, desk.tally, mass)
+            doubts[memory, link] = to_pitches(layout, link, mass, floor * tails, view)
+            if recalling:
                 questions[entry, 0], questions[entry, 1] = question, references
                 for at in range(len(view)):
                     answers[entry, at] = view[at]
                 answers[entry, len(view)] = doubts[memory, link]
-        for candidate in desk.stems:
-            desk.tally.slots[candidate] = 0
     combine(views, doubts, ear.biases, desk.halves, desk.half_doubts, log_p)
-
-
-@kernel
-def _lay_out(reading: Reading, desk: Desk, link: int, pitches: Ints, note: int) -> tuple[int, int]:
-    """Give each candidate's stem a slot. Return the link's references, packed, and the slots used."""
-    stems, slots, sharers = desk.stems, desk.tally.slots, desk.sharers
-    references = used = 0
-    for part, row in enumerate(reading.parts[link]):
-        if row >= 0:
-            pitch = reference(reading, row, pitches, note)
-            references = references * 128 + pitch
-            for at, candidate in enumerate(reading.alphabet):
-                digit = reading.stems[link, part, UNISON + candidate - pitch]
-                stems[at] = stems[at] + digit if part else digit
-    for candidate in stems:
-        if not slots[candidate]:
-            used += 1
-            slots[candidate], sharers[used] = used, 0
-        sharers[slots[candidate]] += 1
-    return references, used
-
-
-@kernel
-def _to_pitches(desk: Desk, slots: int, floor: float, log_p: Floats) -> float:
-    """Share each stem's probability among the pitches that give it, and return the doubt."""
-    mass, sharers = desk.mass, desk.sharers
-    total = slots * floor
-    for slot in range(1, slots + 1):
-        total += mass[slot]
-    entropy, log_floor = 0.0, math.log(floor / total)
-    for slot in range(1, slots + 1):
-        p = (mass[slot] + floor) / total
-        # Most stems have never been met, and logarithms are the slow part.
-        plain = mass[slot] == 0 and sharers[slot] == 1
-        mass[slot] = log_floor if plain else math.log(p / sharers[slot])
-        entropy -= p * mass[slot]
-    for at, candidate in enumerate(desk.stems):
-        log_p[at] = mass[desk.tally.slots[candidate]]
-    return doubt(entropy, len(log_p))

@@ -10,7 +10,7 @@ from descant_engine.errors import DescantError
 from descant_engine.model.blending import SILENT
 from descant_engine.model.ear import LONG, listen
 from descant_engine.model.model import Listener, Model
-from descant_engine.model.ppm import NONE, ROOT
+from descant_engine.model.ppm import ROOT
 from descant_engine.model.reading import UNISON
 from descant_engine.music import Melody
 
@@ -91,9 +91,8 @@ def _passages(listener: Listener, link: int, note: int, state: int) -> tuple[lis
     offered = reading.offered[reading.menus[link, note]]
     while True:
         counts: Counter[int] = Counter()
-        at = states[state]["first"]
-        while at != NONE:
-            stem, tail, target, at = edges[at].item()
+        first, choices = states[state]["first"], states[state]["choices"]
+        for stem, tail, target in edges[first : first + choices].tolist():
             if stem in stems and offered[tail]:
                 counts[stem] += int(states[target]["count"])
         if state == ROOT or counts.total() >= ENOUGH_PASSAGES:

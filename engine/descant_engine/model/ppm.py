@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from descant_engine.arrays import Bools, Floats, Int32s, Ints
-from descant_engine.compiled import kernel
+from descant_engine.compiled import kernel, unsigned
 
 Records = NDArray[Any]
 
@@ -23,9 +23,10 @@ END = 0
 UNBOUNDED = 2**30
 A, B, C, D, X = range(5)
 
-# `count` is how often the state's contexts occur; `variety`, after how many different symbols.
-STATE = np.dtype([(name, np.int32) for name in ("link", "order", "first", "count", "variety")])
-EDGE = np.dtype([(name, np.int32) for name in ("stem", "tail", "target", "next")])
+# A state's edges are `choices` in a row from `first`. `count` is how often its contexts occur,
+# and `variety` after how many different symbols.
+STATE = np.dtype([(name, "i4") for name in ("link", "order", "first", "choices", "count", "variety")])
+EDGE = np.dtype([(name, "i4") for name in ("stem", "tail", "target")])
 
 
 class Memory(NamedTuple):
@@ -46,37 +47,33 @@ class Smoothing(NamedTuple):
 class Tally(NamedTuple):
     """Working space for `predict`."""
 
-    slots: Int32s
-    """For each stem, its place in the distribution, from 1; or 0 outside the alphabet."""
     seen: Ints
-    """For each slot and tail, the prediction that last met it. [0, 0] numbers the predictions."""
+    """For each slot and tail, the prediction that last met it. The last row numbers them."""
     found: Int32s
-    counts: Floats
+    counts: Int32s
 
 
 def new_memory(automata: int, symbols: int, like: Memory | None = None) -> Memory:
     """A memory with room for `symbols` in each automaton: empty, or a copy of `like`."""
     memory = Memory(
         np.empty((automata, 2 * symbols + 1), STATE),
-        np.empty((automata, 3 * symbols + 1), EDGE),
+        np.empty((automata, 6 * symbols + 1), EDGE),
         np.empty((automata, 2), np.int64),
     )
     if like is None:
         forget(memory)
     else:
-        states, edges = like.sizes.max(axis=0)
-        memory.states.view(np.int32)[:, : 5 * states] = like.states.view(np.int32)[:, : 5 * states]
-        memory.edges.view(np.int32)[:, : 4 * edges] = like.edges.view(np.int32)[:, : 4 * edges]
+        for copy, original, used in zip(memory, like, like.sizes.max(axis=0), strict=False):
+            size = used * copy.itemsize
+            copy.view(np.uint8)[:, :size] = original.view(np.uint8)[:, :size]
         memory.sizes[:] = like.sizes
     return memory
 
 
-def new_tally(stems: int, slots: int, tails: int) -> Tally:
+def new_tally(slots: int, tails: int) -> Tally:
     return Tally(
-        np.zeros(stems + 1, np.int32),
-        np.zeros((slots + 1, tails), np.int64),
-        np.empty(slots * tails, np.int32),
-        np.empty(slots * tails),
+        np.zeros((slots + 2, tails), np.int64),
+        *np.empty((2, slots * tails + 1), np.int32),
     )
 
 
@@ -85,40 +82,43 @@ def forget(memory: Memory) -> None:
     for automaton in range(len(memory.sizes)):
         size = memory.sizes[automaton]
         size[0] = size[1] = 0
-        _add_state(memory.states[automaton], size, np.int64(NONE), np.int64(0), np.int64(0))
+        _add_state(memory.states[automaton], size, np.int64(0))
 
 
 @kernel
-def _add_state(states: Records, size: Ints, link: Any, order: Any, count: Any) -> int:
+def _add_state(states: Records, size: Ints, order: int) -> int:
     state = states[size[0]]
-    state.link, state.order, state.first, state.count, state.variety = link, order, NONE, count, 1
+    state.link, state.order, state.variety = NONE, order, 1
+    state.first = state.choices = state.count = 0
     size[0] += 1
     return size[0] - 1
 
 
 @kernel
-def _add_edge(
-    states: Records, edges: Records, size: Ints, source: int, stem: int, tail: int, target: int
-) -> None:
-    edge = edges[size[1]]
-    edge.stem, edge.tail, edge.target, edge.next = stem, tail, target, states[source].first
-    states[source].first = size[1]
-    size[1] += 1
+def _move_edges(edges: Records, size: Ints, state: Any, needed: int) -> None:
+    """Copy a state's edges to a new row, whose length is a power of two."""
+    for at in range(state.choices):
+        edges[size[1] + at] = edges[state.first + at]
+    room = 1
+    while room < needed:
+        room *= 2
+    state.first = size[1]
+    size[1] += room
 
 
 @kernel
-def _find(states: Records, edges: Records, state: int, stem: int, tail: int) -> int:
-    edge = states[state].first
-    while edge != NONE and (edges[edge].stem != stem or edges[edge].tail != tail):
-        edge = edges[edge].next
-    return np.int64(edge)
+def _find(edges: Records, state: Any, stem: int, tail: int) -> int:
+    for at in range(state.first, state.first + state.choices):
+        if (edges[at].stem == stem) & (edges[at].tail == tail):
+            return at
+    return NONE
 
 
 @kernel
 def follow(states: Records, edges: Records, state: int, stem: int, tail: int) -> int:
     """The state of the longest known context, after one more symbol."""
     while state != NONE:
-        edge = _find(states, edges, state, stem, tail)
+        edge = _find(edges, states[state], stem, tail)
         if edge != NONE:
             return edges[edge].target
         state = states[state].link
@@ -128,14 +128,19 @@ def follow(states: Records, edges: Records, state: int, stem: int, tail: int) ->
 @kernel
 def learn(states: Records, edges: Records, size: Ints, state: int, stem: int, tail: int) -> int:
     """Add a symbol to the sequence that has reached `state`, and return its new state."""
-    edge, new = _find(states, edges, state, stem, tail), NONE
+    edge, new = _find(edges, states[state], stem, tail), NONE
     if edge == NONE:
-        new = _add_state(states, size, np.int64(ROOT), states[state].order + 1, np.int64(0))
-        while edge == NONE and state != NONE:
-            _add_edge(states, edges, size, state, stem, tail, new)
-            state = states[state].link
-            if state != NONE:
-                edge = _find(states, edges, state, stem, tail)
+        new = _add_state(states, size, states[state].order + 1)
+    while edge == NONE and state != NONE:
+        source = states[state]
+        if source.choices & (source.choices - 1) == 0:
+            _move_edges(edges, size, source, source.choices + 1)
+        added = edges[source.first + source.choices]
+        added.stem, added.tail, added.target = stem, tail, new
+        source.choices += 1
+        state = source.link
+        if state != NONE:
+            edge = _find(edges, states[state], stem, tail)
     known = ROOT if edge == NONE else _split(states, edges, size, state, edge)
     if new == NONE:
         new = known
@@ -156,37 +161,34 @@ def _split(states: Records, edges: Records, size: Ints, source: int, edge: int) 
     old, order = np.int64(edges[edge].target), states[source].order + 1
     if states[old].order == order:
         return old
-    new = _add_state(states, size, np.int64(states[old].link), order, np.int64(states[old].count))
-    states[old].link = new
-    other = states[old].first
-    while other != NONE:
-        e = edges[other]
-        _add_edge(states, edges, size, new, np.int64(e.stem), np.int64(e.tail), np.int64(e.target))
-        other = e.next
+    new = _add_state(states, size, order)
+    states[new] = states[old]
+    states[new].order, states[new].variety, states[old].link = order, 1, new
+    _move_edges(edges, size, states[new], np.int64(states[new].choices))
     while edges[edge].target == old:
         edges[edge].target = new
         source = states[source].link
         if source == NONE:
             break
-        edge = _find(states, edges, source, stem, tail)
+        edge = _find(edges, states[source], stem, tail)
     return new
 
 
 @kernel
-def _starting_context(states: Records, edges: Records, state: int, bound: int) -> tuple[int, bool]:
+def _starting_context(states: Records, state: int, bound: int) -> tuple[int, bool]:
     """Where a prediction starts, and whether that is short of the longest context known."""
-    while state != ROOT and states[state].first == NONE:
+    while state != ROOT and states[state].choices == 0:
         state = states[state].link
     if bound != UNBOUNDED:
         while state != ROOT and states[states[state].link].order >= bound:
             state = states[state].link
         return state, states[state].order >= bound
     longest = states[state].order
-    if state == ROOT or edges[states[state].first].next != NONE:
+    if state == ROOT or states[state].choices > 1:
         return state, False
     # PPM* prefers the shortest context that has only ever had one continuation.
     link = states[state].link
-    while link != ROOT and edges[states[link].first].next == NONE:
+    while link != ROOT and states[link].choices == 1:
         state, link = link, states[link].link
     return state, states[link].order + 1 < longest
 
@@ -197,44 +199,47 @@ def predict(
     edges: Records,
     state: int,
     smoothing: Smoothing,
-    tally: Tally,
+    slots: Int32s,
     tails: Bools,
     alphabet_size: int,
+    tally: Tally,
     mass: Floats,
 ) -> float:
     """Add each slot's probability to `mass`, and return the share that every symbol also gets.
 
-    The alphabet is each stem that has a slot, with each tail that is marked in `tails`.
+    `slots` gives each stem its place in `mass`, from 1, or 0 if it is outside the alphabet. The
+    alphabet is each stem that has a place, with each tail that is marked in `tails`.
     """
-    slots, seen, found, counts = tally
-    seen[0, 0] += 1
-    escape, this = smoothing.escape, seen[0, 0]
+    seen, found, counts = tally
+    seen[-1, 0] += 1
+    escape, this = smoothing.escape, seen[-1, 0]
     discount = 1.0 if escape == B else 0.5 if escape == D else 0.0
-    state, full_counts = _starting_context(states, edges, state, smoothing.order_bound)
+    state, full_counts = _starting_context(states, state, smoothing.order_bound)
     escaped, symbols = 1.0, 0
     while state != NONE:
-        excluding = smoothing.update_exclusion and not full_counts
-        unseen, symbols, singletons = 0.0, 0, 0
-        at = states[state].first
-        while at != NONE:
-            edge = edges[at]
-            at, slot = edge.next, slots[edge.stem]
-            if slot and tails[edge.tail]:
-                target = states[edge.target]
-                count = target.count
-                if excluding:
-                    count = target.variety if target.order == states[state].order + 1 else 1
-                found[symbols], counts[symbols] = slot, count - discount
-                unseen += counts[symbols] * (seen[slot, edge.tail] != this)
-                seen[slot, edge.tail] = this
-                singletons += count == 1
-                symbols += 1
-        if unseen > 0:
-            novel = 1.0 if escape == A else singletons + 1.0 if escape == X else symbols
+        context, excluding = states[state], smoothing.update_exclusion and not full_counts
+        above, symbols, singletons, fresh = symbols, 0, 0, 0
+        # Written without branches: a symbol outside the alphabet counts 0, and is overwritten.
+        for edge in edges[context.first : context.first + context.choices]:
+            tail, target = unsigned(edge.tail), states[unsigned(edge.target)]
+            slot = slots[unsigned(edge.stem)] * tails[tail]
+            count = target.count
+            if excluding:
+                count = target.variety if target.order == context.order + 1 else 1
+            count *= slot > 0
+            found[unsigned(symbols)], counts[unsigned(symbols)] = slot, count
+            fresh += count * (seen[unsigned(slot), tail] != this)
+            seen[unsigned(slot), tail] = this
+            singletons += count == 1
+            symbols += slot > 0
+        # Only the symbols that the order above lacks count towards the total.
+        total = fresh - discount * (symbols - above)
+        if total > 0:
+            novel = 1.0 if escape == A else singletons + 1.0 if escape == X else float(symbols)
             novel *= 0.5 if escape == D else 1.0
-            escaped /= unseen + novel
-            for index in range(symbols):
-                mass[found[index]] += escaped * counts[index]
+            escaped /= total + novel
+            for at in range(symbols):
+                mass[unsigned(found[at])] += escaped * (counts[at] - discount)
             escaped *= novel
-        state, full_counts = states[state].link, False
+        state, full_counts = context.link, False
     return escaped / (alphabet_size + 1 - symbols)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from descant_engine.arrays import Bools, Floats, Ints
+from descant_engine.arrays import Bools, Floats, Int32s, Ints
 from descant_engine.compiled import compiled
 from descant_engine.model import ppm
 from descant_engine.model.ppm import ROOT, Memory, Smoothing, Tally
@@ -12,21 +12,20 @@ SHORT_TERM = Smoothing(ppm.X, True, ppm.UNBOUNDED)
 
 def short_term_bits(symbols: Ints, alphabet_size: int) -> Floats:
     """Each symbol's information content, given only those before it. Symbols count from 0."""
-    tally = ppm.new_tally(alphabet_size, alphabet_size, 1)
-    tally.slots[:] = np.arange(alphabet_size + 1)
+    tally, slots = ppm.new_tally(alphabet_size, 1), np.arange(alphabet_size + 1, dtype=np.int32)
     memory = ppm.new_memory(1, len(symbols))
-    return _short_term_bits(memory, tally, np.ones(1, np.bool_), symbols + 1, SHORT_TERM)
+    return _short_term_bits(memory, tally, slots, np.ones(1, np.bool_), symbols + 1, SHORT_TERM)
 
 
 @compiled
 def _short_term_bits(
-    memory: Memory, tally: Tally, tails: Bools, stems: Ints, smoothing: Smoothing
+    memory: Memory, tally: Tally, slots: Int32s, tails: Bools, stems: Ints, smoothing: Smoothing
 ) -> Floats:
     states, edges, size = memory.states[0], memory.edges[0], memory.sizes[0]
-    bits, mass, state = np.empty(len(stems)), np.empty(len(tally.slots)), np.int64(ROOT)
+    bits, mass, state = np.empty(len(stems)), np.empty(len(slots)), np.int64(ROOT)
     for at, stem in enumerate(stems):
         mass[:] = 0
-        floor = ppm.predict(states, edges, state, smoothing, tally, tails, len(mass) - 1, mass)
+        floor = ppm.predict(states, edges, state, smoothing, slots, tails, len(mass) - 1, tally, mass)
         bits[at] = np.log2((mass.sum() + floor * (len(mass) - 1)) / (mass[stem] + floor))
         state = ppm.learn(states, edges, size, state, stem, np.int64(0))
     return bits
