@@ -78,6 +78,10 @@ class Sound:
         tempo: float | None = self._store.setting("tempo")
         return tempo
 
+    def require_audible(self) -> None:
+        if not self.audible:
+            raise DescantError(NO_SOUND)
+
     def outputs(self) -> dict[str, str]:
         """Everything that `choose` takes, each with what it is."""
         return CHOICES | dict.fromkeys(midi.output_names(), "MIDI port")
@@ -94,13 +98,13 @@ class Sound:
                 named = output.casefold() in (*CHOICES, "builtin")
                 self._store.remember("output", output.casefold() if named else self._output.name)
 
-    def configure(self, output: str, instrument: str | None, tempo: float | None) -> None:
-        """Remember all three settings, or none of them if one is refused."""
+    def configure(self, output: str | None, instrument: str | None, tempo: float | None) -> None:
+        """Remember the settings, or none if one is refused. With no `output`, that one stays."""
         if instrument is not None:
             program(instrument)
         if tempo is not None:
             check_tempo(tempo)
-        if output != self.choice or self.missing or output == "auto":
+        if output:
             self.choose(output)
         with self._store.write():
             self._store.remember("instrument", instrument)

@@ -1,5 +1,6 @@
 """The `descant` program."""
 
+import signal
 import sys
 
 from descant_tui.commands import run
@@ -7,6 +8,10 @@ from descant_tui.commands.shell import Shell
 
 
 def main() -> None:
+    # Leave by the usual way, which releases any notes that are sounding.
+    for ending in signal.Signals:
+        if ending.name in ("SIGHUP", "SIGTERM"):
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     shell = Shell()
     try:
         sys.exit(run(sys.argv[1:], shell))

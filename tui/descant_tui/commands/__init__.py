@@ -4,15 +4,18 @@ Each module here adds its commands to `root.descant`. To keep `--help` instant, 
 engine and the session inside functions.
 """
 
+import os
 import pkgutil
+import shlex
 from collections.abc import Sequence
 from importlib import import_module
+from io import StringIO
 
 import click
 
 from descant_engine.errors import DescantError
 from descant_tui.commands.root import descant
-from descant_tui.commands.shell import Shell
+from descant_tui.commands.shell import Shell, explain
 
 for module in pkgutil.iter_modules(__path__):
     import_module(f"{__name__}.{module.name}")
@@ -26,14 +29,30 @@ def run(arguments: Sequence[str], shell: Shell) -> int:
     except click.ClickException as error:
         shell.complain(error.format_message())
         return error.exit_code
-    except DescantError as error:
-        shell.complain(str(error))
-        return 1
-    except OSError as error:
-        shell.complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except (DescantError, OSError) as error:
+        shell.complain(explain(error))
         return 1
     except click.Abort:
         shell.complain("Interrupted.")
         return 130
     finally:
         shell.end_progress()
+
+
+def run_line(line: str, shell: Shell, options: Sequence[str] = ()) -> int:
+    """Run a line as a shell would: with quotes, `~`, comments, and `descant` in front or not."""
+    text = StringIO(line)
+    lexer = shlex.shlex(text, posix=True)
+    # shlex would start a comment at the # of F#4, and would eat a Windows path's backslashes.
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", "\\" * (os.sep == "/")
+    words = []
+    try:
+        while not line[text.tell() :].lstrip().startswith("#"):
+            if (word := lexer.get_token()) is None:
+                break
+            words.append(os.path.expanduser(word))  # noqa: PTH111
+    except ValueError as error:
+        shell.complain(f"{error} in: {line.strip()}")
+        return 2
+    words = words[1:] if words[:1] == ["descant"] else words
+    return run([*options, *words], shell) if words else 0

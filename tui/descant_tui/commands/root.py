@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from descant_engine.errors import DescantError, unknown
 from descant_tui.commands.shell import Shell
 
 
@@ -16,6 +17,20 @@ def _set_session(context: click.Context, _: click.Parameter, path: Path | None) 
 def _set_json(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
         context.ensure_object(Shell).json = True
+
+
+def _show_help(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        context.ensure_object(Shell).write(context.get_help())
+        context.exit()
+
+
+def _show_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        context.ensure_object(Shell).write(f"Descant {version('descant')}")
+        context.exit()
 
 
 class Command(click.Command):
@@ -41,10 +56,30 @@ class Command(click.Command):
             ),
         ]
 
+    def get_help_option(self, ctx: click.Context) -> click.Option | None:
+        # click's own prints to standard output, which the app does not show.
+        option = super().get_help_option(ctx)
+        if option:
+            option.callback = _show_help
+        return option
+
 
 class Group(Command, click.Group):
     command_class = Command
     group_class = type
+
+    def find(self, name: str) -> click.Command:
+        if name not in self.commands:
+            raise click.UsageError(str(unknown("command", name, self.commands)))
+        return self.commands[name]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args or ["--help"] * self.no_args_is_help)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str, click.Command, list[str]]:
+        return args[0], self.find(args[0]), args[1:]
 
 
 @click.group(
@@ -52,11 +87,32 @@ class Group(Command, click.Group):
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
-@click.version_option(package_name="descant")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    callback=_show_version,
+    expose_value=False,
+    help="Show the version and exit.",
+)
 @click.pass_context
 def descant(context: click.Context) -> None:
     """A composition assistant for the terminal. With no command, opens the app."""
     if context.invoked_subcommand is None:
-        from descant_tui.app import DescantApp
+        if context.obj.nested:
+            raise DescantError("Name a command; 'help' lists them.")
+        from descant_tui.launch import launch
 
-        DescantApp(context.obj.session).run()
+        context.exit(launch(context.obj))
+
+
+@descant.command("help")
+@click.argument("words", metavar="[COMMAND]...", nargs=-1)
+@click.pass_context
+def help_(context: click.Context, words: tuple[str, ...]) -> None:
+    """List the commands, or explain one."""
+    about = context.find_root()
+    for word in words:
+        if isinstance(about.command, Group):
+            about = click.Context(about.command.find(word), about, word)
+    context.obj.write(about.get_help())

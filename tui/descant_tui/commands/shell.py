@@ -2,15 +2,21 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from descant_engine.errors import DescantError
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
     from rich.progress import Progress, TaskID
 
+    from descant_engine.music import Melody
     from descant_sessions import Session
+
+KEPT_COMMANDS = 500
 
 
 class Shell:
@@ -18,6 +24,12 @@ class Shell:
 
     def __init__(self) -> None:
         self.json = False
+        self.nested = False
+        """True inside the REPL or the app, where neither can be opened again."""
+        self.interactive = False
+        """True when a prompt follows, so that sound may carry on after its command."""
+        self.melody: Melody | None = None
+        """What a command works on when it is given no melody."""
         self._path: Path | None = None
         self._bar: tuple[Progress, TaskID] | None = None
 
@@ -31,9 +43,26 @@ class Shell:
     def console(self) -> "Console":
         return _console(stderr=False)
 
+    @property
+    def history(self) -> list[str]:
+        """The lines typed at a prompt in this session, oldest first."""
+        return list(self.session.store.setting("typed commands", []))
+
+    def add_to_history(self, line: str) -> None:
+        earlier = [other for other in self.history[-KEPT_COMMANDS:] if other != line]
+        # A read-only session can still be looked at.
+        with suppress(DescantError):
+            self.session.store.remember("typed commands", [*earlier, line])
+
     def switch(self, path: Path) -> None:
-        self.close()
-        self._path = path
+        """Use another session. If it cannot be opened, one that is open already stays so."""
+        if "session" in vars(self):
+            from descant_sessions import Session
+
+            opened = Session(path, self.progress)
+            self.close()
+            self.session = opened
+        self._path, self.melody = path, None
 
     def close(self) -> None:
         if session := vars(self).pop("session", None):
@@ -89,6 +118,13 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> "Rendera
     for row in rows:
         made.add_row(*(Text(str(cell)) for cell in row))
     return made
+
+
+def explain(error: Exception) -> str:
+    """An error that the user can put right, as one line."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)
 
 
 def _console(stderr: bool) -> "Console":

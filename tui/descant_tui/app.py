@@ -1,0 +1,280 @@
+"""The frame around the five screens, and what it does for them."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.reactive import var
+from textual.screen import Screen
+
+from descant_engine.errors import Cancelled, DescantError
+from descant_engine.music import Melody
+from descant_engine.sound import Playback
+from descant_sessions import Session
+from descant_sessions.sound import NO_SOUND
+from descant_tui import tasks, themes
+from descant_tui.commands.shell import explain
+from descant_tui.screens.base import DescantScreen, MelodySent, ModelSent
+from descant_tui.tasks import Task
+from descant_tui.widgets.frame import SCREENS
+
+T = TypeVar("T")
+
+LOCKED_OUT = {"show", "command_line", "command_palette", "sound", "leave"}
+
+
+def _load(name: str) -> DescantScreen:
+    if not find_spec(f"descant_tui.screens.{name}"):
+        return DescantScreen()
+    module = import_module(f"descant_tui.screens.{name}")
+    screen: DescantScreen = getattr(module, f"{name.title()}Screen")()
+    return screen
+
+
+class DescantApp(App[Path]):
+    """Exits with a path when the user asks for another session."""
+
+    TITLE = "Descant"
+    MODES: ClassVar = {name: partial(_load, name) for name in SCREENS}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(
+            Binding(str(number), f"show('{name}')", f"Go to {name.title()}", show=False)
+            for number, name in enumerate(SCREENS, 1)
+        ),
+        Binding("colon", "command_line", "Type a shell command", show=False),
+        Binding("question_mark,f1", "help", "Explain the focused pane", show=False),
+        Binding("escape", "cancel", "Cancel the work in progress", show=False, priority=True),
+        Binding("ctrl+o", "sound", "Choose the output, instrument and tempo", show=False),
+        Binding("ctrl+t", "toggle_dark", "Switch between light and dark", show=False),
+        Binding("ctrl+p", "command_palette", "Search this screen's actions", show=False),
+        Binding("q", "leave", "Quit", show=False),
+        Binding("ctrl+q", "quit", "Quit", show=False, priority=True),
+        Binding("ctrl+c", "quit", "Quit", show=False),
+    ]
+    CSS = """
+    * { scrollbar-size-vertical: 1; scrollbar-size-horizontal: 1; }
+    .pane {
+        background: $background;
+        border: round $foreground 25%;
+        border-title-color: $foreground 80%;
+        border-subtitle-color: $foreground 60%;
+        &:focus, &:focus-within {
+            border: heavy $primary;
+            border-title-color: $primary;
+            border-title-style: bold;
+        }
+    }
+    """
+
+    model: var[str] = var("")
+    """What the header says of the model in use."""
+    sound_status: var[str] = var("")
+    locked: var[bool] = var(False, bindings=True)
+    """While true, the header names no model and nothing leads off the current screen."""
+
+    def __init__(self, session: Session, start: str = "compose") -> None:
+        super().__init__()
+        self.session = session
+        self.tasks: list[Task] = []
+        self._start = start
+        self._reported: Playback | None = None
+        self._said_no_sound = False
+        self.animation_level = "none"
+        session.progress = tasks.report
+
+    async def on_mount(self) -> None:
+        self.register_theme(themes.DARK)
+        self.register_theme(themes.LIGHT)
+        theme = self.session.store.setting("theme")
+        self.theme = theme if theme in self.available_themes else themes.DARK.name
+        self.watch(self, "theme", self._remember_theme, init=False)
+        await self.action_show(self._start)
+        self.call_after_refresh(self.refresh_sound)
+        self.set_interval(0.25, self._check_playback)
+
+    def on_unmount(self) -> None:
+        for task in self.tasks:
+            task.cancelled = True
+        self.session.sound.stop()
+
+    def run_task(
+        self,
+        title: str,
+        work: Callable[[], T],
+        then: Callable[[T], object] | None = None,
+        *,
+        failed: Callable[[], object] | None = None,
+        group: str | None = None,
+    ) -> Task:
+        """Run `work` in a thread, showing what it reports to `session.progress`.
+
+        Back on the screen's thread, `then` gets the result; after Escape or a `DescantError`,
+        which is shown as a notice, `failed` is called. A newer task of the same `group` cancels
+        this one, and then neither is. `work` must not touch widgets.
+        """
+        for earlier in self.tasks:
+            if group and earlier.group == group:
+                earlier.cancelled = earlier.superseded = True
+        task = Task(title, group)
+        self.tasks.append(task)
+
+        async def see_through() -> None:
+            follow: Callable[[], object] | None = failed
+            try:
+                result = await task.run(work)
+                follow = partial(then, result) if then else None
+            except (DescantError, OSError) as error:
+                if not task.superseded:
+                    self.complain(error)
+            finally:
+                self.tasks.remove(task)
+            if follow and not task.superseded:
+                with self.plain_errors():
+                    follow()
+
+        self.run_worker(see_through, name=title)  # type: ignore[arg-type]
+        return task
+
+    def ask(self, dialog: Screen[T | None], then: Callable[[T], object]) -> None:
+        """Show a dialog, and pass its answer to `then` unless the user backs out."""
+
+        def answered(answer: T | None) -> None:
+            if answer is not None:
+                with self.plain_errors():
+                    then(answer)
+
+        self.push_screen(dialog, answered)
+
+    @contextmanager
+    def plain_errors(self) -> Iterator[None]:
+        """Show a user's error as a notice. Actions, tasks and `ask` do this already."""
+        try:
+            yield
+        except (DescantError, OSError) as error:
+            self.complain(error)
+
+    def complain(self, error: DescantError | OSError) -> None:
+        if isinstance(error, Cancelled):
+            self.notify(str(error), timeout=2)
+        else:
+            self.notify(explain(error), severity="error", timeout=8)
+
+    def notify(self, message: str, **options: Any) -> None:
+        """Notices quote users' titles and file names, so they are never markup."""
+        options["markup"] = False
+        super().notify(message, **options)
+
+    async def run_action(self, *arguments: Any, **options: Any) -> bool:
+        with self.plain_errors():
+            return await super().run_action(*arguments, **options)
+        return True
+
+    def send_to_compose(self, melody: Melody, name: str | None = None) -> None:
+        """Go to Compose with a melody. `name` is how `session.melodies` finds it, if it can."""
+        self.call_later(self._tell_compose, MelodySent(melody, name))
+
+    def compose_with(self, model: str) -> None:
+        self.call_later(self._tell_compose, ModelSent(model))
+
+    def refresh_sound(self) -> None:
+        sound = self.session.sound
+
+        async def look() -> None:
+            with self.plain_errors():
+                where = await asyncio.to_thread(lambda: sound.where)
+                self.sound_status = where + (f" · ♩={sound.tempo:g}" if sound.tempo else "")
+
+        self.run_worker(look, name="Finding an output")  # type: ignore[arg-type]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "cancel":
+            return not self.screen.is_modal and any(not task.cancelled for task in self.tasks)
+        return not (self.locked and action in LOCKED_OUT)
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        """The palette offers whatever a key would do just now."""
+        actions = {
+            active.binding.action: active
+            for active in screen.active_bindings.values()
+            if active.enabled and type(active.node).__module__.startswith("descant_tui")
+        }
+        for node, binding, _, _ in actions.values():
+            if binding.description and binding.action != "command_palette":
+                title = binding.tooltip or binding.description
+                run = partial(self.run_action, binding.action, node)
+                yield SystemCommand(title, f"Key: {binding.key}", run)
+
+    async def action_show(self, name: str) -> None:
+        if name != self.current_mode:
+            self.session.sound.stop()
+            await self.switch_mode(name)
+            self.reload()
+
+    def reload(self) -> None:
+        """Have the current screen catch up with the session."""
+        screen = self.screen_stack[0]
+        if isinstance(screen, DescantScreen):
+            with self.plain_errors():
+                screen.reload()
+
+    def action_cancel(self) -> None:
+        next(task for task in reversed(self.tasks) if not task.cancelled).cancelled = True
+
+    def action_command_line(self) -> None:
+        from descant_tui.dialogs.command_line import CommandLine
+
+        # Installed, so that its transcript and history outlast each visit.
+        if not self.is_screen_installed("command line"):
+            self.install_screen(CommandLine(), "command line")
+        self.push_screen("command line")
+
+    def action_help(self) -> None:
+        from descant_tui.dialogs.help import Help
+
+        self.push_screen(Help(self.focused or self.screen))
+
+    def action_sound(self) -> None:
+        from descant_tui.dialogs.sound import sound_form
+
+        sound = self.session.sound
+        self.run_task(
+            "Looking for outputs",
+            sound.outputs,
+            lambda found: self.push_screen(
+                sound_form(sound, found), lambda _: self.refresh_sound()
+            ),
+            group="outputs",
+        )
+
+    def action_toggle_dark(self) -> None:
+        self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
+
+    def action_leave(self) -> None:
+        self.exit()
+
+    async def _tell_compose(self, message: MelodySent | ModelSent) -> None:
+        await self.action_show("compose")
+        self.get_screen_stack("compose")[0].post_message(message)
+
+    def _remember_theme(self, theme: str) -> None:
+        with self.plain_errors():
+            self.session.store.remember("theme", theme)
+
+    def _check_playback(self) -> None:
+        sound = self.session.sound
+        if not (playback := sound.playback) or playback is self._reported:
+            return
+        if playback.error:
+            self._reported = playback
+            self.complain(playback.error)
+            self.refresh_sound()
+        elif not sound.audible and not self._said_no_sound:
+            self._said_no_sound = True
+            self.notify(NO_SOUND, severity="warning")

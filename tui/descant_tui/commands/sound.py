@@ -1,0 +1,110 @@
+"""Commands for hearing music."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from descant_engine.errors import DescantError
+from descant_tui.commands.root import descant
+from descant_tui.commands.shell import Shell, table
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+OWN = "own"
+
+
+@descant.command()
+@click.argument("melody", required=False)
+@click.option("--port", metavar="OUTPUT", help="An output from 'ports', for this command.")
+@click.option("--tempo", type=float, metavar="BPM", help="Quarter notes a minute.")
+@click.option("--instrument", help="A General MIDI name, or a number from 1 to 128.")
+@click.option("--loop", is_flag=True, help="Repeat until stopped.")
+@click.option(
+    "--wav", type=click.Path(dir_okay=False, path_type=Path), help="Write the sound to a WAV file."
+)
+@click.option("--force", is_flag=True, help="Overwrite the WAV file.")
+@click.pass_obj
+def play(
+    shell: Shell,
+    melody: str | None,
+    port: str | None,
+    tempo: float | None,
+    instrument: str | None,
+    loop: bool,
+    wav: Path | None,
+    force: bool,
+) -> None:
+    """Play a melody: a file, corpus/name or a saved name.
+
+    At a prompt, it plays in the background, and with no MELODY plays the current one.
+    """
+    sound = shell.session.sound
+    if not (wanted := melody or shell.melody):
+        raise DescantError("Name a melody to play, such as chorales/bwv359.")
+    tune = shell.session.melodies.find(wanted)
+    performance = sound.performance(tune, tempo)
+    facts = {"melody": tune.name, "notes": len(tune), "seconds": performance.seconds}
+    if wav:
+        sound.write_wav(performance, wav, force)
+        shell.reply(facts | {"file": str(wav)}, lambda: f"Wrote {wav}.")
+        return
+    if port:
+        sound.choose(port, remember=False)
+    sound.require_audible()
+    playback = sound.play(performance, loop=loop, instrument=instrument)
+    shell.reply(facts | {"output": sound.where}, lambda: f"Playing {tune.name} on {sound.where}.")
+    if not shell.interactive:
+        playback.wait()
+
+
+@descant.command()
+@click.pass_obj
+def stop(shell: Shell) -> None:
+    """Stop what 'play' started at a prompt."""
+    shell.session.sound.stop()
+    shell.reply({"playing": False}, lambda: "Stopped.")
+
+
+@descant.command()
+@click.option("--use", metavar="OUTPUT", help="Remember an output: any part of its name will do.")
+@click.option("--instrument", help=f"Remember a General MIDI name or number, or '{OWN}' for none.")
+@click.option("--tempo", metavar="BPM", help=f"Remember a tempo, or '{OWN}' for each piece's.")
+@click.pass_obj
+def ports(shell: Shell, use: str | None, instrument: str | None, tempo: str | None) -> None:
+    """List the outputs and MIDI inputs, and choose where the sound goes."""
+    sound = shell.session.sound
+    if use or instrument or tempo:
+        sound.configure(
+            use,
+            None if instrument == OWN else instrument or sound.instrument,
+            None if tempo == OWN else click.FLOAT(tempo or sound.tempo),
+        )
+    outputs, inputs = sound.outputs(), sound.inputs()
+    facts = {
+        "outputs": list(outputs),
+        "inputs": inputs,
+        "choice": sound.choice,
+        "output": sound.where,
+        "audible": sound.audible,
+        "instrument": sound.instrument,
+        "tempo": sound.tempo,
+    }
+
+    def plain() -> "RenderableType":
+        from rich.console import Group
+
+        from descant_sessions.sound import NO_SOUND
+
+        rows = [("*" * (name == sound.choice), name, what) for name, what in outputs.items()]
+        return Group(
+            table(["", "Output", ""], rows),
+            "",
+            f"MIDI inputs: {', '.join(inputs) or 'none'}",
+            f"Instrument: {sound.instrument or 'left as it is'}",
+            f"Tempo: {sound.tempo:g}" if sound.tempo else "Tempo: each piece's own",
+            f"Sound goes to {sound.where}." if sound.audible else NO_SOUND,
+        )
+
+    shell.reply(facts, plain)

@@ -1,0 +1,1 @@
+"""The app's five screens. Each is imported when it is first shown."""

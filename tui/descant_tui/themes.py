@@ -1,0 +1,31 @@
+"""The app's two looks."""
+
+from textual.theme import Theme
+
+DARK = Theme(
+    "descant-dark",
+    primary="#6cb6e8",
+    secondary="#a99bea",
+    accent="#f2b155",
+    success="#7fc98f",
+    warning="#e8c468",
+    error="#ef7f7a",
+    foreground="#dde1e8",
+    background="#14171e",
+    surface="#1c212b",
+    panel="#272e3b",
+)
+LIGHT = Theme(
+    "descant-light",
+    primary="#1c64a3",
+    secondary="#6a4fc0",
+    accent="#c25a00",
+    success="#23773a",
+    warning="#8f6400",
+    error="#b92f2a",
+    foreground="#22262e",
+    background="#fbf9f4",
+    surface="#f1ede4",
+    panel="#e2ddd1",
+    dark=False,
+)

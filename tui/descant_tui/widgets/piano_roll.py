@@ -1,0 +1,202 @@
+"""The piano roll: bar numbers above, then the notes, a line of marks, and a lane of values."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Region
+from textual.message import Message
+from textual.reactive import reactive
+from textual.strip import Strip
+from textual.widget import Widget
+
+from descant_engine.arrays import Ints
+from descant_engine.music import Melody, Score
+from descant_tui.widgets.roll_lines import GUTTER, Lane, Painter, Palette
+from descant_tui.widgets.roll_picture import ZOOMS, Ink, Notes, View
+
+__all__ = ["GUTTER", "Lane", "PianoRoll"]
+
+
+class PianoRoll(Widget, can_focus=True):
+    """Shows music and reports clicks; its owner sets the attributes, and moves the cursor.
+
+    Notes are indexed from 0. In a score, they are counted through one part after another.
+    """
+
+    HELP = """
+    **The piano roll.** Time runs left to right under the bar numbers, and pitch upwards.
+    Beneath a melody, `╰──╯` spans a phrase, `▲` is the cursor, `━` the selection, `■` a locked
+    note and `•` a highlighted one. `▼` is the playhead. Click a note to pick it; the wheel scrolls.
+    """
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "PianoRoll { height: 1fr; background: $background; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("plus,equals_sign", "zoom(1)", "Zoom in", show=False),
+        Binding("minus", "zoom(-1)", "Zoom out", show=False),
+    ]
+
+    cursor: reactive[int | None] = reactive(None)
+    playhead: reactive[float | None] = reactive(None, repaint=False)
+    """In quarter notes. The view follows it, and a melody's sounding note lights up."""
+    lane: reactive[Lane | None] = reactive(None)
+    ghosts: reactive[Mapping[int, int]] = reactive(dict)
+    """Other pitches to draw faintly, by note: a proposal, say, or the original."""
+
+    @dataclass
+    class Picked(Message):
+        """A click. `note` is the nearest of those sounding at `time`, if any is."""
+
+        note: int | None
+        time: float
+        shift: bool
+
+    class Scrolled(Message):
+        """`view` has changed, so anything drawn in step with the roll needs redrawing."""
+
+    def __init__(self, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self.notes: Notes | None = None
+        self._inked: dict[Ink, Ints] = {}
+        self._left = 0.0
+        self._zoom: float | None = None
+        self._fitted = 1.0
+        self._range = (60, 72)
+        self._palette: Palette | None = None
+        self._lines: list[Strip] | None = None
+
+    def show(self, music: Melody | Score, keep_view: bool = False) -> None:
+        """Draw other music. With `keep_view`, as for a variant, the range may only grow."""
+        self.notes = notes = Notes.of(music)
+        low, high = int(notes.pitches.min()), int(notes.pitches.max())
+        if keep_view:
+            self._range = min(low, self._range[0]), max(high, self._range[1])
+        else:
+            self._range, self._left, self._zoom = (low, high), notes.start, None
+            self._fit()
+        self.refresh()
+
+    def mark(self, **kinds: Iterable[int] | Ints) -> None:
+        """Say which notes are `selected`, `locked`, `highlighted`, `marked` or `dimmed`.
+
+        Give indices as a set, a range or an array. Kinds left out stay as they were.
+        """
+        for kind, notes in kinds.items():
+            indices = notes if isinstance(notes, np.ndarray) else np.fromiter(notes, np.int64)
+            self._inked[Ink[kind.upper()]] = indices
+        self.refresh()
+
+    @property
+    def view(self) -> View:
+        """The geometry of the notes' area, which starts GUTTER columns in and one row down."""
+        zoom, size = self._zoom or self._fitted, self.size
+        width = max(1, size.width - GUTTER)
+        melodic = bool(self.notes and self.notes.melody)
+        height = max(1, size.height - 1 - melodic - self._lane_height)
+        left = self._left
+        if self.notes:
+            left = max(self.notes.start, min(left, self.notes.end - (width - 1) / zoom))
+        pitches = [*self._range, *self.ghosts.values()]
+        return View(width, height, int(left * zoom + 1e-6), zoom, min(pitches), max(pitches))
+
+    def reveal(self, time: float, page: bool = False) -> None:
+        """Scroll if `time` is near an edge: just enough or, with `page`, to put it at the left."""
+        view = self.view
+        column, margin = int(view.columns(time)), view.width // 8
+        if self.size and not margin <= column < view.width - margin:
+            ahead = column > margin and not page
+            self._scroll(column - (view.width - margin - 1 if ahead else margin))
+
+    def watch_cursor(self) -> None:
+        if self.notes and self.cursor is not None and self.cursor < len(self.notes.onsets):
+            self.reveal(self.notes.onsets[self.cursor])
+
+    def watch_playhead(self, before: float | None, now: float | None) -> None:
+        if now is not None:
+            self.reveal(now, page=True)
+        if before is None or now is None or np.ptp(self.view.columns([before, now])):
+            self.refresh()
+
+    def action_zoom(self, step: int) -> None:
+        view = self.view
+        self._left = view.time(0)
+        self._zoom = ZOOMS[max(0, min(ZOOMS.index(view.zoom) + step, len(ZOOMS) - 1))]
+        self._follow()
+
+    def on_resize(self) -> None:
+        self._fit()
+
+    def on_click(self, event: events.Click) -> None:
+        place, view = event.get_content_offset(self), self.view
+        if self.notes and place and place.x >= GUTTER:
+            first, after = view.spans(self.notes.onsets, self.notes.ends)
+            here = np.flatnonzero((first <= place.x - GUTTER) & (place.x - GUTTER < after))
+            away = np.abs(view.pixels(self.notes.pitches[here]) - (2 * place.y - 1.5))
+            note = int(here[away.argmin()]) if len(here) else None
+            self.post_message(self.Picked(note, view.time(place.x - GUTTER), event.shift))
+
+    def on_mouse_scroll_down(self) -> None:
+        self._scroll(4)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._scroll(-4)
+
+    on_mouse_scroll_right = on_mouse_scroll_down
+    on_mouse_scroll_left = on_mouse_scroll_up
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._palette = None
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._lines = None
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        if self._lines is None:
+            self._lines = self._draw(self.notes) if self.notes else []
+        if y < len(self._lines):
+            return self._lines[y]
+        return Strip.blank(self.size.width, self.rich_style)
+
+    @property
+    def _lane_height(self) -> int:
+        return max(1, min(4, self.size.height // 8)) if self.lane else 0
+
+    def _draw(self, notes: Notes) -> list[Strip]:
+        self._palette = self._palette or Palette(
+            self.app.theme_variables, self.background_colors[1]
+        )
+        count = len(notes.onsets)
+        inked = {ink: indices[indices < count] for ink, indices in self._inked.items()}
+        if self.cursor is not None and self.cursor < count:
+            inked[Ink.CURSOR] = np.array([self.cursor])
+        painter = Painter(notes, self.view, self._palette, inked, self.playhead)
+        lines = [painter.ruler(), *painter.rows(self.ghosts)]
+        if notes.melody:
+            lines.append(painter.marks(notes.melody))
+        if self.lane:
+            lines += painter.lane(self.lane, self._lane_height)
+        return lines
+
+    def _fit(self) -> None:
+        if self.notes:
+            self._fitted = self.notes.zoom_for(self.size.width - GUTTER - 1)
+        self._follow()
+
+    def _follow(self) -> None:
+        self.watch_cursor()
+        if self.playhead is not None:
+            self.reveal(self.playhead)
+        self.post_message(self.Scrolled())
+        self.refresh()
+
+    def _scroll(self, columns: int) -> None:
+        before = self.view
+        self._left = before.time(columns)
+        if self.view != before:
+            self.post_message(self.Scrolled())
+            self.refresh()

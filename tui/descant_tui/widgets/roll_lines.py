@@ -1,0 +1,220 @@
+"""Each line of the piano roll, as styled text."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+from rich.segment import Segment
+from rich.style import Style
+from textual.color import Color
+from textual.strip import Strip
+
+from descant_engine.arrays import Floats, Ints
+from descant_engine.music import Melody
+from descant_tui.widgets.roll_picture import Ink, Notes, View, glyph
+
+GUTTER = 5
+"""Columns at the left, for the names of pitches."""
+LEVELS = " ▁▂▃▄▅▆▇█"
+NO_NOTES = np.zeros(0, np.int64)
+
+Cell = tuple[str, str, str]
+"""A character, and the names of its foreground and background in the palette."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lane:
+    """A value for each note, drawn as a column that is full at `top`. The label has 4 columns."""
+
+    label: str
+    values: Floats
+    top: float
+
+
+class Palette:
+    """Colours by name, mixed from the theme's so that they suit light and dark alike."""
+
+    def __init__(self, theme: Mapping[str, str], paper: Color) -> None:
+        recipes = {
+            "paper": ("foreground", 0),
+            "stripe": ("foreground", 0.04),
+            "band": ("primary", 0.14),
+            "barline": ("foreground", 0.16),
+            "faint": ("foreground", 0.4),
+            "label": ("foreground", 0.7),
+            "lane": ("secondary", 0.85),
+            Ink.GHOST.name: ("foreground", 0.24),
+            Ink.DIMMED.name: ("primary", 0.42),
+            Ink.PLAIN.name: ("primary", 0.9),
+            Ink.LOCKED.name: ("foreground", 0.6),
+            Ink.SELECTED.name: ("secondary", 1),
+            Ink.MARKED.name: ("success", 1),
+            Ink.HIGHLIGHTED.name: ("error", 1),
+            Ink.CURSOR.name: ("accent", 1),
+            Ink.SOUNDING.name: ("foreground", 1),
+        }
+        self._colours = {
+            name: paper.blend(Color.parse(theme[colour]), strength).rich_color
+            for name, (colour, strength) in recipes.items()
+        }
+        self._styles: dict[tuple[str, str], Style] = {}
+
+    def strip(self, cells: list[Cell]) -> Strip:
+        segments = []
+        for colours, run in groupby(cells, itemgetter(1, 2)):
+            if colours not in self._styles:
+                self._styles[colours] = Style.from_color(*map(self._colours.get, colours))
+            segments.append(Segment("".join(cell[0] for cell in run), self._styles[colours]))
+        return Strip(segments, len(cells))
+
+
+class Painter:
+    """Draws one frame."""
+
+    def __init__(
+        self,
+        notes: Notes,
+        view: View,
+        palette: Palette,
+        inked: Mapping[Ink, Ints],
+        playhead: float | None,
+    ) -> None:
+        self._notes, self._view, self._palette, self._inked = notes, view, palette, inked
+        self._first, self._after = view.spans(notes.onsets, notes.ends)
+        self._visible = np.flatnonzero((self._after > 0) & (self._first < view.width))
+        self._inks = np.full(len(notes.onsets), Ink.PLAIN.value)
+        for ink in sorted(inked):
+            self._inks[inked[ink]] = ink
+        if not notes.melody and len(inked.get(Ink.HIGHLIGHTED, ())):
+            # A score has no line of marks, so its highlights must stand out by brightness.
+            self._inks[self._inks <= Ink.PLAIN] -= 1
+        self._playhead = -1 if playhead is None else int(view.columns(playhead))
+        if notes.melody and playhead is not None:
+            self._inks[(self._first <= self._playhead) & (self._playhead < self._after)] = (
+                Ink.SOUNDING
+            )
+        columns = view.columns(notes.barlines)
+        # Zoomed far out, only every second, fourth or eighth bar is drawn.
+        stride = 2 ** max(0, int(np.ceil(np.log2(4 / (notes.bars.meter.bar * view.zoom)))))
+        shown = np.flatnonzero((columns >= 0) & (columns < view.width))
+        numbered = {int(columns[bar]): bar + notes.first_bar for bar in shown.tolist()}
+        self._bars = {x: number for x, number in numbered.items() if (number - 1) % stride == 0}
+        self._band = self._columns_of(Ink.SELECTED) if notes.melody else set()
+
+    def ruler(self) -> Strip:
+        view, cells = self._view, self._text(" " * self._view.width, "label")
+        for x, number in self._bars.items():
+            cells[x : x + 1 + len(str(number))] = [
+                ("▏", "barline", "paper"),
+                *self._text(str(number), "label"),
+            ]
+        del cells[view.width :]
+        if view.time(view.width) < self._notes.end:
+            cells[-1] = ("›", Ink.CURSOR.name, "paper")
+        if 0 <= self._playhead < view.width:
+            cells[self._playhead] = ("▼", Ink.SOUNDING.name, "paper")
+        earlier = "‹" * bool(view.columns(self._notes.start) < 0)
+        return self._strip(earlier, Ink.CURSOR.name, cells)
+
+    def rows(self, ghosts: Mapping[int, int]) -> list[Strip]:
+        notes, view = self._notes, self._view
+        haunted = [note for note in ghosts if note < len(notes.onsets)]
+        drawn = np.array([*self._visible.tolist(), *haunted], np.int64)
+        pitches, inks = notes.pitches[drawn], self._inks[drawn]
+        pitches[len(self._visible) :] = [ghosts[note] for note in haunted]
+        inks[len(self._visible) :] = Ink.GHOST
+        grid = view.paint(notes.onsets[drawn], notes.ends[drawn], pitches, inks)
+
+        blanks = {paper: self._blank_row(paper) for paper in ("paper", "stripe")}
+        strips = []
+        for row, (upper, lower) in enumerate(zip(grid[::2], grid[1::2], strict=True)):
+            cells = blanks["stripe" if self._striped(row) else "paper"].copy()
+            for x in np.flatnonzero(upper | lower).tolist():
+                character, front, back = glyph(int(upper[x]), int(lower[x]))
+                cells[x] = (character, front.name, back.name if back else cells[x][2])
+            strips.append(self._strip(*self._label(row), cells))
+        return strips
+
+    def marks(self, melody: Melody) -> Strip:
+        width = self._view.width
+        cells = self._text(" " * width, "faint")
+
+        def put(column: int, character: str, colour: str) -> None:
+            if 0 <= column < width:
+                cells[column] = (character, colour, "paper")
+
+        for phrase in melody.phrases:
+            first, last = int(self._first[phrase[0]]), int(self._after[phrase[-1]]) - 1
+            for x in range(max(0, first), min(last + 1, width)):
+                put(x, "╯" if x == last else "╰" if x == first else "─", "faint")
+        for x in self._band:
+            put(x, "━", Ink.SELECTED.name)
+        signs = {Ink.MARKED: "◆", Ink.HIGHLIGHTED: "•", Ink.LOCKED: "■", Ink.CURSOR: "▲"}
+        for ink, sign in signs.items():
+            for x in self._first[self._inked.get(ink, NO_NOTES)].tolist():
+                # A locked note under the cursor must still look locked.
+                put(
+                    x,
+                    "△" if sign == "▲" and 0 <= x < width and cells[x][0] == "■" else sign,
+                    ink.name,
+                )
+        return self._strip("", "label", cells)
+
+    def lane(self, lane: Lane, height: int) -> list[Strip]:
+        visible = self._visible[self._visible < len(lane.values)]
+        eighths = np.clip(np.nan_to_num(lane.values[visible]) / lane.top, 0, 1) * 8 * height
+        rows = [self._text(" " * self._view.width, "lane") for _ in range(height)]
+        for note, size in sorted(zip(visible.tolist(), eighths, strict=True), key=itemgetter(1)):
+            ink = Ink(self._inks[note])
+            colour = ink.name if ink >= Ink.HIGHLIGHTED else "lane"
+            first, after = int(self._first[note]), int(self._after[note])
+            for level, cells in enumerate(rows):
+                character = LEVELS[max(0, min(8, max(1, round(size)) - 8 * level))]
+                for x in range(max(0, first), min(max(first + 1, after - 1), len(cells))):
+                    cells[x] = (character, colour, "paper")
+        labels = [lane.label] + [""] * (height - 1)
+        return [self._strip(labels[i], "label", rows[i]) for i in reversed(range(height))]
+
+    def _blank_row(self, paper: str) -> list[Cell]:
+        cells = []
+        for x in range(self._view.width):
+            ground = "band" if x in self._band else paper
+            if x == self._playhead:
+                cells.append(("│", "label", ground))
+            else:
+                cells.append(("▏" if x in self._bars else " ", "barline", ground))
+        return cells
+
+    def _striped(self, row: int) -> bool:
+        """Where each semitone has rows of its own, those outside the key are shaded."""
+        view, key = self._view, self._notes.key
+        pitch = view.top - int(2 * row / view.thickness)
+        return view.thickness >= 2 and (pitch - 7 * key.sharps) % 12 in (1, 3, 6, 8, 10)
+
+    def _label(self, row: int) -> tuple[str, str]:
+        """A row may hold several pitches. It names the cursor's, the tonic, or one in the key."""
+        key, pitches = self._notes.key, self._view.pitches_in(row)
+        at_cursor = self._notes.pitches[self._inked.get(Ink.CURSOR, NO_NOTES)]
+        signature = {(7 * (key.sharps + fifth)) % 12 for fifth in range(-1, 6)}
+        for named, colour in (
+            ([pitch for pitch in pitches if pitch in at_cursor], Ink.CURSOR.name),
+            ([pitch for pitch in pitches if pitch % 12 == key.tonic], Ink.SOUNDING.name),
+            ([pitch for pitch in pitches if pitch % 12 in signature], "faint"),
+        ):
+            if named and (colour != "faint" or self._view.thickness >= 1):
+                return str(key.spell(named[0])), colour
+        return "", "faint"
+
+    def _columns_of(self, ink: Ink) -> set[int]:
+        notes = np.intersect1d(self._inked.get(ink, NO_NOTES), self._visible)
+        _, columns, _ = self._view.cover(self._notes.onsets[notes], self._notes.ends[notes])
+        return set(columns.tolist())
+
+    def _text(self, text: str, colour: str) -> list[Cell]:
+        return [(character, colour, "paper") for character in text]
+
+    def _strip(self, label: str, colour: str, cells: list[Cell]) -> Strip:
+        gutter = self._text(f"{label[: GUTTER - 1]:>{GUTTER - 1}} ", colour)
+        return self._palette.strip(gutter + cells)

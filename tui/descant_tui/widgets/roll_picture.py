@@ -1,0 +1,148 @@
+"""Notes as a grid of terminal cells. A cell is two pixels tall, and a note ends half a cell short.
+
+Nothing here knows of colours: each note has an ink, and the stronger ink wins a shared pixel.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from descant_engine.arrays import Floats, Ints
+from descant_engine.music import Bars, Key, Melody, Score
+
+ZOOMS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 6, 8, 12, 16)
+"""Columns to the quarter note."""
+QUADRANTS = " ▘▀▖▌▛▄▙█"
+
+
+class Ink(IntEnum):
+    NONE = 0
+    GHOST = 1
+    DIMMED = 2
+    PLAIN = 3
+    LOCKED = 4
+    SELECTED = 5
+    MARKED = 6
+    HIGHLIGHTED = 7
+    CURSOR = 8
+    SOUNDING = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Notes:
+    """A melody's notes, or a score's, one part after another."""
+
+    onsets: Floats
+    ends: Floats
+    pitches: Ints
+    key: Key
+    bars: Bars
+    melody: Melody | None
+
+    @classmethod
+    def of(cls, music: Melody | Score) -> Self:
+        if isinstance(music, Melody):
+            ends = music.onsets + music.durations
+            return cls(music.onsets, ends, music.pitches, music.key, music.bars, music)
+        onsets = np.concatenate([part.onsets for part in music.parts])
+        ends = onsets + np.concatenate([part.durations for part in music.parts])
+        pitches = np.concatenate([part.pitches for part in music.parts])
+        return cls(onsets, ends, pitches, music.key or Key(), music.bars, None)
+
+    @cached_property
+    def start(self) -> float:
+        return float(self.onsets.min())
+
+    @cached_property
+    def end(self) -> float:
+        return float(self.ends.max())
+
+    @cached_property
+    def barlines(self) -> Floats:
+        return self.bars.lines(self.end)
+
+    @property
+    def first_bar(self) -> int:
+        return 0 if 0 < self.start < self.bars.meter.bar else 1
+
+    def zoom_for(self, width: int) -> float:
+        """Fill the width if the music is short enough; else the least at which notes stay apart."""
+        lengths = np.diff(np.unique(self.onsets), append=self.end)
+        short, usual = np.maximum(np.percentile(lengths, [5, 50]), 1e-3)
+        least = max(1 / short, 2 / usual) if self.melody else 1 / usual
+        legible = min((zoom for zoom in ZOOMS if zoom >= least - 1e-6), default=ZOOMS[-1])
+        fitting = [zoom for zoom in ZOOMS if zoom * (self.end - self.start) <= width]
+        return max([legible, *fitting])
+
+
+@dataclass(frozen=True)
+class View:
+    """Which columns and pitches fall in a grid of `width` by `height` cells."""
+
+    width: int
+    height: int
+    left: int
+    zoom: float
+    low: int
+    high: int
+
+    @cached_property
+    def thickness(self) -> float:
+        """Pixels to the semitone: under 1 only when the range cannot fit otherwise."""
+        most = 2 * self.height / (self.high - self.low + 1)
+        return next((pixels for pixels in (4, 2, 1) if pixels <= most), most)
+
+    @cached_property
+    def top(self) -> int:
+        """The pitch at the top, which centres the range."""
+        spare = int(2 * self.height / self.thickness + 1e-6) - (self.high - self.low + 1)
+        return self.high + spare // 2
+
+    def columns(self, times: ArrayLike) -> Ints:
+        return np.asarray(np.floor(np.multiply(times, self.zoom) + 1e-6), np.int64) - self.left
+
+    def time(self, column: float) -> float:
+        return (column + self.left) / self.zoom
+
+    def pixels(self, pitches: Ints) -> Ints:
+        return np.asarray(np.floor((self.top - pitches) * self.thickness), np.int64)
+
+    def spans(self, onsets: Floats, ends: Floats) -> tuple[Ints, Ints]:
+        """Each note's first column, and the one after its last."""
+        first = self.columns(onsets)
+        return first, np.maximum(self.columns(ends), first + 1)
+
+    def cover(self, onsets: Floats, ends: Floats) -> tuple[Ints, Ints, Ints]:
+        """For each visible cell of each note: the note, the column, and the half cells filled."""
+        first, after = self.spans(onsets, ends)
+        start = np.maximum(first, 0)
+        counts = np.maximum(np.minimum(after, self.width) - start, 0)
+        notes = np.repeat(np.arange(len(onsets)), counts)
+        columns = start[notes] + np.arange(len(notes)) - (np.cumsum(counts) - counts)[notes]
+        return notes, columns, np.where(columns == after[notes] - 1, 1, 2)
+
+    def paint(self, onsets: Floats, ends: Floats, pitches: Ints, inks: Ints) -> Ints:
+        """Two rows of pixels for each row of cells. A pixel is 3 × ink + the half cells filled."""
+        grid = np.zeros((2 * self.height, self.width), np.int64)
+        notes, columns, halves = self.cover(onsets, ends)
+        for offset in range(max(1, int(self.thickness))):
+            rows = self.pixels(pitches[notes]) + offset
+            inside = (rows >= 0) & (rows < len(grid))
+            np.maximum.at(grid, (rows[inside], columns[inside]), (3 * inks[notes] + halves)[inside])
+        return grid
+
+    def pitches_in(self, row: int) -> list[int]:
+        everything = np.arange(128)
+        return list(np.flatnonzero(self.pixels(everything) // 2 == row).tolist())
+
+
+def glyph(upper: int, lower: int) -> tuple[str, Ink, Ink]:
+    """The character, foreground and background that show two pixels."""
+    (above, top), (below, bottom) = divmod(upper, 3), divmod(lower, 3)
+    if above and below and above != below:
+        return "▀", Ink(above), Ink(below)
+    return QUADRANTS[top + 3 * bottom], Ink(above or below), Ink.NONE
