@@ -1,17 +1,17 @@
 """Hearing music, and remembering how the user likes it played."""
 
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from descant_engine.errors import DescantError
+from descant_engine.formats.output import check_output, write_output
 from descant_engine.music import Melody, Score
 from descant_engine.sound import Output, Performance, Playback, midi, perform, perform_score
 from descant_engine.sound.instruments import program
 from descant_engine.sound.performance import check_tempo
 from descant_engine.sound.routing import CHOICES, open_output
-from descant_engine.sound.synth import write_wav
+from descant_engine.sound.synth import wav
 
 if TYPE_CHECKING:
     from descant_sessions.session import Session
@@ -40,8 +40,12 @@ class Sound:
 
     @property
     def output(self) -> Output:
-        """Opened on first use, which takes a moment."""
+        """Opened on first use, which takes a moment, and again after it has failed."""
         with self._lock:
+            for playback in self._playbacks():
+                if playback.error and playback.output is self._output:
+                    playback.output.close()
+                    self._output = None
             if self._output is None:
                 try:
                     self._output, self.missing = open_output(self.choice), None
@@ -149,19 +153,10 @@ class Sound:
         for playback in self._playbacks():
             playback.stop()
 
-    def write_wav(self, music: Music, path: Path, overwrite: bool = False) -> None:
+    def write_wav(self, music: Music, path: Path, force: bool = False) -> None:
         """Save music as the built-in piano plays it."""
-        performance = self.performance(music)
-        if path.exists() and not overwrite:
-            raise DescantError(f"{path} exists already.")
-        draft = path.with_name(f".{path.name}.part")
-        try:
-            with draft.open("wb") as file:
-                write_wav(performance, file, self._session.progress)
-            draft.replace(path)
-        finally:
-            with suppress(OSError):
-                draft.unlink()
+        check_output(path, force)
+        write_output(path, wav(self.performance(music), self._session.progress), force)
 
     def close(self) -> None:
         with self._lock:
@@ -174,8 +169,6 @@ class Sound:
         return [playback for playback in (self.playback, self._audition) if playback]
 
     def _ready(self, instrument: str | None = None) -> Output:
-        if any(playback.error for playback in self._playbacks()):
-            self.close()
         output, instrument = self.output, instrument or self.instrument
         wanted = program(instrument) if instrument else None
         if isinstance(output, midi.MidiOutput):

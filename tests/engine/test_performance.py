@@ -1,6 +1,5 @@
 import io
 import wave
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from descant_engine.errors import DescantError
 from descant_engine.music import Part, Score
 from descant_engine.sound import Performance, perform, perform_score
 from descant_engine.sound.midi import find_port
-from descant_engine.sound.synth import RATE, Rendering, write_wav
+from descant_engine.sound.synth import RATE, Rendering, wav
 
 
 def part(*notes):
@@ -86,12 +85,9 @@ def test_the_sound_does_not_depend_on_the_block_size(size):
 
 
 def test_a_wav_is_stereo_unclipped_and_ends_in_silence(tune):
-    file = io.BytesIO()
-    write_wav(perform(replace(tune("C-1 E4 G9"), tempo=120)), file)
-    file.seek(0)
-    with wave.open(file) as wav:
-        assert (wav.getnchannels(), wav.getnframes() / wav.getframerate()) == (2, 1.75)
-        samples = np.frombuffer(wav.readframes(-1), "<i2")
+    with wave.open(io.BytesIO(wav(perform(tune("C-1 E4 G9"), 120)))) as file:
+        assert (file.getnchannels(), file.getnframes() / file.getframerate()) == (2, 1.75)
+        samples = np.frombuffer(file.readframes(-1), "<i2")
     assert 3000 < np.abs(samples).max() < 30000
     assert not samples[-100:].any()
 

@@ -21,6 +21,7 @@ class Playback:
     def __init__(
         self, output: Output, performance: Performance, loop: bool = False, lead: float = LEAD
     ) -> None:
+        self.output = output
         self.performance = performance
         self.loop = loop
         self.finished = False
@@ -32,7 +33,7 @@ class Playback:
         self._ended = threading.Event()
         sys.setswitchinterval(min(SWITCH_INTERVAL, sys.getswitchinterval()))
         atexit.register(self.stop)
-        threading.Thread(target=self._run, args=[output], name="playback", daemon=True).start()
+        threading.Thread(target=self._run, name="playback", daemon=True).start()
 
     @property
     def playing(self) -> bool:
@@ -59,10 +60,10 @@ class Playback:
         if self.error:
             raise self.error
 
-    def _run(self, output: Output) -> None:
+    def _run(self) -> None:
         try:
             while True:
-                output.perform(self.performance, self.origin, self._stop)
+                self.output.perform(self.performance, self.origin, self._stop)
                 if self._stop.is_set():
                     break
                 if not (self.loop and self.performance.seconds):

@@ -6,17 +6,20 @@ strings, slightly apart in pitch and decay, which gives a piano's beating and it
 
 import wave
 from functools import cache
-from typing import BinaryIO
+from io import BytesIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from descant_engine.errors import DescantError
 from descant_engine.progress import Progress, silently
 from descant_engine.sound.performance import Performance
 
 Samples = NDArray[np.float32]
 
 RATE = 44100
+LONGEST_WAV = 60
+"""Minutes, at 10 MB each."""
 RING = 6 * RATE
 """Frames for which a held note sounds."""
 DAMPER = np.exp(np.linspace(0, -7, RATE // 4), dtype=np.float32)
@@ -69,13 +72,19 @@ def pcm(samples: Samples) -> bytes:
     return (np.tanh(samples) * 32767).astype("<i2").tobytes()
 
 
-def write_wav(performance: Performance, file: BinaryIO, progress: Progress = silently) -> None:
-    rendering = Rendering(performance)
-    with wave.open(file, "wb") as wav:
-        wav.setparams((2, 2, RATE, rendering.frames, "NONE", ""))
+def wav(performance: Performance, progress: Progress = silently) -> bytes:
+    """The contents of a WAV file."""
+    if performance.seconds > 60 * LONGEST_WAV:
+        raise DescantError(
+            f"This lasts {performance.seconds / 60:.0f} minutes; a WAV may last {LONGEST_WAV}."
+        )
+    rendering, file = Rendering(performance), BytesIO()
+    with wave.open(file, "wb") as writer:
+        writer.setparams((2, 2, RATE, rendering.frames, "NONE", ""))
         while (left := rendering.frames - rendering.frame) > 0:
             progress("Rendering", rendering.frame // RATE, rendering.frames // RATE)
-            wav.writeframesraw(pcm(rendering.read(min(left, RATE))))
+            writer.writeframesraw(pcm(rendering.read(min(left, RATE))))
+    return file.getvalue()
 
 
 def _thickness(performance: Performance) -> float:

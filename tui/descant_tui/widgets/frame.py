@@ -55,7 +55,8 @@ class HeaderLine(Line):
         if app.locked:
             return self.spread(title, sound + " ")
         # As room runs out, the title goes, then the gaps, then the names of the other screens.
-        model = Content(app.model).truncate(width // 4, ellipsis=True) + " · " * bool(app.model)
+        room = max(10, width - self._tabs(" {}").cell_length - sound.cell_length - 5)
+        model = Content(app.model).truncate(room, ellipsis=True) + " · " * bool(app.model)
         status = " " + model + _clickable(sound, "app.sound") + " "
         for left in (title + self._tabs(" {} "), self._tabs(" {} "), self._tabs(" {}")):
             if left.cell_length + status.cell_length <= width:

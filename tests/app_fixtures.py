@@ -1,0 +1,60 @@
+"""Driving the app with Textual's Pilot."""
+
+import time
+from contextlib import asynccontextmanager
+
+import pytest
+
+from descant_tui.app import DescantApp
+
+
+class User:
+    """Presses keys, waits for the work that they start, and reads the screen."""
+
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    @property
+    def notices(self):
+        return [notice.message for notice in self.app._notifications]
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def enter(self, text):
+        """Replace the focused line's text, and press Enter."""
+        self.app.focused.value = text
+        await self.pilot.pause()
+        await self.press("enter")
+
+    async def settle(self):
+        while self.app.tasks:
+            await self.until(lambda: not self.app.tasks, seconds=120)
+            await self.pilot.pause()
+
+    async def until(self, condition, seconds=15):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, self.text
+            await self.pilot.pause(0.01)
+
+
+@pytest.fixture
+def open_app(session):
+    """`async with open_app("library") as user` runs the app on the `session` fixture."""
+
+    @asynccontextmanager
+    async def run(screen="compose", size=(80, 24)):
+        async with DescantApp(session, screen).run_test(size=size) as pilot:
+            user = User(pilot)
+            await pilot.pause()
+            await user.settle()
+            yield user
+
+    return run
