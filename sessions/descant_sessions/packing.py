@@ -12,13 +12,14 @@ NOTE = np.dtype([("onset", "<f8"), ("duration", "<f8"), ("pitch", "u1"), ("phras
 
 
 def pack(melody: Melody) -> Row:
-    columns = [melody.onsets, melody.durations, melody.pitches, melody.phrase_ends]
     heading = {
         "key": str(melody.key),
         "meters": [[onset, str(meter)] for onset, meter in melody.bars.changes],
         "tempo": melody.tempo,
     }
-    notes = np.rec.fromarrays(columns, dtype=NOTE)
+    notes = np.empty(len(melody), NOTE)
+    notes["onset"], notes["duration"] = melody.onsets, melody.durations
+    notes["pitch"], notes["phrase_end"] = melody.pitches, melody.phrase_ends
     return {"name": melody.name, "heading": json.dumps(heading), "notes": notes.tobytes()}
 
 

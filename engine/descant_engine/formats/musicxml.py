@@ -14,14 +14,20 @@ from xml.etree.ElementTree import Element
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import check_notes, check_size
 from descant_engine.formats.notation import (
-    CREATOR, REST, Measure, Note, Page, Staff, written_meter,
+    CREATOR,
+    REST,
+    Measure,
+    Note,
+    Page,
+    Staff,
+    written_meter,
 )
 from descant_engine.music import Key, Meter, Score
 from descant_engine.music.pitch import NATURALS
 
 TYPES = ["long", "breve", "whole", "half", "quarter", "eighth"]
 TYPES += ["16th", "32nd", "64th", "128th", "256th", "512th", "1024th"]
-QUARTERS = {name: 16 / 2**halvings for halvings, name in enumerate(TYPES)}
+QUARTERS = {name: 16 * 0.5**halvings for halvings, name in enumerate(TYPES)}
 BREATHS = {"fermata", "breath-mark", "caesura"}
 
 
@@ -76,7 +82,15 @@ def _unzip(data: bytes) -> bytes:
                 container = parse_xml(member("META-INF/container.xml"))
                 names = [file.get("full-path", "") for file in container.iterfind(".//{*}rootfile")]
             return member(names[0])
-    except (zipfile.BadZipFile, zlib.error, LookupError, EOFError, RuntimeError, ValueError, OSError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        LookupError,
+        EOFError,
+        RuntimeError,
+        ValueError,
+        OSError,
+    ) as error:
         raise DescantError("it is damaged, cut short, or a zip file with no score.") from error
 
 
@@ -154,7 +168,9 @@ class _Player:
             ties = [tie.get("type") for tie in (*note.findall("tie"), *note.iter("tied"))]
             if staff.notes and note.find("chord") is not None:
                 voice = staff.notes[-1].voice
-            staff.notes.append(Note(onset, duration, number, voice, "start" in ties, "stop" in ties))
+            staff.notes.append(
+                Note(onset, duration, number, voice, "start" in ties, "stop" in ties)
+            )
         elif note.find("rest") is not None and note.get("print-object") != "no":
             staff.notes.append(Note(onset, duration, REST, voice))
         for notations in note.findall("notations"):

@@ -120,7 +120,9 @@ def _part(staff: Staff, breaths: list[float], pickup: float, starts: Floats) -> 
         raise DescantError("a note is outside MIDI's range, C-1 to G9.")
     if (onsets + durations > MAX_QUARTERS).any():
         raise DescantError(f"it lasts more than {MAX_QUARTERS:,} beats, which is the limit.")
-    upper = _upper_voice([note.voice for note in notes], np.searchsorted(starts, onsets + 1e-6), pitches)
+    upper = _upper_voice(
+        [note.voice for note in notes], np.searchsorted(starts, onsets + 1e-6), pitches
+    )
     ends = None
     line = ticks(onsets[(pitches != REST) & (True if upper is None else upper)])
     if breaths and len(line):

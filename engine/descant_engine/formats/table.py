@@ -13,7 +13,18 @@ from descant_engine.arrays import Floats
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import MAX_QUARTERS, check_notes
 from descant_engine.formats.spreadsheet import Row, format_sheet, parse_sheet
-from descant_engine.music import TICKS, Bars, Key, Melody, Meter, Part, Score, parse_pitch, snap, ticks
+from descant_engine.music import (
+    TICKS,
+    Bars,
+    Key,
+    Melody,
+    Meter,
+    Part,
+    Score,
+    parse_pitch,
+    snap,
+    ticks,
+)
 from descant_engine.music.melody import DEFAULT_TEMPO
 
 T = TypeVar("T")

@@ -1,7 +1,7 @@
 """A piece in parts, as every reader gives it."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -30,7 +30,9 @@ class Part:
 
     def take(self, notes: Ints | Bools) -> Self:
         """The notes at these indices, or under this mask."""
-        arrays = {name: a[notes] for name, a in vars(self).items() if isinstance(a, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: a[notes] for name, a in vars(self).items() if isinstance(a, np.ndarray)
+        }
         return replace(self, **arrays)
 
     def in_order(self) -> Self:
@@ -66,6 +68,9 @@ class Score:
         part = Part(melody.name, *notes, velocities=velocities)
         tempos = ((0.0, melody.tempo),)
         return cls(melody.name, (part,), melody.key, melody.bars, tempos, verbatim=True)
+
+    def remarked(self, remark: str) -> Self:
+        return replace(self, remarks=(*self.remarks, remark))
 
     def seconds(self, quarters: Floats) -> Floats:
         """Clock times for score times."""

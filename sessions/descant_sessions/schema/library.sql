@@ -14,5 +14,6 @@ create table corpus_melodies (
     name text not null,
     heading text not null, -- JSON: key, metres and tempo
     notes blob not null, -- packed as in packing.py
+    source text not null default '', -- the file that it came from
     unique (corpus, name)
 );

@@ -1,0 +1,184 @@
+"""Standard MIDI files, read with mido. Each pitched (track, channel) pair is a part.
+
+Times are left as the file has them: `inference` puts a melody on a grid.
+"""
+
+import io
+import struct
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import mido
+import numpy as np
+from mido.midifiles import meta
+
+from descant_engine.errors import DescantError
+from descant_engine.formats.limits import MAX_QUARTERS
+from descant_engine.formats.notation import CREATOR, written_meter
+from descant_engine.music import Bars, Key, Meter, Part, Score, ticks
+
+DRUMS = 9
+PHRASE_END = "Phrase end"
+"""A marker at the onset of a phrase's last note."""
+DEFAULT_MIDI_TEMPO = 120.0
+
+
+@dataclass
+class _Channel:
+    """Pairs note-ons with note-offs. A note is [start, end, pitch, velocity], in file ticks."""
+
+    notes: list[list[int]] = field(default_factory=list)
+    held: dict[int, list[list[int]]] = field(default_factory=lambda: defaultdict(list))
+
+    def press(self, now: int, pitch: int, velocity: int) -> None:
+        self.notes.append([now, -1, pitch, velocity])
+        self.held[pitch].append(self.notes[-1])
+
+    def release(self, now: int, pitch: int) -> None:
+        # Oldest first, so that a repeated pitch survives in either order of on and off.
+        if held := self.held[pitch]:
+            held.pop(0)[1] = now
+
+    def repair(self) -> int:
+        """Give an end to each note that was never released, and count them."""
+        for pitch in [pitch for pitch, held in self.held.items() if held]:
+            same = [note for note in self.notes if note[2] == pitch]
+            # One lost release would otherwise hand each later release to the note before.
+            ends = [note[1] for note in same if note[1] >= 0]
+            for note in reversed(same):
+                note[1] = ends.pop() if ends and ends[-1] > note[0] else -1
+        return sum(note[1] < 0 for note in self.notes)
+
+    def part(self, name: str, resolution: float, phrase_ends: list[int]) -> Part:
+        starts, ends, pitches, velocities = np.array(self.notes, dtype=np.int64).T
+        # A note with no length, or no release, lasts until the next one starts.
+        later = np.append(np.unique(starts), starts[-1] + resolution)
+        ends = np.where(ends > starts, ends, later[np.searchsorted(later, starts, side="right")])
+        if ends.max() / resolution > MAX_QUARTERS:
+            raise DescantError(f"it lasts more than {MAX_QUARTERS:,} beats, which is the limit.")
+        marks = np.isin(starts, phrase_ends) if phrase_ends else None
+        times = starts / resolution, (ends - starts) / resolution
+        return Part(name, *times, pitches, marks, velocities=velocities).in_order()
+
+
+def read(data: bytes, name: str) -> list[Score]:
+    file = _load(data)
+    channels: dict[tuple[int, int], _Channel] = defaultdict(_Channel)
+    marks: dict[str, list[tuple[int, Any]]] = defaultdict(list)
+    for track, messages in enumerate(file.tracks):
+        now = 0
+        for message in messages:
+            now += message.time
+            if message.type == "note_on" and message.velocity:
+                channels[track, message.channel].press(now, message.note, message.velocity)
+            elif message.type in ("note_on", "note_off"):
+                channels[track, message.channel].release(now, message.note)
+            elif message.is_meta:
+                marks[message.type].append((now, message))
+    for events in marks.values():
+        events.sort(key=lambda event: event[0])
+
+    resolution, tempos = _clock(file.ticks_per_beat, marks["set_tempo"])
+    used = sorted(pair for pair, channel in channels.items() if channel.notes)
+    pitched = [pair for pair in used if pair[1] != DRUMS]
+    if used and not pitched:
+        raise DescantError("it has no pitched notes, only drums.")
+    remarks = ["The drums on channel 10 were left out."] * (pitched != used)
+    if hanging := sum(channels[pair].repair() for pair in pitched):
+        remarks.append(f"Notes never released ({hanging}) end where the next one starts.")
+    ends = [now for now, mark in marks["marker"] if mark.text.casefold() == PHRASE_END.casefold()]
+    titles = [_text(track.name) for track in file.tracks]
+    parts = [
+        channels[track, channel].part(
+            f"{titles[track] or f'Track {track + 1}'}"
+            + f", channel {channel + 1}" * (sum(other == track for other, _ in pitched) > 1),
+            resolution,
+            ends,
+        )
+        for track, channel in pitched
+    ]
+    verbatim = any(mark.text == CREATOR for _, mark in marks["text"])
+    key = next((Key.parse(mark.key) for _, mark in marks["key_signature"]), None)
+    default = key == Key() and not verbatim
+    meters = {
+        now / resolution: meter
+        for now, mark in marks["time_signature"]
+        if (meter := written_meter(str(mark.numerator), str(mark.denominator)))
+    }
+    return [
+        Score(
+            name,
+            tuple(parts),
+            None if default else key,
+            _bars(meters),
+            tempos,
+            likely_key=key if default else None,
+            metered=bool(meters),
+            performed=not verbatim,
+            verbatim=verbatim,
+            remarks=tuple(remarks),
+        )
+    ]
+
+
+def _load(data: bytes) -> Any:
+    start = data.find(b"MThd", 0, 256)  # Windows and old Macs wrap the file in a header.
+    if start < 0:
+        raise DescantError("it is not a MIDI file.")
+    try:
+        file = mido.MidiFile(file=io.BytesIO(data[start:]), clip=True)
+    except EOFError as error:
+        raise DescantError("the MIDI data is cut short.") from error
+    except (OSError, ValueError, LookupError, struct.error) as error:
+        raise DescantError(f"the MIDI data is damaged ({error}).") from error
+    if file.ticks_per_beat % 256 == 0 and file.ticks_per_beat <= 0:
+        raise DescantError("the MIDI data is damaged (it has no ticks to the beat).")
+    return file
+
+
+def _clock(
+    division: int, marks: list[tuple[int, Any]]
+) -> tuple[float, tuple[tuple[float, float], ...]]:
+    """Ticks to the quarter note, and the tempo map."""
+    tempos = {0.0: DEFAULT_MIDI_TEMPO}
+    if division < 0:  # Film time: frames a second, and ticks a frame.
+        return -(division >> 8) * (division & 0xFF) * 60 / DEFAULT_MIDI_TEMPO, tuple(tempos.items())
+    tempos |= {now / division: round(6e7 / mark.tempo, 3) for now, mark in marks if mark.tempo}
+    return division, tuple(tempos.items())
+
+
+def _bars(meters: dict[float, Meter]) -> Bars:
+    changes = [(0.0, next(iter(meters.values()), Meter()) if 0 in meters else Meter())]
+    for onset, meter in meters.items():
+        start, old = changes[-1]
+        if meter != old or ticks(onset - start) % ticks(old.bar):
+            changes.append((onset, meter))
+    return Bars(tuple(changes))
+
+
+def _text(latin: str) -> str:
+    return " ".join(latin.encode("latin-1").decode(errors="replace").replace("\0", " ").split())
+
+
+def _tolerate_odd_meta_events() -> None:
+    """Mido refuses a whole file for one impossible key signature or time code, and drops the
+    waiting time before an event that it does not know, which would shift every later note."""
+
+    def lenient(spec: Any) -> type:
+        def decode(self: Any, message: Any, data: list[int]) -> None:
+            with suppress(meta.KeySignatureError, ValueError, LookupError):
+                spec.decode(self, message, data)
+
+        return type(spec.__name__, (spec,), {"decode": decode})
+
+    specs = [spec for name, spec in vars(meta).items() if name.startswith("MetaSpec_")]
+    for spec in specs:
+        meta.add_meta_spec(lenient(spec))
+    for byte in set(range(128)) - {spec.type_byte for spec in specs}:
+        raw = meta.MetaSpec_sequencer_specific
+        meta.add_meta_spec(type(f"MetaSpec_meta_{byte}", (raw,), {"type_byte": byte}))
+
+
+_tolerate_odd_meta_events()

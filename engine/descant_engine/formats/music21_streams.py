@@ -1,0 +1,91 @@
+"""The notations that music21 reads for Descant: its streams become scores."""
+
+import re
+from typing import Any
+
+from music21 import expressions, stream, tinyNotation
+
+from descant_engine.errors import DescantError
+from descant_engine.formats.notation import REST, Measure, Note, Page, Staff, written_meter
+from descant_engine.music import Key, Meter, Score
+from descant_engine.music.key import signature_alters
+
+TINY_WORD = re.compile(
+    r"\d{1,2}/\d{1,2}|((trip|quad)\{)?(r|([A-Ga-g])\4*'*)(\(?[#n-]+\)?)?'*\d{0,3}\.*~?([=_]\w+)*\}?"
+)
+
+
+def read_tiny(text: str, name: str) -> Score:
+    # Music21 passes over words that it does not know, which would lose a note in silence.
+    if wrong := [word for word in text.split() if not TINY_WORD.fullmatch(word)]:
+        raise DescantError(f"'{wrong[0]}' is not tinyNotation. Type a tune like '3/4 c4 d8 e f#4'.")
+    try:
+        part = tinyNotation.Converter(text, raiseExceptions=True).parse().stream
+    except Exception as error:  # Music21 has no one family of errors.
+        raise DescantError(f"That is not tinyNotation ({error}).") from error
+    score = from_parts([part], name)
+    if not any(score.parts):
+        raise DescantError("That has no notes. Type a tune like '3/4 c4 d8 e f#4'.")
+    return score
+
+
+def from_parts(parts: list[Any], name: str, shifts: list[int] | None = None) -> Score:
+    """`shifts` are each part's semitones from written to sounding pitch."""
+    page = Page(name)
+    players = [_Player(page, shift) for shift in shifts or [0] * len(parts)]
+    page.staves = [player.staff for player in players]
+    start = 0.0
+    for bar in zip(*(part.getElementsByClass(stream.Measure) for part in parts), strict=False):
+        length = max(p.play(measure, start) for p, measure in zip(players, bar, strict=True))
+        page.measures.append(Measure(start, length, players[0].meter))
+        start += length
+    for part, player in zip(parts, players, strict=True):
+        player.staff.name = part.partName or ""
+    return page.score()
+
+
+class _Player:
+    def __init__(self, page: Page, shift: int) -> None:
+        self.page, self.shift, self.staff = page, shift, Staff()
+        self.meter: Meter | None = None
+        self.alters = signature_alters(0)
+        self.tied: dict[tuple[str, int], int] = {}
+
+    def play(self, measure: Any, start: float) -> float:
+        """Read a bar and return its length."""
+        for time in measure.recurse().getElementsByClass("TimeSignature"):
+            self.meter = written_meter(str(time.numerator), str(time.denominator))
+        for signature in measure.recurse().getElementsByClass("KeySignature"):
+            self._key(signature)
+        voices = enumerate(measure.voices or [measure])
+        events = [(float(e.offset), str(n), e) for n, voice in voices for e in voice.notesAndRests]
+        accidentals: dict[tuple[str, int], int] = {}
+        for offset, voice, event in sorted(events, key=lambda event: event[0]):
+            onset, duration = start + offset, float(event.quarterLength)
+            if event.isRest:
+                self.staff.notes.append(Note(onset, duration, REST, voice))
+            for note in event.notes if event.isChord else [event] * event.isNote:
+                tie = getattr(note.tie or event.tie, "type", "")
+                ties = tie in ("start", "continue"), tie in ("stop", "continue")
+                pitch = self._pitch(note.pitch, accidentals, ties[1])
+                self.staff.notes.append(Note(onset, duration, pitch, voice, *ties))
+            if any(isinstance(mark, expressions.Fermata) for mark in event.expressions):
+                self.staff.breaths.append(onset + duration)
+        return float(measure.highestTime)
+
+    def _pitch(self, written: Any, accidentals: dict[tuple[str, int], int], tied: bool) -> int:
+        """Music21 leaves a note natural unless it has an accidental of its own."""
+        line = written.step, written.implicitOctave
+        if written.accidental is not None:
+            accidentals[line] = round(written.alter)
+        alter = accidentals.get(line, self.alters[written.step])
+        if tied and written.accidental is None:
+            alter = self.tied.get(line, alter)
+        self.tied[line] = alter
+        return round(float(written.ps - written.alter)) + alter + self.shift
+
+    def _key(self, signature: Any) -> None:
+        self.alters = signature_alters(signature.sharps)
+        if self.page.signature is None and self.shift % 12 == 0:
+            self.page.signature = signature.sharps
+            self.page.key = Key.in_mode(signature.sharps, getattr(signature, "mode", ""))

@@ -1,0 +1,5 @@
+"""From a score to a melody: what the file leaves out is inferred, and every decision is told."""
+
+from descant_engine.inference.reading import Choices, Decision, Reading, interpret
+
+__all__ = ["Choices", "Decision", "Reading", "interpret"]

@@ -1,0 +1,60 @@
+"""One line out of a part: the upper voice of a shared staff, and the top note of each chord."""
+
+import numpy as np
+
+from descant_engine.arrays import Bools
+from descant_engine.music import Part, ticks
+
+SPREAD = 0.07
+"""Quarter notes within which a hand's notes count as one chord."""
+OVERLAP = 0.5
+"""The share of a note that a higher one may cover, and still be only a late release."""
+NEIGHBOURS = 8
+
+
+def top_line(part: Part, performed: bool) -> Part:
+    """Durations are left alone, so a note may still overlap the next."""
+    if part.upper is not None and part.upper.any():
+        part = part.take(part.upper)
+    times = ticks(part.onsets)
+    if (ticks(part.onsets + part.durations)[:-1] <= times[1:]).all() and np.diff(times).all():
+        return part
+    # Notes that are close together but do not sound together are a fast run, not a chord.
+    gaps = np.diff(part.onsets)
+    together = (
+        (gaps < SPREAD) & (gaps < part.durations[:-1] / 2) if performed else np.diff(times) == 0
+    )
+    chords = np.concatenate([[0], np.cumsum(~together)])
+    by_height = np.lexsort((-part.pitches, chords))
+    tops = part.take(by_height[np.flatnonzero(np.diff(chords, prepend=-1))])
+    heard = _uncovered(tops, performed)
+    line = tops.take(heard)
+    if performed and len(line) < 0.9 * len(part):
+        line = line.take(~_accompaniment(line))
+    return line
+
+
+def _uncovered(tops: Part, performed: bool) -> Bools:
+    """False for the notes that move beneath a held one."""
+    heard = np.ones(len(tops), dtype=bool)
+    held_pitch, held_until = -1, 0.0
+    spans = np.minimum(tops.durations, np.diff(tops.onsets, append=np.inf))
+    notes = tops.onsets.tolist(), tops.durations.tolist(), spans.tolist(), tops.pitches.tolist()
+    for index, (onset, duration, span, pitch) in enumerate(zip(*notes, strict=True)):
+        # A finger or the pedal often holds a melody note over its neighbour.
+        leeway = (
+            1e-6 if not performed else 1.5 * span if held_pitch - pitch <= 4 else OVERLAP * span
+        )
+        if pitch < held_pitch and held_until - onset > leeway:
+            heard[index] = False
+        else:
+            held_pitch, held_until = pitch, onset + duration
+    return heard
+
+
+def _accompaniment(line: Part) -> Bools:
+    """The other hand's notes, which come to the top whenever the tune rests."""
+    padded = np.pad(line.pitches, NEIGHBOURS, mode="symmetric")
+    around = np.lib.stride_tricks.sliding_window_view(padded, 2 * NEIGHBOURS + 1)
+    level = np.sort(around, axis=1)[:, NEIGHBOURS + NEIGHBOURS // 4]
+    return np.asarray(line.pitches < level - 12)

@@ -1,0 +1,51 @@
+"""Many small jobs, on all cores once it is clear that starting them will pay."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stderr
+from time import process_time
+from typing import TypeVar
+
+from descant_engine.progress import Progress
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+TRIAL_SECONDS = 0.15
+WORTHWHILE_SECONDS = 2.0
+
+
+def each(
+    work: Callable[[Job], Result], jobs: Sequence[Job], task: str, progress: Progress
+) -> list[Result]:
+    """The results, in order. `work` may run in another process."""
+    results = []
+    progress(task, 0, len(jobs))
+    for result in _run(work, jobs):
+        results.append(result)
+        progress(task, len(results), len(jobs))
+    return results
+
+
+def _run(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    start = process_time()
+    for done, job in enumerate(jobs, 1):
+        yield work(job)
+        spent, left = process_time() - start, len(jobs) - done
+        if left > 1 and spent > TRIAL_SECONDS and spent / done * left > WORTHWHILE_SECONDS:
+            yield from _on_all_cores(work, jobs[done:])
+            return
+
+
+def _on_all_cores(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    from joblib import Parallel, delayed
+
+    # Workers inherit standard error, and the app's stand-in for it has no descriptor.
+    with redirect_stderr(sys.__stderr__):
+        results = Parallel(n_jobs=-1, return_as="generator")(delayed(work)(job) for job in jobs)
+    try:
+        yield from results
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # Joblib warns of cancelled jobs.
+            results.close()

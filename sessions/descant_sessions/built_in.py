@@ -1,0 +1,108 @@
+"""The built-in corpora. They are read once, and cached in the user's folder for all sessions."""
+
+import base64
+import json
+import os
+import zlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+import descant_engine
+from descant_engine.errors import DescantError, unknown
+from descant_engine.formats import built_in
+from descant_engine.formats.output import write_output
+from descant_engine.music import Melody
+from descant_engine.parallel import each
+from descant_engine.progress import Progress
+from descant_sessions.packing import pack, unpack
+
+ABOUT = {
+    "chorales": "Sopranos of Bach's chorales, BWV 253-438",
+    "essen": "Folk songs of the Essen collection, for non-commercial use only",
+}
+
+
+def covers(corpus: str) -> bool:
+    return corpus == "chorales" or corpus.partition(":")[0] == "essen"
+
+
+def collections() -> list[str]:
+    return sorted({f"essen:{built_in.essen_collection(book)}" for book in built_in.essen_books()})
+
+
+def melodies(corpus: str, progress: Progress) -> list[Melody]:
+    """`chorales`, `essen`, or some of Essen's collections, as in `essen:erk,kinder`."""
+    shelves = {shelf: _cached(shelf) for shelf in _shelves(corpus)}
+    missing = [shelf for shelf, found in shelves.items() if found is None]
+    if missing == ["chorales"]:
+        read = each(built_in.chorale, built_in.CHORALES, "Reading the chorales", progress)
+        shelves["chorales"] = _keep("chorales", read)
+    elif missing:
+        books = each(built_in.essen, missing, "Reading Essen", progress)
+        shelves |= {book: _keep(book, read) for book, read in zip(missing, books, strict=True)}
+    return [melody for shelf in shelves.values() for melody in shelf or ()]
+
+
+def melody(corpus: str, name: str, progress: Progress) -> Melody | None:
+    """One melody, without reading all of Essen for it."""
+    if (book := name.rpartition("-")[0]) in _shelves(corpus):
+        corpus = f"essen:{built_in.essen_collection(book)}"
+    return next((melody for melody in melodies(corpus, progress) if melody.name == name), None)
+
+
+def size(corpus: str, progress: Progress) -> tuple[int, int | None]:
+    """Melodies and notes. Essen is not read just to count its notes."""
+    shelves = _shelves(corpus)
+    if corpus == "chorales" or all(_file(shelf).exists() for shelf in shelves):
+        found = melodies(corpus, progress)
+        return len(found), sum(map(len, found))
+    return sum(len(built_in.essen_tunes(book)) for book in shelves), None
+
+
+def _shelves(corpus: str) -> list[str]:
+    """The units in which a corpus is cached."""
+    if corpus == "chorales":
+        return [corpus]
+    wanted = [name.strip().lower() for name in corpus.partition(":")[2].split(",") if name]
+    books = {
+        book: {book.lower(), built_in.essen_collection(book)} for book in built_in.essen_books()
+    }
+    for name in wanted:
+        if not any(name in names for names in books.values()):
+            raise unknown("collection", f"essen:{name}", collections())
+    return [book for book, names in books.items() if not wanted or names & set(wanted)]
+
+
+def _cached(shelf: str) -> list[Melody] | None:
+    with suppress(OSError, ValueError, LookupError, TypeError, DescantError):
+        rows = json.loads(_file(shelf).read_bytes())
+        return [unpack(row | {"notes": base64.b64decode(row["notes"])}) for row in rows]
+    return None
+
+
+def _keep(shelf: str, read: list[Melody]) -> list[Melody]:
+    rows = [row | {"notes": base64.b64encode(row["notes"]).decode()} for row in map(pack, read)]
+    with suppress(DescantError):  # With no room for a cache, the next run only takes longer.
+        write_output(_file(shelf), json.dumps(rows), force=True)
+    return read
+
+
+def _file(shelf: str) -> Path:
+    folder = Path(os.environ.get("DESCANT_CACHE") or user_cache_path("descant"))
+    return folder / f"corpora-{_edition()}" / f"{shelf}.json"
+
+
+@cache
+def _edition() -> str:
+    """A mark of the scores and of the code that reads them, so that a cache is never stale."""
+    engine, music21 = Path(descant_engine.__file__).parent, built_in.corpus_folder().parent
+    files = [
+        *engine.glob("formats/*.py"),
+        *engine.glob("inference/*.*"),
+        *engine.glob("music/*.py"),
+    ]
+    files = [*sorted(files), music21 / "_version.py"]
+    return f"{zlib.crc32(b''.join(file.read_bytes() for file in files)):08x}"

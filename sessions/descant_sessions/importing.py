@@ -1,0 +1,58 @@
+"""From the paths that a user gives to readings of the melodies in them."""
+
+import glob
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from descant_engine import formats
+from descant_engine.errors import DescantError
+from descant_engine.formats.spreadsheet import naming
+from descant_engine.inference import Choices, Reading, interpret
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of one file: its melodies, or the reason why there are none."""
+
+    path: Path
+    readings: list[Reading] = field(default_factory=list)
+    failure: str = ""
+
+
+def read_file(path: Path, choices: Choices) -> list[Reading]:
+    scores = formats.read(path)
+    with naming(path):
+        return [interpret(score, choices) for score in scores]
+
+
+def try_file(choices: Choices, path: Path) -> Outcome:
+    try:
+        return Outcome(path, read_file(path, choices))
+    except DescantError as error:
+        return Outcome(path, failure=str(error).removeprefix(f"{path}: "))
+
+
+def gather(patterns: Iterable[Path | str]) -> tuple[list[Path], list[Path]]:
+    """The files to read, and those in folders that are not of a kind that Descant reads."""
+    wanted: dict[Path, Path] = {}
+    others: list[Path] = []
+    for pattern in patterns:
+        path = Path(pattern).expanduser()
+        found = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+        if not found:
+            raise DescantError(f"{pattern}: No such file or directory.")
+        for match in found:
+            for file in _inside(match) if match.is_dir() else [match]:
+                if file.suffix.lower() in formats.READERS or file == path:
+                    wanted.setdefault(file.resolve(), file)
+                else:
+                    others.append(file)
+    return list(wanted.values()), list(dict.fromkeys(others))
+
+
+def _inside(folder: Path) -> list[Path]:
+    def hidden(path: Path) -> bool:
+        return any(part.startswith(".") for part in path.relative_to(folder).parts)
+
+    return sorted(path for path in folder.rglob("*") if not (path.is_dir() or hidden(path)))
