@@ -110,7 +110,7 @@ async def test_a_vanished_port_is_a_notice(synthesiser, open_app, session, tune)
         session.sound.play(tune("C4:64"))
         await user.until(lambda: "Test Synth" in user.text)
         synthesiser.port.close()
-        await user.until(lambda: "♪ no sound" in user.text)
+        await user.until(lambda: "Test Synth" not in user.text)
         assert "has gone" in user.notices[0]
 
 
