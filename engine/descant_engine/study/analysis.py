@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats
+from descant_engine.errors import unknown
 from descant_engine.study import statistics as stats
 from descant_engine.study.agreement import agreement, icc_of_all_ratings, reliability
 from descant_engine.study.ratings import Ratings, is_original, members
@@ -70,6 +71,8 @@ class Analysis:
         wilcoxon: str = "signed-rank",
         title: str = "Ratings",
     ) -> None:
+        if wilcoxon not in WILCOXON:
+            raise unknown("test", wilcoxon, WILCOXON)
         self.ratings, self.wilcoxon, self.title = ratings, wilcoxon, title
         self.descriptors = dict(descriptors or {})
         self.notes: list[str] = []
@@ -105,15 +108,6 @@ class Analysis:
             self._regress()
         else:
             self.notes.append("The regression cannot be computed: no descriptors were given.")
-
-    @property
-    def plotted(self) -> dict[str, Bools]:
-        """The stimuli of each system or, without two systems to compare, each stimulus alone."""
-        systems = members(self.ratings.systems)
-        if len(systems) > 1:
-            return systems
-        best = np.argsort(-self.means, kind="stable")
-        return {self.ratings.stimuli[i]: np.arange(len(best)) == i for i in best}
 
     def _try(self, figure: str, compute: Callable[..., T], *data: object) -> T | None:
         try:

@@ -12,10 +12,10 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from descant_engine.study.analysis import Analysis, judge_means
+from descant_engine.study.analysis import Analysis
+from descant_engine.study.boxes import boxes
 from descant_engine.study.findings import findings
 from descant_engine.study.ratings import HIGHEST, LOWEST, POINTS
-from descant_engine.study.statistics import present
 from descant_engine.study.tables import Table, tables
 
 INK = "#1f5f8b"
@@ -89,9 +89,8 @@ def _figures(analysis: Analysis) -> Iterator[tuple[str, str]]:
 
 
 def _by_system(analysis: Analysis, axes: Axes) -> str:
-    groups = dict(list(analysis.plotted.items())[:MOST_LABELS])
-    scores = [present(values) for values in judge_means(analysis.ratings, groups).values()]
-    labels = list(map(_printable, groups))
+    drawn = boxes(analysis)
+    scores, labels = [box.scores for box in drawn], [_printable(box.name) for box in drawn]
     line = {"color": "black"}
     axes.boxplot(scores, tick_labels=labels, whis=(0, 100), medianprops=line, widths=0.5)
     for place, values in enumerate(scores, 1):

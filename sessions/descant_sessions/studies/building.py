@@ -1,0 +1,97 @@
+"""Choosing and composing a study's stimuli."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from descant_engine.compose.chain import Chain
+from descant_engine.compose.settings import Settings
+from descant_engine.errors import DescantError
+from descant_engine.model.corpus import CORES
+from descant_engine.model.model import Model
+from descant_engine.model.systems import SYSTEMS
+from descant_engine.music import Melody
+from descant_engine.study.protocol import Stimulus
+from descant_engine.study.ratings import ORIGINAL, is_original
+
+if TYPE_CHECKING:
+    from descant_sessions.session import Session
+
+
+def middling(
+    session: "Session",
+    corpus: str,
+    count: int,
+    avoid: Iterable[Melody],
+    random: np.random.Generator,
+) -> list[Melody]:
+    """Melodies drawn from the middle third of a corpus, by System A's information content.
+
+    The band widens if it holds too few.
+    """
+    if not count:
+        return []
+    taken = {_tune(melody) for melody in avoid}
+    melodies = session.corpora.melodies(corpus)
+    bits = session.models.evaluate(corpus, "A").means
+    ranks = np.argsort(np.argsort([bits[melody.name] for melody in melodies], kind="stable"))
+    beyond = np.maximum(np.abs(ranks - ranks.mean()), len(ranks) / 6)
+    chosen = []
+    for index in np.lexsort([random.random(len(ranks)), beyond]):
+        if (tune := _tune(melodies[index])) not in taken:
+            taken.add(tune)
+            chosen.append(melodies[index])
+        if len(chosen) == count:
+            return chosen
+    raise DescantError(
+        f"'{corpus}' has too few different melodies. Ask for fewer bases or practice items."
+    )
+
+
+def crossed(
+    session: "Session",
+    corpus: str,
+    systems: Sequence[str],
+    bases: Sequence[Melody],
+    iterations: int | None,
+    random: np.random.Generator,
+) -> list[Stimulus]:
+    """The bases, and a melody from each system for each. No system has heard any of the bases."""
+    settings = Settings(iterations=iterations)
+    models = {model.name: model for model in (_model(session, corpus, s, bases) for s in systems)}
+    if not models or any(map(is_original, models)):
+        raise DescantError(f"Name at least one system, and none that is called {ORIGINAL}.")
+    cells = list(product(models, bases))
+    seeds = random.integers(2**31, size=len(cells)).tolist()
+
+    def compose(cell: tuple[str, Melody], seed: int) -> Stimulus:
+        system, base = cell
+        chain = Chain(models[system], base, settings, seed)
+        # Progress belongs to the calling thread, which reports each melody as it arrives.
+        chain.run(chain.goal)
+        return Stimulus(chain.melody, f"{system}-{base.name}", system, base.name)
+
+    made = [Stimulus(base, f"{ORIGINAL}-{base.name}", ORIGINAL, base.name) for base in bases]
+    with ThreadPoolExecutor(CORES) as pool:
+        try:
+            for done, stimulus in enumerate(pool.map(compose, cells, seeds), 1):
+                made.append(stimulus)
+                session.progress("Composing the stimuli", done, len(cells))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+    return made
+
+
+def _model(session: "Session", corpus: str, name: str, bases: Sequence[Melody]) -> Model:
+    """A model of the session's, or one of the lettered systems trained on the study's corpus."""
+    entry = session.models.entry(name)
+    if entry.name in SYSTEMS and entry.corpus != corpus:
+        return Model(entry.system, session.corpora.melodies(corpus), entry.name).without(bases)
+    return session.models.get(name, bases)
+
+
+def _tune(melody: Melody) -> bytes:
+    return np.diff(melody.pitches).tobytes()

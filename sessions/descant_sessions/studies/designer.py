@@ -1,0 +1,147 @@
+"""The ways to make a study."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from descant_engine.errors import DescantError
+from descant_engine.music import Melody
+from descant_engine.sound.performance import check_tempo
+from descant_engine.study.protocol import PAPER_SYSTEMS, TEMPO, Protocol, Stimulus, scales, style_of
+from descant_engine.study.ratings import MOST_STIMULI, ORIGINAL
+from descant_sessions.studies.study import Kind, Study, blinded, check_free, names, save, unused
+from descant_sessions.studies.taste import Taste
+
+Melodies = Sequence[str | Melody]
+
+
+class Designer(Taste):
+    """The part of `session.studies` that makes studies. `corpus` is what descriptors go by."""
+
+    def build(
+        self,
+        name: str,
+        corpus: str = "chorales",
+        systems: Sequence[str] = PAPER_SYSTEMS,
+        bases: int | Melodies = 7,
+        practice: int | Melodies = 2,
+        protocol: Protocol | None = None,
+        *,
+        iterations: int | None = None,
+        tempo: float = TEMPO,
+        seed: int | None = None,
+    ) -> Study:
+        """The paper's design: each base, and a melody composed on it by each system or model.
+
+        A number of bases or practice items is drawn from the middle of the corpus's range of
+        information content.
+        """
+        from descant_sessions.studies.building import crossed
+
+        self._check(name, tempo, (len(systems) + 1) * _count(bases))
+        seed, random = _seeded(seed)
+        avoid = [] if isinstance(practice, int) else self._choose(practice, corpus, [], random)
+        chosen = self._choose(bases, corpus, avoid, random)
+        if len({base.name for base in chosen}) < len(chosen):
+            raise DescantError("Two of the bases have the same name.")
+        warm_up = avoid or self._choose(practice, corpus, chosen, random)
+        stimuli = crossed(self._session, corpus, systems, chosen, iterations, random)
+        protocol = protocol or Protocol(scales(style=style_of(corpus)))
+        origin = {"corpus": corpus, "seed": seed, "iterations": iterations}
+        return self._freeze(name, "study", stimuli, warm_up, protocol, tempo, origin)
+
+    def create(
+        self,
+        name: str,
+        melodies: Melodies = (),
+        corpus: str = "chorales",
+        practice: int | Melodies = 0,
+        protocol: Protocol | None = None,
+        *,
+        groups: Mapping[str, Melodies] | None = None,
+        tempo: float = TEMPO,
+        seed: int | None = None,
+    ) -> Study:
+        """A study of any melodies. Those in `groups` are compared under their group's name."""
+        stimuli = self._labelled(melodies)
+        for system, members in (groups or {}).items():
+            stimuli += [replace(each, system=system) for each in self._labelled(members)]
+        self._check(name, tempo, len(stimuli))
+        seed, random = _seeded(seed)
+        warm_up = self._choose(practice, corpus, [each.melody for each in stimuli], random)
+        origin = {"corpus": corpus, "seed": seed}
+        return self._freeze(name, "study", stimuli, warm_up, protocol, tempo, origin)
+
+    def blind_round(self, melodies: Melodies, corpus: str = "chorales") -> Study:
+        """A quick study for the composer alone, with one scale and no other questions."""
+        stimuli = self._labelled(melodies)
+        name = unused("round", names(self._store))
+        self._check(name, TEMPO, len(stimuli))
+        protocol = Protocol(recognition=False, questionnaire=False)
+        tempo = self._session.sound.tempo or stimuli[0].melody.tempo
+        origin = {"corpus": corpus, "seed": _seeded(None)[0]}
+        return self._freeze(name, "round", stimuli, [], protocol, tempo, origin)
+
+    def _labelled(self, references: Melodies) -> list[Stimulus]:
+        """Each melody under these names, with the system and base that the session knows for it."""
+        melodies, stimuli = self._session.melodies, []
+        saved, corpora = set(melodies.names()), self._session.corpora.names()
+        for reference in references:
+            if isinstance(reference, Melody):
+                found = [reference]
+            else:
+                found = [reading.melody for reading in melodies.read(reference)]
+            for melody in found:
+                system = base = ""
+                if melody.name in saved and melodies.find(melody.name).same_notes(melody):
+                    origin = melodies.origin(melody.name)
+                    system, base = origin.get("model", ""), origin.get("base", "").split("/")[-1]
+                elif isinstance(reference, str) and reference.partition("/")[0] in corpora:
+                    system, base = ORIGINAL, melody.name
+                stimuli.append(Stimulus(melody, melody.name, system, base))
+        return stimuli
+
+    def _check(self, name: str, tempo: float, stimuli: int) -> None:
+        check_free(self._store, name)
+        check_tempo(tempo)
+        if not 2 <= stimuli <= MOST_STIMULI:
+            raise DescantError(f"A study needs from 2 to {MOST_STIMULI:,} melodies.")
+
+    def _choose(
+        self, wanted: int | Melodies, corpus: str, avoid: list[Melody], random: np.random.Generator
+    ) -> list[Melody]:
+        from descant_sessions.studies.building import middling
+
+        if isinstance(wanted, int):
+            return middling(self._session, corpus, wanted, avoid, random)
+        return [self._session.melodies.find(melody) for melody in wanted]
+
+    def _freeze(
+        self,
+        name: str,
+        kind: Kind,
+        stimuli: list[Stimulus],
+        practice: list[Melody],
+        protocol: Protocol | None,
+        tempo: float,
+        origin: dict[str, Any],
+    ) -> Study:
+        for melody in practice:
+            if any(melody.same_notes(stimulus.melody) for stimulus in stimuli):
+                raise DescantError(f"'{melody.name}' cannot be both practice and part of the test.")
+        stimuli = [*stimuli, *(Stimulus(melody, melody.name, practice=True) for melody in practice)]
+        frozen = blinded(stimuli, tempo, np.random.default_rng(origin["seed"]))
+        norms = self.norms(origin["corpus"])
+        return save(self._store, Study(name, kind, protocol or Protocol(), frozen, norms, origin))
+
+
+def _count(wanted: int | Melodies) -> int:
+    return wanted if isinstance(wanted, int) else len(wanted)
+
+
+def _seeded(seed: int | None) -> tuple[int, np.random.Generator]:
+    seed = secrets.randbelow(1_000_000) if seed is None else seed
+    return seed, np.random.default_rng(seed)

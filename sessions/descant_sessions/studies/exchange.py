@@ -1,0 +1,229 @@
+"""Study files, which take a blind study to a judge's laptop, and ratings files, which come back.
+
+Both are plain JSON and are checked in full before anything is stored.
+"""
+
+import json
+import math
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from descant_engine.errors import DescantError
+from descant_engine.formats.limits import MAX_QUARTERS, read_bytes
+from descant_engine.formats.spreadsheet import naming
+from descant_engine.music import Melody
+from descant_engine.sound.performance import check_tempo
+from descant_engine.study.protocol import (
+    COMMENT,
+    GROUPS,
+    RECOGNISED,
+    Protocol,
+    Stimulus,
+    check_answer,
+    check_questionnaire,
+)
+from descant_sessions.packing import pack, unpack
+from descant_sessions.store import Row, Store
+from descant_sessions.studies.study import Study, load, names, save, unused
+
+T = TypeVar("T")
+
+VERSION = 1
+STUDY_FILE, RATINGS_FILE = "descant study", "descant ratings"
+ANSWER = ("trial", "question", "value", "seconds", "replays", "given")
+
+
+@dataclass
+class Merged:
+    answers: int = 0
+    """New, or changed by their judge since an earlier file."""
+    duplicates: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        counts = f"Answers added: {self.answers:,}. Already here: {self.duplicates:,}."
+        return "\n".join([counts, *self.notes])
+
+
+def study_file(study: Study) -> str:
+    """Systems and bases become numbers, which keep neighbours apart but name no origin."""
+    systems, bases = {"": ""}, {"": ""}
+    stimuli = [
+        {
+            **_written(stimulus.melody),
+            "practice": stimulus.practice,
+            "groups": [
+                numbers.setdefault(label, str(len(numbers)))
+                for numbers, label in ((systems, stimulus.system), (bases, stimulus.base))
+            ],
+        }
+        for stimulus in study.stimuli.values()
+    ]
+    return _text(STUDY_FILE, study, protocol=asdict(study.protocol), stimuli=stimuli)
+
+
+def open_study_file(store: Store, path: Path) -> Study:
+    """The session's copy of the study in a file, made if this is its first opening."""
+    with _reading(path, STUDY_FILE) as data, store.write():
+        if known := _named(store, data):
+            return load(store, known)
+        stimuli = {}
+        for entry in data["stimuli"]:
+            melody = _melody(entry)
+            system, base = (_typed(label, str) for label in entry["groups"])
+            practice = _typed(entry["practice"], bool)
+            stimuli[melody.name] = Stimulus(melody, melody.name, system, base, practice)
+        protocol = Protocol(**data["protocol"])
+        _require(all(isinstance(question, str) for question in protocol.scales.values()))
+        _require(isinstance(protocol.recognition, bool))
+        name = unused(_typed(data["name"], str), names(store))
+        study = Study(name, "copy", protocol, stimuli, uid=data["uid"])
+        _require(bool(study.tests))
+        return save(store, study)
+
+
+def ratings_file(store: Store, study: Study) -> str:
+    sittings = [
+        {
+            **{key: row[key] for key in ("uid", "judge", "order_group")},
+            **{
+                key: json.loads(row[key] or "null") for key in ("trials", "scales", "questionnaire")
+            },
+            "answers": store.rows(
+                f"select {', '.join(ANSWER)} from answers where sitting = ?", row["id"]
+            ),
+        }
+        for row in store.rows("select * from sittings where study = ? order by id", study.id)
+    ]
+    if not any(sitting["answers"] for sitting in sittings):
+        raise DescantError(f"Nobody has rated '{study.name}' here yet.")
+    return _text(RATINGS_FILE, study, sittings=sittings)
+
+
+def merge(store: Store, path: Path, merged: Merged) -> None:
+    """Add a ratings file's answers. Where one was given twice, the later stands."""
+    with _reading(path, RATINGS_FILE) as data, store.write() as db:
+        if not (known := _named(store, data)):
+            raise DescantError(f"these ratings are for '{data['name']}', made in another session.")
+        study = load(store, known)
+        for sitting in data["sittings"]:
+            _check_sitting(study, sitting)
+            if not sitting["answers"]:
+                continue
+            owner = _merge_sitting(store, study, sitting, merged)
+            changed = db.conn.executemany(
+                "insert into answers values (?, ?, ?, ?, ?, ?, ?) on conflict do update set"
+                " (value, seconds, replays, given)"
+                " = (excluded.value, excluded.seconds, excluded.replays, excluded.given)"
+                " where excluded.given > given",
+                [[owner, *(answer[key] for key in ANSWER)] for answer in sitting["answers"]],
+            ).rowcount
+            merged.answers += changed
+            merged.duplicates += len(sitting["answers"]) - changed
+
+
+def _merge_sitting(store: Store, study: Study, sitting: Row, merged: Merged) -> int:
+    others = store.rows("select id, uid, judge from sittings where study = ?", study.id)
+    owner = next((row["id"] for row in others if row["uid"] == sitting["uid"]), None)
+    with store.write() as db:
+        if owner is None:
+            judge = unused(sitting["judge"], (row["judge"] for row in others))
+            if judge != sitting["judge"]:
+                merged.notes.append(
+                    f"'{sitting['judge']}' began this study in two places, so the second is kept"
+                    f" as '{judge}'. If that is one person, use `study delete --judge`."
+                )
+            row = {key: sitting[key] for key in ("uid", "order_group", "trials", "scales")}
+            owner = db.table("sittings").insert({**row, "study": study.id, "judge": judge}).last_pk
+        if sitting["questionnaire"] is not None:
+            text = json.dumps(check_questionnaire(sitting["questionnaire"]))
+            db.execute("update sittings set questionnaire = ? where id = ?", [text, owner])
+    return _typed(owner, int)
+
+
+def _check_sitting(study: Study, sitting: Row) -> None:
+    practice, trials = len(study.practice), _typed(sitting["trials"], list)
+    _require(sorted(trials[:practice]) == sorted(study.practice))
+    _require(sorted(trials[practice:]) == sorted(study.tests))
+    _require(sorted(_typed(sitting["scales"], list)) == sorted(study.protocol.scales))
+    _require(sitting["order_group"] in ("", *GROUPS))
+    _require(bool(_typed(sitting["uid"], str) and _typed(sitting["judge"], str)))
+    _require(sitting["judge"].isprintable())
+    for answer in sitting["answers"]:
+        _require(answer["question"] in (*study.protocol.scales, RECOGNISED, COMMENT))
+        _require(0 <= _typed(answer["trial"], int) < len(trials))
+        _require(math.isfinite(answer["seconds"] + answer["given"] + answer["replays"]))
+        check_answer(answer["question"], answer["value"])
+
+
+def _written(melody: Melody) -> Row:
+    packed = pack(melody)
+    return {**packed, "notes": b64encode(packed["notes"]).decode()}
+
+
+def _melody(entry: Row) -> Melody:
+    melody = unpack({**entry, "notes": b64decode(entry["notes"], validate=True)})
+    # The name becomes a file's when stimuli are exported, so it must lead nowhere else.
+    _require(bool(re.fullmatch(r"(melody|practice)-\d{1,6}", melody.name)))
+    changes = [onset for onset, _ in melody.bars.changes]
+    for times in (melody.onsets, np.array(changes, float)):
+        _require(times[0] >= 0 and bool((np.diff(times) >= 0).all()) and times[-1] < MAX_QUARTERS)
+    _require(bool(((melody.durations > 0) & (melody.durations < MAX_QUARTERS)).all()))
+    _require(changes[0] == 0 and melody.pitches.max() < 128)
+    check_tempo(melody.tempo)
+    return melody
+
+
+def _text(kind: str, study: Study, **content: object) -> str:
+    heading = {"format": kind, "version": VERSION, "uid": study.uid, "name": study.name}
+    return json.dumps(heading | content) + "\n"
+
+
+def _named(store: Store, data: Row) -> str | None:
+    row = store.row("select name from studies where uid = ?", _typed(data["uid"], str))
+    return row["name"] if row else None
+
+
+@contextmanager
+def _reading(path: Path, kind: str) -> Iterator[Row]:
+    """A file's content. Whatever in it is missing or of the wrong type becomes one complaint."""
+    with naming(path):
+        try:
+            data = json.loads(read_bytes(path))
+            if data["format"] != kind and data["format"] in (STUDY_FILE, RATINGS_FILE):
+                raise DescantError(
+                    "this is a ratings file: give it to `study merge`."
+                    if kind == STUDY_FILE
+                    else "this is a study file, with no ratings. Judges run `study hand-in`."
+                )
+            _require(data["format"] == kind)
+            if data["version"] > VERSION:
+                raise DescantError("it was written by a newer Descant. Upgrade to open it.")
+            yield data
+        except (
+            ValueError,
+            TypeError,
+            LookupError,
+            AttributeError,
+            OverflowError,
+            RecursionError,
+        ) as error:
+            raise DescantError(f"it is damaged, or is not a {kind.split()[1]} file.") from error
+
+
+def _typed(value: Any, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise TypeError
+    return value
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError
