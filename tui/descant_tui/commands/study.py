@@ -1,0 +1,253 @@
+"""`study ...`: making listening studies, and moving them and their ratings about."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from descant_engine.errors import DescantError
+from descant_tui.commands.options import bundle, one_of, seed_option
+from descant_tui.commands.root import descant
+from descant_tui.commands.shell import Shell, table
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from descant_engine.study.protocol import Protocol
+
+PATH = click.Path(path_type=Path)
+study_argument = click.argument("name", metavar="STUDY")
+force_option = click.option("--force", is_flag=True, help="Overwrite what is there.")
+protocol_options = bundle(
+    click.option(
+        "--order",
+        type=one_of("fresh", "counterbalanced"),
+        default="fresh",
+        help="A new order for each judge, or the paper's one order and its reverse.",
+    ),
+    click.option(
+        "--scale",
+        "further",
+        multiple=True,
+        help="A scale besides success: appeal, originality, or 'name=question'. May be repeated.",
+    ),
+    click.option("--style", help="Ends the question 'How successful is the composition as ...?'"),
+    click.option("--recognition/--no-recognition", default=True, help="Ask 'Do you recognise it?'"),
+    click.option("--questionnaire/--no-questionnaire", default=True, help="Ask about the judge."),
+    click.option("--tempo", type=float, default=90, help="Quarter notes a minute."),
+    seed_option,
+)
+
+
+@descant.group()
+def study() -> None:
+    """Make a blind listening study, share it and collect its ratings."""
+
+
+@study.command()
+@click.argument("name")
+@click.option("--corpus", metavar="CORPUS", default="chorales", help="The style under study.")
+@click.option("--systems", default="A,B,C", help="Systems A to E, or trained models.")
+@click.option(
+    "--bases",
+    default="7",
+    help="How many to draw from the corpus's middle range of information content, or 'paper'.",
+)
+@click.option("--base", metavar="MELODY", multiple=True, help="Instead, a base. May be repeated.")
+@click.option("--practice", type=click.IntRange(0), default=2, help="Practice melodies to draw.")
+@click.option("--iterations", type=int, help="For each melody.  [default: 5000 for A to D]")
+@protocol_options
+@click.pass_obj
+def build(
+    shell: Shell, /, name: str, systems: str, bases: str, base: tuple[str, ...], **options: Any
+) -> None:
+    """Build the paper's design: bases by systems, plus the originals."""
+    from descant_engine.study.protocol import parse_bases, style_of
+
+    protocol = _protocol(options, style_of(options["corpus"]))
+    chosen = systems.replace(",", " ").split()
+    shell.session.studies.build(
+        name, systems=chosen, bases=base or parse_bases(bases), protocol=protocol, **options
+    )
+    _made(shell, name)
+
+
+@study.command()
+@click.argument("name")
+@click.argument("melodies", metavar="MELODY...", nargs=-1)
+@click.option(
+    "--group",
+    "grouped",
+    nargs=2,
+    metavar="SYSTEM MELODY",
+    multiple=True,
+    help="A melody, and the system to compare it under. May be repeated.",
+)
+@click.option("--practice", metavar="MELODY", multiple=True, help="Heard first. May be repeated.")
+@click.option("--corpus", metavar="CORPUS", default="chorales", help="What descriptors go by.")
+@protocol_options
+@click.pass_obj
+def create(shell: Shell, /, name: str, grouped: list[tuple[str, str]], **options: Any) -> None:
+    """Make a study of any melodies. Saved variants bring their model and base with them."""
+    from descant_engine.study.protocol import ANY_STYLE
+
+    groups: dict[str, list[str]] = {}
+    for system, melody in grouped:
+        groups.setdefault(system, []).append(melody)
+    protocol = _protocol(options, ANY_STYLE)
+    shell.session.studies.create(name, protocol=protocol, groups=groups, **options)
+    _made(shell, name)
+
+
+@study.command("list")
+@click.pass_obj
+def list_(shell: Shell) -> None:
+    """List the session's studies, the newest first."""
+    entries = shell.session.studies.entries()
+    shell.reply(
+        {"studies": [entry._asdict() for entry in entries]},
+        lambda: (
+            table(["Study", "Kind", "Melodies", "Judges"], (entry[:4] for entry in entries))
+            if entries
+            else "There are no studies yet. Make one with 'study build' or 'study create'."
+        ),
+    )
+
+
+@study.command()
+@study_argument
+@click.pass_obj
+def show(shell: Shell, name: str) -> None:
+    """Show what each blind name stands for, and how far each judge has got."""
+    data = _described(shell, name)
+
+    def plain() -> "RenderableType":
+        from rich.console import Group
+
+        stimuli = [stimulus.values() for stimulus in data["stimuli"]]
+        judges = [judge.values() for judge in data["judges"]]
+        return Group(
+            table(["Blind name", "Melody", "System", "Base"], stimuli),
+            "",
+            table(["Judge", "Order", "Rated"], judges) if judges else "Nobody has rated it yet.",
+            *data["notes"],
+        )
+
+    shell.reply(data, plain)
+
+
+@study.command()
+@study_argument
+@click.argument("file", type=PATH)
+@force_option
+@click.pass_obj
+def share(shell: Shell, name: str, file: Path, force: bool) -> None:
+    """Write a study file for judges on other laptops. It names no melody's origin."""
+    shell.session.studies.share(name, file, force)
+    shell.reply({"file": str(file)}, lambda: f"Wrote {file}. Judges open it with 'descant rate'.")
+
+
+@study.command("hand-in")
+@study_argument
+@click.argument("file", type=PATH)
+@force_option
+@click.pass_obj
+def hand_in(shell: Shell, name: str, file: Path, force: bool) -> None:
+    """Write the ratings made on this laptop, to send back to the study's maker."""
+    shell.session.studies.hand_in(name, file, force)
+    shell.reply({"file": str(file)}, lambda: f"Wrote {file}. Send it to whoever made the study.")
+
+
+@study.command()
+@click.argument("files", type=PATH, nargs=-1, required=True)
+@click.pass_obj
+def merge(shell: Shell, files: tuple[Path, ...]) -> None:
+    """Add the ratings that judges have handed in. Merging a file again adds nothing twice."""
+    merged = shell.session.studies.merge(files)
+    shell.reply(asdict(merged), lambda: str(merged))
+
+
+@study.command()
+@study_argument
+@click.argument("file", type=PATH, metavar="FILE.csv")
+@force_option
+@click.pass_obj
+def export(shell: Shell, name: str, file: Path, force: bool) -> None:
+    """Write a CSV file with one row for each rating."""
+    shell.session.studies.export_ratings(name, file, force)
+    shell.reply({"file": str(file)}, lambda: f"Wrote {file}.")
+
+
+@study.command()
+@study_argument
+@click.argument("folder", type=PATH)
+@click.option("--format", "form", type=one_of("midi", "wav"), default="midi", help="What to write.")
+@force_option
+@click.pass_obj
+def stimuli(shell: Shell, name: str, folder: Path, form: str, force: bool) -> None:
+    """Write the melodies as judges hear them, under blind names numbered in a valid order."""
+    paths = shell.session.studies.export_stimuli(name, folder, form, force)
+    shell.reply({"files": [*map(str, paths)]}, lambda: f"Wrote {len(paths)} files to {folder}.")
+
+
+@study.command()
+@study_argument
+@click.option("--judges", type=int, default=16, help="How many synthetic judges.")
+@seed_option
+@click.pass_obj
+def simulate(shell: Shell, name: str, judges: int, seed: int | None) -> None:
+    """Copy a study and fill the copy with synthetic ratings, to try out the analysis."""
+    copy = shell.session.studies.simulate(name, judges, seed=seed)
+    shell.reply(
+        {"name": copy.name, "synthetic": True},
+        lambda: f"Made '{copy.name}', whose synthetic judges follow the paper's weights.",
+    )
+
+
+@study.command()
+@study_argument
+@click.option("--judge", help="Delete only this judge's answers.")
+@click.option("--yes", is_flag=True, help="Confirm that ratings will be lost.")
+@click.pass_obj
+def delete(shell: Shell, name: str, judge: str | None, yes: bool) -> None:
+    """Delete a study with its ratings, or one judge's answers."""
+    studies = shell.session.studies
+    if studies.judges(name) and studies.get(name).kind != "synthetic" and not yes:
+        raise DescantError("This would delete ratings for good. Add --yes to go ahead.")
+    studies.delete(name, judge)
+    shell.reply({"deleted": judge or name}, lambda: f"Deleted '{judge or name}'.")
+
+
+def _protocol(options: dict[str, Any], style: str) -> "Protocol":
+    """Takes the protocol's own options out of `options`."""
+    from descant_engine.study.protocol import Protocol, scales
+
+    asked = scales(options.pop("further"), options.pop("style") or style)
+    return Protocol(asked, *map(options.pop, ["order", "recognition", "questionnaire"]))
+
+
+def _described(shell: Shell, name: str) -> dict[str, Any]:
+    found = shell.session.studies.get(name)
+    return {
+        "name": name,
+        "kind": found.kind,
+        "melodies": len(found.tests),
+        "practice": len(found.practice),
+        **asdict(found.protocol),
+        **found.origin,
+        "stimuli": [
+            {"blind_name": code, "name": each.name, "system": each.system, "base": each.base}
+            for code, each in found.stimuli.items()
+            if found.kind != "copy"
+        ],
+        "judges": [judge._asdict() for judge in shell.session.studies.judges(name)],
+        "notes": [found.caveat] if found.caveat else [],
+    }
+
+
+def _made(shell: Shell, name: str) -> None:
+    """The key is left out, since the study's maker may be one of its judges."""
+    data = _described(shell, name)
+    made = "Made '{name}': {melodies} melodies and {practice} for practice, from seed {seed}."
+    shell.reply(data, lambda: "\n".join([made.format(**data), *data["notes"]]))
