@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from descant_engine.errors import DescantError
 from descant_engine.formats.output import check_output, write_output
-from descant_engine.music import Melody, Score
+from descant_engine.music import Melody, Meter, Score
+from descant_engine.music.melody import DEFAULT_TEMPO
 from descant_engine.sound import Output, Performance, Playback, midi, perform, perform_score
 from descant_engine.sound.instruments import program
 from descant_engine.sound.performance import check_tempo
@@ -14,6 +15,7 @@ from descant_engine.sound.routing import CHOICES, open_output
 from descant_engine.sound.synth import wav
 
 if TYPE_CHECKING:
+    from descant_sessions.recording import Recording
     from descant_sessions.session import Session
 
 Music = str | Melody | Score | Performance
@@ -91,7 +93,8 @@ class Sound:
         return CHOICES | dict.fromkeys(midi.output_names(), "MIDI port")
 
     def inputs(self) -> list[str]:
-        return midi.input_names()
+        """MIDI inputs, with any loopbacks last."""
+        return sorted(midi.input_names(), key=lambda name: bool(midi.LOOPBACK.search(name)))
 
     def choose(self, output: str, remember: bool = True) -> None:
         """Send sound to `auto`, `built-in`, `virtual`, or a MIDI port by any part of its name."""
@@ -147,11 +150,23 @@ class Sound:
             output = self._ready()
             if self._audition:
                 self._audition.stop()
-            self._audition = Playback(output, Performance.of_note(pitch, seconds), lead=0)
+            self._audition = Playback(output, Performance.of_note(pitch, seconds))
 
     def stop(self) -> None:
         for playback in self._playbacks():
             playback.stop()
+
+    def record(
+        self,
+        name: str = "recording",
+        tempo: float = DEFAULT_TEMPO,
+        meter: Meter | None = None,
+        port: str | None = None,
+    ) -> "Recording":
+        """Start a click and listen to a MIDI input: by default, the first that is a device."""
+        from descant_sessions.recording import Recording
+
+        return Recording(self._session, name, tempo, meter or Meter(), port)
 
     def write_wav(self, music: Music, path: Path, force: bool = False) -> None:
         """Save music as the built-in piano plays it."""

@@ -54,6 +54,7 @@ class MidiOutput:
     """A port to send notes to. With no name, a virtual port that a DAW can connect to."""
 
     audible = True
+    lead = 0.01
 
     def __init__(self, name: str | None, program: int | None = None) -> None:
         self.name = name or f"virtual port {VIRTUAL_NAME}"

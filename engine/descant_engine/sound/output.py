@@ -15,6 +15,8 @@ _hushing = threading.RLock()
 class Output(Protocol):
     name: str
     audible: bool
+    lead: float
+    """Seconds by which a note must be sent ahead of its time."""
 
     def perform(self, performance: Performance, origin: float, stop: threading.Event) -> None:
         """Sound a performance from clock time `origin`, until its end or `stop`.
@@ -30,6 +32,7 @@ class Silence:
 
     name = "no sound"
     audible = False
+    lead = 0.0
 
     def perform(self, performance: Performance, origin: float, stop: threading.Event) -> None:
         wait_until(origin + performance.seconds, stop)

@@ -9,8 +9,6 @@ from descant_engine.errors import DescantError
 from descant_engine.sound.output import Output
 from descant_engine.sound.performance import Performance
 
-LEAD = 0.02
-"""Seconds that an output gets to prepare its first note."""
 SWITCH_INTERVAL = 0.0005
 """A busy thread keeps the GIL this long from a note that is due. Python's default is 5 ms."""
 
@@ -18,16 +16,14 @@ SWITCH_INTERVAL = 0.0005
 class Playback:
     """One hearing of a performance. It starts at once, and any thread may watch or stop it."""
 
-    def __init__(
-        self, output: Output, performance: Performance, loop: bool = False, lead: float = LEAD
-    ) -> None:
+    def __init__(self, output: Output, performance: Performance, loop: bool = False) -> None:
         self.output = output
         self.performance = performance
         self.loop = loop
         self.finished = False
         """True once it has played to the end; never, if it was stopped first."""
         self.error: DescantError | None = None
-        self.origin = perf_counter() + lead
+        self.origin = perf_counter() + output.lead
         """The clock time at which this time through began."""
         self._stop = threading.Event()
         self._ended = threading.Event()

@@ -19,6 +19,8 @@ BLOCK_MILLISECONDS = 25
 class Speaker:
     name = "built-in piano"
     audible = True
+    lead = 2.5 * BLOCK_MILLISECONDS / 1000
+    """The sound card is two blocks ahead, and asks for the next in half a block on average."""
 
     def __init__(self) -> None:
         # The sound card's thread owns each rendering once it is queued, so nothing needs a lock.
@@ -40,9 +42,9 @@ class Speaker:
 
     def perform(self, performance: Performance, origin: float, stop: threading.Event) -> None:
         rendering = Rendering(performance)
-        if wait_until(origin - BLOCK_MILLISECONDS / 1000, stop):
+        if wait_until(origin - self.lead, stop):
             self._queue.append((rendering, stop))
-            wait_until(origin + performance.seconds, stop)
+            wait_until(origin - self.lead + performance.seconds, stop)
         if not self._device.running:
             raise DescantError("The sound card has gone, so playing stopped.")
 

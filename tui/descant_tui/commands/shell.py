@@ -100,7 +100,7 @@ class Shell:
             self._bar = bar, bar.add_task(task)
             bar.start()
         bar, line = self._bar
-        bar.update(line, description=task, completed=done, total=total)
+        bar.update(line, description=task, completed=done, total=total or None)
 
     def end_progress(self) -> None:
         if self._bar:

@@ -1,5 +1,7 @@
 """Commands for hearing music."""
 
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,6 +67,34 @@ def stop(shell: Shell) -> None:
     """Stop what 'play' started at a prompt."""
     shell.session.sound.stop()
     shell.reply({"playing": False}, lambda: "Stopped.")
+
+
+@descant.command()
+@click.argument("name", default="recording")
+@click.option("--port", metavar="INPUT", help="A MIDI input from 'ports'; by default, the first.")
+@click.option("--tempo", default=90.0, metavar="BPM", help="Of the click: quarter notes a minute.")
+@click.option("--meter", default="4/4", metavar="N/N", help="Of the click.")
+@click.pass_obj
+def record(shell: Shell, name: str, port: str | None, tempo: float, meter: str) -> None:
+    """Record a melody from a MIDI keyboard against a click, and save it.
+
+    Come in on any beat. A rest of two bars, or Ctrl-C, ends the recording.
+    """
+    from descant_engine.music import Meter
+
+    session = shell.session
+    recording = session.sound.record(name, tempo, Meter.parse(meter), port)
+    with closing(recording), suppress(KeyboardInterrupt):
+        session.sound.require_audible()
+        while not recording.over:
+            notes = len(recording.take.presses)
+            session.progress(f"Recording from {recording.port}; rest two bars to end", notes, 0)
+            time.sleep(0.05)
+    saved = recording.save().melody
+    shell.reply(
+        {"name": saved.name, "notes": len(saved), "key": str(saved.key)},
+        lambda: f"Saved {saved.name}: {len(saved)} notes in {saved.key}.",
+    )
 
 
 @descant.command()

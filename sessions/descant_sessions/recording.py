@@ -1,0 +1,69 @@
+"""Recording a melody from a MIDI keyboard."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from descant_engine.errors import DescantError
+from descant_engine.inference import Choices, Reading, interpret
+from descant_engine.music import Meter
+from descant_engine.sound import midi
+from descant_engine.sound.speaker import Speaker
+from descant_engine.sound.take import Take, click
+from descant_sessions.names import check_name
+
+if TYPE_CHECKING:
+    from descant_sessions.session import Session
+
+NO_INPUT = "There is no MIDI input here. Connect a keyboard and try again."
+
+
+class Recording:
+    """Runs from when it is made until `save` or `close`. The player comes in on any beat."""
+
+    def __init__(
+        self, session: "Session", name: str, tempo: float, meter: Meter, port: str | None
+    ) -> None:
+        check_name(name)
+        self._session, self._name, sound = session, name, session.sound
+        if not (inputs := sound.inputs()):
+            raise DescantError(NO_INPUT)
+        self.port = midi.find_port(port, inputs) if port else inputs[0]
+        self.take = Take(meter, tempo)
+        # A keyboard with no voice of its own is heard through the built-in piano.
+        self._echo = isinstance(sound.output, Speaker)
+        with ExitStack() as running:
+            self._click = sound.play(click(meter, tempo), loop=True)
+            self._origin = self._click.origin
+            running.callback(self._click.stop)
+            running.enter_context(midi.open_input(self.port, self._receive))
+            self._running = running.pop_all()
+
+    @property
+    def place(self) -> float:
+        """Quarter notes since the first click."""
+        return (perf_counter() - self._origin) * self.take.tempo / 60
+
+    @property
+    def over(self) -> bool:
+        """Whether the player has finished, or the click has failed."""
+        return self.take.over(self.place) or not self._click.playing
+
+    def save(self, choices: Choices | None = None) -> Reading:
+        """Stop, quantise the take as a file would be, and keep it among the saved melodies."""
+        place = self.place
+        self.close()
+        reading = interpret(self.take.score(self._name, place), choices)
+        saved = self._session.melodies.save(reading.melody, {"recorded_from": self.port})
+        return replace(reading, melody=saved)
+
+    def close(self) -> None:
+        self._running.close()
+
+    def _receive(self, message: Any) -> None:
+        if message.type in ("note_on", "note_off"):
+            velocity = message.velocity * (message.type == "note_on")
+            self.take.key(self.place, message.note, velocity)
+            if velocity and self._echo:
+                self._session.sound.audition(message.note)
