@@ -32,7 +32,7 @@ def complete(line: str, shell: Shell) -> list[Choice]:
     start = found.pop().start() if found and found[-1].end() == len(line) else len(line)
     typed = re.sub("[\"']", "", line[start:])
     offered: Mapping[str, str] = {}
-    with suppress(DescantError, OSError):
+    with suppress(DescantError):
         offered = _offers([word[0] for word in found], typed, shell)
     fitting = [name for name in offered if name.casefold().startswith(typed.casefold())]
     return [
@@ -88,7 +88,9 @@ def _values(parameter: click.Parameter, typed: str, shell: Shell) -> Iterable[st
         case "melody" | "melodies" | "base":
             return [*_melodies(typed, shell), *_paths(typed)]
         case "corpus":
-            return session.corpora.names()
+            return _corpora(typed, shell)
+        case "model":
+            return [entry.name for entry in session.models.entries()]
         case "port" | "output":
             return session.sound.outputs()
         case "input":
@@ -102,18 +104,33 @@ def _values(parameter: click.Parameter, typed: str, shell: Shell) -> Iterable[st
     return ()
 
 
+def _corpora(typed: str, shell: Shell) -> list[str]:
+    from descant_sessions.built_in import collections
+
+    return [*shell.session.corpora.names(), *(collections() if ":" in typed else ())]
+
+
 def _melodies(typed: str, shell: Shell) -> list[str]:
-    corpora = shell.session.corpora
     corpus, slash, _ = typed.partition("/")
-    if slash and corpus in corpora.names():
-        return [f"{corpus}/{melody.name}" for melody in corpora.melodies(corpus)]
-    return [f"{name}/" for name in corpora.names()]
+    if slash and corpus in shell.session.corpora.names():
+        return [f"{corpus}/{name}" for name in _titles(corpus, shell)]
+    return [*(f"{name}/" for name in _corpora(typed, shell)), *shell.session.melodies.names()[::-1]]
+
+
+def _titles(corpus: str, shell: Shell) -> Iterable[str]:
+    """A keystroke must not set off the reading of a built-in corpus."""
+    from descant_engine.formats.built_in import CHORALES
+    from descant_sessions.built_in import covers
+
+    if covers(corpus):
+        return CHORALES if corpus == "chorales" else ()
+    return [melody.name for melody in shell.session.corpora.melodies(corpus)]
 
 
 def _paths(typed: str) -> list[str]:
     folder, name = os.path.split(typed)
     prefix = typed.removesuffix(name)
-    with suppress(OSError, RuntimeError), os.scandir(Path(folder).expanduser()) as entries:
+    with suppress(OSError, RuntimeError, ValueError), os.scandir(Path(folder).expanduser()) as entries:
         shown = (entry for entry in entries if name or not entry.name.startswith("."))
         return sorted(prefix + entry.name + os.sep * entry.is_dir() for entry in shown)
     return []

@@ -39,6 +39,12 @@ class Field:
         except ValueError:
             raise DescantError(f"{self.label}: '{text}' is not a number.") from None
 
+    def count(self, answers: Answers) -> int | None:
+        """The answer as a whole number, or None if it was left empty."""
+        if (number := self.number(answers)) is not None and not number.is_integer():
+            raise DescantError(f"{self.label}: {number:g} is not a whole number.")
+        return None if number is None else int(number)
+
 
 class Picker(Widget, can_focus=True):
     """One of a few values, on one line. Enter is left free to accept the form."""

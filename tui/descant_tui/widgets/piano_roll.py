@@ -68,16 +68,18 @@ class PianoRoll(Widget, can_focus=True):
         self._palette: Palette | None = None
         self._lines: list[Strip] | None = None
 
-    def show(self, music: Melody | Score, keep_view: bool = False) -> None:
+    def show(self, music: Melody | Score | None, keep_view: bool = False) -> None:
         """Draw other music. With `keep_view`, as for a variant, the range may only grow."""
-        self.notes = notes = Notes.of(music)
+        self.notes = notes = None if music is None else Notes.of(music)
+        self.refresh()
+        if not notes:
+            return
         low, high = int(notes.pitches.min()), int(notes.pitches.max())
         if keep_view:
             self._range = min(low, self._range[0]), max(high, self._range[1])
         else:
             self._range, self._left, self._zoom = (low, high), notes.start, None
             self._fit()
-        self.refresh()
 
     def mark(self, **kinds: Iterable[int] | Ints) -> None:
         """Say which notes are `selected`, `locked`, `highlighted`, `marked` or `dimmed`.

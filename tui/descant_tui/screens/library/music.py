@@ -1,0 +1,126 @@
+"""The lists of corpora and of their melodies."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from descant_engine.music import Melody
+from descant_sessions.corpora import Corpus
+from descant_tui.dialogs import Choose
+from descant_tui.screens.library.shelf import Deleter, Renamer, Shelf
+
+SAVED = "(saved melodies)"
+
+
+class CorpusList(Shelf):
+    HELP = """
+    **Corpora** are what models learn from. `chorales` and `essen` are built in; Essen's folk songs
+    are for non-commercial use, and are read on first use. What you have composed or recorded is
+    under *(saved melodies)*.
+    """
+    KIND = "corpus"
+    LOSS = "Your files, and models trained on it, are kept."
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "Browse", tooltip="Browse its melodies", key_display="enter")
+    ]
+
+    def __init__(self) -> None:
+        super().__init__("Corpora", "Name", ">Melodies", ">Notes")
+        self.corpora: dict[str, Corpus] = {}
+
+    @property
+    def corpus(self) -> Corpus | None:
+        """None on the row of saved melodies."""
+        return self.corpora.get(self.current or "")
+
+    def load(self) -> None:
+        session = self.app.session
+        self.app.run_task(
+            "Reading the library",
+            lambda: (session.corpora.list(), len(session.melodies.names())),
+            lambda found: self._loaded(*found),
+            group="library corpora",
+        )
+
+    def renamer(self) -> Renamer | None:
+        return self.app.session.corpora.rename if self.deleter() else None
+
+    def deleter(self) -> Deleter | None:
+        own = self.corpus and not self.corpus.built_in
+        return self.app.session.corpora.delete if own else None
+
+    def _loaded(self, corpora: Sequence[Corpus], saved: int) -> None:
+        self.corpora = {corpus.name: corpus for corpus in corpora}
+        rows = [(c.name, f"{c.melodies:,}", f"{c.notes:,}" if c.notes else "") for c in corpora]
+        self.fill([*rows, (SAVED, f"{saved:,}", "")])
+
+
+class MelodyList(Shelf):
+    HELP = "**Melodies** of the chosen corpus. The one at the cursor is drawn below."
+    KIND = "melody"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "Compose", tooltip="Open it in Compose", key_display="enter"),
+        Binding("slash", "find", "Find", tooltip="Find a melody by name, key or metre"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__("Melodies", "Name", "Key", "Metre", ">Notes", "")
+        self._corpus: Corpus | None = None
+        self._melodies: Sequence[Melody] = ()
+
+    @property
+    def melody(self) -> Melody | None:
+        return self._melodies[self.cursor] if self.rows else None
+
+    @property
+    def address(self) -> str:
+        """The name by which the session finds the current melody."""
+        return f"{self._corpus.name}/{self.current}" if self._corpus else f"{self.current}"
+
+    def load(self, corpus: Corpus | None, read: bool = False) -> None:
+        """List a corpus, or else the saved melodies. One never read before waits for `read`."""
+        session = self.app.session
+        name = corpus.name if corpus else SAVED
+        unread = corpus is not None and corpus.notes is None
+        if self.border_title != Content(name).markup:
+            self._melodies, self.empty, self.cursor = (), "Loading…", 0
+            self.show([])
+        self._corpus = corpus
+        self.border_title = Content(name)
+
+        def work() -> tuple[Sequence[Melody], list[tuple[str, ...]]]:
+            if corpus:
+                melodies = [] if unread and not read else session.corpora.melodies(corpus.name)
+                return melodies, [_row(melody, False) for melody in melodies]
+            saved = session.melodies.list()[::-1]
+            melodies = [one.melody for one in saved]
+            return melodies, [*map(_row, melodies, (one.starred for one in saved))]
+
+        def loaded(found: tuple[Sequence[Melody], list[tuple[str, ...]]]) -> None:
+            self._melodies, rows = found
+            self.empty = "Not read yet: press Enter on it." if unread else "None yet."
+            self.fill(rows)
+            if unread and read:
+                self.app.reload()
+
+        self.app.run_task(f"Reading {name}", work, loaded, group="library melodies")
+
+    def renamer(self) -> Renamer | None:
+        return None if self._corpus else self.app.session.melodies.rename
+
+    def deleter(self) -> Deleter | None:
+        session = self.app.session
+        if not self._corpus:
+            return session.melodies.delete
+        return None if self._corpus.built_in else partial(session.corpora.remove, self._corpus.name)
+
+    def action_find(self) -> None:
+        options = {name: f"{key}  {meter}  {star}" for name, key, meter, _, star in self.rows}
+        self.app.ask(Choose("Find a melody", options), lambda name: self.show(self.rows, name))
+
+
+def _row(melody: Melody, starred: bool) -> tuple[str, ...]:
+    return melody.name, str(melody.key), str(melody.meter), str(len(melody)), "★" * starred
