@@ -1,6 +1,6 @@
 """Write docs/reference.md from the commands and key bindings.
 
-    uv run python docs/reference.py
+uv run python docs/reference.py
 """
 
 import pkgutil
@@ -39,7 +39,9 @@ def commands(group=descant, words=()):
 
 def table(headings, rows):
     lines = [headings, ["---"] * len(headings), *rows]
-    return "".join("| " + " | ".join(c.replace("|", r"\|") for c in line) + " |\n" for line in lines)
+    return "".join(
+        "| " + " | ".join(c.replace("|", r"\|") for c in line) + " |\n" for line in lines
+    )
 
 
 def options(command, common=False):
@@ -65,7 +67,9 @@ def command_sections():
     for name, command in commands():
         usage = " ".join([name, *command.collect_usage_pieces(click.Context(command))])
         # click leaves a paragraph that starts with \b unwrapped.
-        text = re.sub(r"\x08\n(.+?)(?=\n\n|\Z)", r"```text\n\1\n```", cleandoc(command.help), flags=re.S)
+        text = re.sub(
+            r"\x08\n(.+?)(?=\n\n|\Z)", r"```text\n\1\n```", cleandoc(command.help), flags=re.S
+        )
         yield f"### {name}\n\n`descant {usage}`\n\n{text}\n"
         yield options(command)
 

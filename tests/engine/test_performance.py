@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from descant_engine.errors import DescantError
 from descant_engine.inference import interpret
 from descant_engine.music import Meter, Part, Score
-from descant_engine.sound.take import Take
 from descant_engine.sound import Performance, perform, perform_score
 from descant_engine.sound.midi import find_port
 from descant_engine.sound.synth import RATE, Rendering, wav
+from descant_engine.sound.take import Take
 
 
 def part(*notes):
@@ -103,7 +103,9 @@ def test_a_port_is_found_again_after_alsa_renumbers_it():
 
 
 @pytest.mark.parametrize(
-    ("entry", "onsets"), [(6, [0, 1, 1.5, 2, 3, 5]), (5, [2, 3, 3.5, 4, 5, 7])], ids=["on", "pickup"]
+    ("entry", "onsets"),
+    [(6, [0, 1, 1.5, 2, 3, 5]), (5, [2, 3, 3.5, 4, 5, 7])],
+    ids=["on", "pickup"],
 )
 def test_a_take_is_quantised_and_keeps_its_place_in_the_bar(entry, onsets):
     take = Take(Meter(3, 4), 100)

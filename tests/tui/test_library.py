@@ -44,7 +44,7 @@ async def test_import_train_compare_rename_and_delete(open_app, session, tmp_pat
         await user.press("enter")
         await user.until(lambda: "broken.mid: it is not a MIDI file" in user.text)
         await user.press("escape")
-        await user.until(lambda: "G major" in user.text and "[tunes]" in user.text)
+        await user.until(lambda: "[b]Air" in user.text and "[tunes]" in user.text)
 
         await user.press("t", "down", "down", "down")
         await user.enter("Pitch Intreval")

@@ -14,4 +14,6 @@ def keys_of(kind: type) -> list[tuple[str, str]]:
 
 
 def key_name(binding: Binding) -> str:
-    return binding.key_display or "+".join(map(format_key, binding.key.split("+")))
+    return binding.key_display or "+".join(
+        key if key == "enter" else format_key(key) for key in binding.key.split("+")
+    )

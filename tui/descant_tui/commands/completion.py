@@ -130,7 +130,10 @@ def _titles(corpus: str, shell: Shell) -> Iterable[str]:
 def _paths(typed: str) -> list[str]:
     folder, name = os.path.split(typed)
     prefix = typed.removesuffix(name)
-    with suppress(OSError, RuntimeError, ValueError), os.scandir(Path(folder).expanduser()) as entries:
+    with (
+        suppress(OSError, RuntimeError, ValueError),
+        os.scandir(Path(folder).expanduser()) as entries,
+    ):
         shown = (entry for entry in entries if name or not entry.name.startswith("."))
         return sorted(prefix + entry.name + os.sep * entry.is_dir() for entry in shown)
     return []

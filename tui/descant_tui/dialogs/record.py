@@ -1,7 +1,6 @@
 """Recording from a MIDI keyboard: a form, and then the click."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult

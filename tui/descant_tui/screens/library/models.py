@@ -23,7 +23,7 @@ class ModelList(Shelf):
     KIND = "model"
     LOSS = "The melodies that it composed are kept."
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "choose", "Use", tooltip="Compose with it", key_display="enter"),
+        Binding("enter", "choose", "Use", tooltip="Compose with it"),
         Binding("v", "measure", "Validate", tooltip="Cross-validate it"),
         Binding("a", "measure_all", "All", tooltip="Cross-validate all that have no figure"),
     ]
@@ -89,7 +89,10 @@ class Comparison(Widget):
         longest = max(entry.bits_per_note or 0 for entry in rivals)
         label = min(14, max(len(entry.name) for entry in rivals))
         room = self.size.width - label - 9
-        lines: list[Content | str] = [Content.styled(f"On {chosen.corpus}, cross-validated", "$foreground 60%"), ""]
+        lines: list[Content | str] = [
+            Content.styled(f"On {chosen.corpus}, cross-validated", "$foreground 60%"),
+            "",
+        ]
         for entry in rivals:
             name = Content(entry.name).truncate(label, ellipsis=True, pad=True)
             bar = Content.styled("not measured: v or a", "$foreground 50%")
@@ -108,7 +111,9 @@ class Comparison(Widget):
             "",
             ", ".join(system.viewpoints.split()),
         ]
-        return Content("\n").join(Content(line) if isinstance(line, str) else line for line in lines)
+        return Content("\n").join(
+            Content(line) if isinstance(line, str) else line for line in lines
+        )
 
 
 def _ink(chosen: bool) -> str:

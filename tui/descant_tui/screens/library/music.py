@@ -24,7 +24,7 @@ class CorpusList(Shelf):
     KIND = "corpus"
     LOSS = "Your files, and models trained on it, are kept."
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "choose", "Browse", tooltip="Browse its melodies", key_display="enter")
+        Binding("enter", "choose", "Browse its melodies", show=False)
     ]
 
     def __init__(self) -> None:
@@ -62,7 +62,7 @@ class MelodyList(Shelf):
     HELP = "**Melodies** of the chosen corpus. The one at the cursor is drawn below."
     KIND = "melody"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "choose", "Compose", tooltip="Open it in Compose", key_display="enter"),
+        Binding("enter", "choose", "Compose", tooltip="Open it in Compose"),
         Binding("slash", "find", "Find", tooltip="Find a melody by name, key or metre"),
     ]
 
