@@ -59,7 +59,11 @@ class DescantApp(App[Path]):
         Binding("ctrl+c", "quit", "Quit", show=False),
     ]
     CSS = """
-    * { scrollbar-size-vertical: 1; scrollbar-size-horizontal: 1; }
+    * {
+        scrollbar-size: 1 1;
+        scrollbar-background: $surface;
+        scrollbar-corner-color: $surface;
+    }
     .pane {
         background: $background;
         border: round $foreground 25%;

@@ -107,7 +107,7 @@ class Form(Dialog[T]):
     Form {
         & > #box { padding: 1 2 0 2; overflow-y: auto; }
         & Horizontal { height: 1; }
-        & Horizontal:focus-within Label { text-style: bold; color: $primary; }
+        & Label.-current { text-style: bold; color: $primary; }
         & Input, & Picker { width: 1fr; }
         & #hint { margin-top: 1; min-height: 2; color: $foreground 65%; }
     }
@@ -132,6 +132,8 @@ class Form(Dialog[T]):
         yield Static(id="hint", markup=False)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        for label in self.query(Label):
+            label.set_class(label.parent is event.widget.parent, "-current")
         if isinstance(event.widget, Input | Picker):
             self.query_one("#hint", Static).update(self._fields[event.widget].hint)
 

@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widget import Widget
 
+from descant_engine.model.systems import SYSTEMS
 from descant_tui.screens.library.shelf import Deleter, Renamer, Shelf
 
 if TYPE_CHECKING:
@@ -46,7 +47,9 @@ class ModelList(Shelf):
         return self.app.session.models.rename if self.deleter() else None
 
     def deleter(self) -> Deleter | None:
-        return self.app.session.models.delete if self.entries[self.cursor].stored else None
+        entry = self.entries[self.cursor]
+        built_in = entry.corpus == "chorales" and SYSTEMS.get(entry.name) == entry.system
+        return None if built_in else self.app.session.models.delete
 
     def action_measure(self) -> None:
         self.measure([self.current] if self.current else [])

@@ -44,11 +44,10 @@ class LibraryScreen(DescantScreen):
     LibraryScreen {
         & #left { width: 38; }
         & Shelf, & PianoRoll, & Comparison { height: 1fr; }
-        &.-wide #left { width: 56; }
+        &.-wide #left { width: 46; }
         &.-short Comparison, &.-short.-comparing #music { display: none; }
         &.-short.-comparing Comparison { display: block; }
-        &.-tall #music { height: 2fr; }
-        &.-tall CorpusList { height: 2fr; }
+        &.-tall #music { height: 3fr; }
     }
     """
 
