@@ -3,6 +3,7 @@ import time
 from functools import partial
 
 import pytest
+from textual import events
 
 from descant_engine.errors import DescantError
 from descant_tui.app import DescantApp
@@ -103,6 +104,15 @@ async def test_the_command_line_shows_answers_in_the_app(open_app, capfd):
         await user.press("up", "up")
         assert (user.app.focused.value, screen.reloads) == ("stop --help", 4)
     assert capfd.readouterr() == ("", "")
+
+
+async def test_keys_typed_ahead_reach_the_dialog_that_they_open(open_app, session):
+    async with open_app() as user:
+        names = {":": "colon", " ": "space", "-": "minus", "\r": "enter"}
+        for character in ":ports --tempo 123\r":
+            user.app.post_message(events.Key(names.get(character, character), character))
+        await user.until(lambda: session.sound.tempo == 123)
+        assert user.app.current_mode == "compose"
 
 
 async def test_a_vanished_port_is_a_notice(synthesiser, open_app, session, tune):

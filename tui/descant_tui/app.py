@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.reactive import var
 from textual.screen import Screen
@@ -23,6 +23,8 @@ from descant_tui import tasks, themes
 from descant_tui.commands.shell import explain
 from descant_tui.screens.base import DescantScreen, MelodySent, ModelSent
 from descant_tui.tasks import Task
+from descant_tui.type_ahead import TypeAheadApp
+from descant_tui.keys import key_name
 from descant_tui.widgets.frame import SCREENS
 
 T = TypeVar("T")
@@ -38,7 +40,7 @@ def _load(name: str) -> DescantScreen:
     return screen
 
 
-class DescantApp(App[Path]):
+class DescantApp(TypeAheadApp[Path]):
     """Exits with a path when the user asks for another session."""
 
     TITLE = "Descant"
@@ -204,16 +206,13 @@ class DescantApp(App[Path]):
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         """The palette offers whatever a key would do just now."""
-        actions = {
-            active.binding.action: active
-            for active in screen.active_bindings.values()
-            if active.enabled and type(active.node).__module__.startswith("descant_tui")
-        }
-        for node, binding, _, _ in actions.values():
-            if binding.description and binding.action != "command_palette":
-                title = binding.tooltip or binding.description
+        offered = {"command_palette", "screen.copy_text", "app.focus_next", "app.focus_previous"}
+        for node, binding, enabled, _ in screen.active_bindings.values():
+            title = binding.tooltip or binding.description
+            if enabled and title and not {binding.action, title} & offered:
+                offered.add(title)
                 run = partial(self.run_action, binding.action, node)
-                yield SystemCommand(title, f"Key: {binding.key}", run)
+                yield SystemCommand(title, key_name(binding), run)
 
     async def action_show(self, name: str) -> None:
         if name != self.current_mode:
