@@ -21,10 +21,10 @@ from descant_sessions import Session
 from descant_sessions.sound import NO_SOUND
 from descant_tui import tasks, themes
 from descant_tui.commands.shell import explain
+from descant_tui.keys import key_name
 from descant_tui.screens.base import DescantScreen, MelodySent, ModelSent
 from descant_tui.tasks import Task
 from descant_tui.type_ahead import TypeAheadApp
-from descant_tui.keys import key_name
 from descant_tui.widgets.frame import SCREENS
 
 T = TypeVar("T")

@@ -71,9 +71,9 @@ class CommandLine(ModalScreen[None]):
     ]
     DEFAULT_CSS = """
     CommandLine {
-        background: transparent; align-vertical: bottom;
+        background: transparent; overflow: hidden; align-vertical: bottom;
         & > Vertical { height: auto; background: $surface; border-top: solid $primary; }
-        & Log { height: auto; max-height: 60vh; overflow: auto; background: $surface; }
+        & Log { overflow: auto; background: $surface; }
         & Horizontal { height: 1; }
         & Label { color: $accent; text-style: bold; }
         & Input { width: 1fr; }
@@ -91,6 +91,7 @@ class CommandLine(ModalScreen[None]):
         self.shell = AppShell(self.app.session)
         self.transcript = Log(max_lines=KEPT_LINES)
         self.transcript.can_focus = self.transcript.display = False
+        self._latest_lines = 0
         self.line = Input(compact=True, select_on_focus=False)
         self._history = self.shell.history
         self._recalled = len(self._history)
@@ -120,7 +121,8 @@ class CommandLine(ModalScreen[None]):
             self.line.clear()
             self._history.append(line)
             self._recalled = len(self._history)
-            self._print(f": {line}\n")
+            self._latest_lines = 0
+            self._print(f": {line}")
             self._command = self.app.run_task(
                 line, lambda: self.shell.answer(line, width), self._answered
             )
@@ -151,9 +153,15 @@ class CommandLine(ModalScreen[None]):
         self.line.cursor_position = len(line)
 
     def _print(self, text: str) -> None:
-        self.transcript.display = True
-        self.transcript.write_lines([line or " " for line in text.splitlines()[-KEPT_LINES:]])
-        self.call_after_refresh(self.transcript.scroll_end, animate=False, x_axis=False)
+        """Add to the transcript, and show it from the latest command on."""
+        log, lines = self.transcript, [line or " " for line in text.splitlines()]
+        if len(lines) > KEPT_LINES:
+            lines[KEPT_LINES - 2 :] = ["The rest is left out here. The shell prints it all."]
+        log.write_lines(lines, scroll_end=False)
+        self._latest_lines += len(lines)
+        log.display, log.styles.height = True, min(log.line_count, 3 * self.size.height // 5)
+        first = log.line_count - self._latest_lines
+        self.call_after_refresh(log.scroll_to, 0, first, animate=False)
 
     def _answered(self, printed: str) -> None:
         self._print(printed)

@@ -44,7 +44,7 @@ def import_report(addition: Addition) -> str:
     lines += [f"Files of other kinds: {len(addition.ignored):,}."] * bool(addition.ignored)
     lines += [f"✗ {outcome.path.name}: {outcome.failure}" for outcome in addition.failed]
     for reading in readings[:DETAILED]:
-        lines += ["", f"{reading.melody.name}: {len(reading.melody)} notes"]
+        lines += ["", f"{reading.melody.name}", f"  notes: {len(reading.melody):,}"]
         lines += [f"  {what}: {d.value} ({d.source})" for what, d in reading.decisions.items()]
         lines += [f"  {remark}" for remark in reading.remarks]
     if len(readings) > DETAILED:
