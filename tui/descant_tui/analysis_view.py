@@ -19,12 +19,12 @@ def lead(analysis: Analysis) -> RenderableType:
     first, *rest = findings(analysis)
     doubtful = not (analysis.agreement and analysis.agreement.enough)
     opening = Text(first, "bold" if doubtful else "")
-    return Group(Text(" ").join([opening, *map(Text, rest)]), "", BoxPlot(analysis))
+    return Group(opening, *map(Text, rest), "", BoxPlot(analysis))
 
 
 def notes(analysis: Analysis) -> list[RenderableType]:
     lines = [Text(f"· {note}") for note in analysis.notes]
-    return ["", Text("Not computed", "bold"), *lines] if lines else []
+    return ["", Text("Notes", "bold"), *lines] if lines else []
 
 
 def laid_out(tables: Iterable[Table]) -> list[RenderableType]:

@@ -5,15 +5,17 @@ A figure that the data cannot give is None, and `Analysis.notes` has a sentence 
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 from typing import TypeVar
 
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats
 from descant_engine.errors import unknown
+from descant_engine.study import checks
 from descant_engine.study import statistics as stats
 from descant_engine.study.agreement import agreement, icc_of_all_ratings, reliability
+from descant_engine.study.descriptors import DESCRIPTORS
 from descant_engine.study.ratings import Ratings, is_original, members
 from descant_engine.study.regression import Regression, eliminate_backwards
 from descant_engine.study.statistics import Undefined, mean, present
@@ -84,17 +86,19 @@ class Analysis:
         if len(table) == 1:
             self.notes.append("With one judge there is no agreement, alpha or ICC to compute.")
         else:
-            self._note_constant_raters()
+            self._note_oddities()
             self.agreement = self._try("Agreement between judges", agreement, self.judges)
             self.reliability = self._try("Alpha and the ICCs", reliability, table)
             self.icc_of_all_ratings = self._try("The mixed-model ICCs", icc_of_all_ratings, table)
 
-        self.order = self._try("The correlation between orders", _order, ratings)
-        self.drift = self._try("Drift through a sitting", _drift, ratings)
+        self.drift = self._try("Drift through a sitting", checks.drift, ratings)
+        self.order = None
+        if any(ratings.order_groups) or not self.drift:
+            self.order = self._try("The correlation between orders", checks.between_orders, ratings)
         originals = np.array([is_original(system) for system in ratings.systems])
-        self.recognition = self._try("The recognition check", _recognition, ratings, True)
+        self.recognition = self._try("The recognition check", checks.recognition, ratings, True)
         self.recognition_of_originals = self.recognition and self._try(
-            "The recognition check on the originals alone", _recognition, ratings, originals
+            "The recognition check on the originals alone", checks.recognition, ratings, originals
         )
 
         self.by_system = self._compare("system", members(ratings.systems))
@@ -116,13 +120,16 @@ class Analysis:
             self.notes.append(f"{figure} cannot be computed: {reason}.")
             return None
 
-    def _note_constant_raters(self) -> None:
+    def _note_oddities(self) -> None:
         spreads = zip(self.ratings.judges, np.nanstd(self.ratings.values, axis=1), strict=True)
         if constant := [judge for judge, spread in spreads if not spread]:
             self.notes.append(
                 f"No correlation can be computed for {listed(constant)}, whose ratings never vary."
                 " Those ratings count in everything else."
             )
+        counts = np.isfinite(self.ratings.values).sum(axis=0)
+        if np.median(counts) >= 3 and (lone := list(compress(self.ratings.stimuli, counts == 1))):
+            self.notes.append(f"Only one judge rated {listed(lone)}. Is a name misspelt?")
 
     def _compare(self, factor: str, groups: Mapping[str, Bools]) -> Comparison | None:
         if not groups:
@@ -189,11 +196,16 @@ class Analysis:
         self.regression = found
         if found is None:
             return
-        if missing := len(self.means) - found.stimuli:
+        gaps = np.isnan(sum(self.descriptors.values(), np.zeros(len(self.means))))
+        if lacking := list(compress(self.ratings.stimuli, gaps)):
             self.notes.append(
-                f"The regression leaves out the melodies that lack a descriptor: {missing}."
+                f"The regression leaves out {listed(lacking)}: a descriptor is missing."
             )
         for names, why in (
+            (
+                [name for name in DESCRIPTORS if name not in self.descriptors],
+                "no values were given",
+            ),
             (found.constant, "the same in every melody"),
             (found.collinear, "collinear with other descriptors"),
         ):
@@ -217,43 +229,3 @@ def listed(names: list[str], most: int = 5) -> str:
 def _quartiles(values: Floats) -> Quartiles:
     q1, median, q3 = np.percentile(values, [25, 50, 75]).tolist()
     return Quartiles(median, q1, q3, q3 - q1)
-
-
-def _order(ratings: Ratings) -> stats.Correlation:
-    """Between the stimuli's means in the two counterbalanced groups."""
-    groups = members(ratings.order_groups)
-    if len(groups) != 2:
-        raise Undefined("the judges did not hear the melodies in exactly two orders")
-    means = np.array([mean(ratings.values[within], 0) for within in groups.values()])
-    for _, _, correlation in stats.Correlations([*groups], means).pairs():
-        return correlation
-    raise Undefined("the two groups did not give varied ratings to the same three melodies")
-
-
-def _drift(ratings: Ratings) -> stats.TTest:
-    """The points that a rating gains from a judge's first trial to their last, whatever is heard.
-
-    It is the order check for studies in which every judge has an order of their own.
-    """
-    known = np.isfinite(ratings.positions)
-    values = np.where(known, ratings.values, np.nan)
-    # Only a melody's being heard earlier or later than it usually is tells order from merit.
-    early, gap = (table - mean(table, 0) for table in (ratings.positions, values))
-    early -= mean(early, 1)[:, None]
-    spread = np.nansum(early**2, axis=1)
-    varied = spread > stats.NOISE
-    if varied.sum() < 3:
-        raise Undefined("it needs three judges, and positions that differ between them")
-    slopes = np.nansum(early * gap, axis=1)[varied] / spread[varied]
-    return stats.t_test(slopes * np.ptp(ratings.positions[known]))
-
-
-def _recognition(ratings: Ratings, among: Bools | bool) -> stats.TTest:
-    """Paired by stimulus: the mean rating of judges who recognised it, less that of the rest."""
-    knew, did_not = (
-        mean(np.where((ratings.recognised == answer) & among, ratings.values, np.nan), 0)
-        for answer in (1, 0)
-    )
-    if np.isfinite(knew - did_not).sum() < 2:
-        raise Undefined("fewer than two melodies were recognised by some judges and not by others")
-    return stats.t_test(knew - did_not)

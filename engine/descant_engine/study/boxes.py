@@ -24,15 +24,13 @@ class Box(NamedTuple):
 
 
 def boxes(analysis: Analysis) -> list[Box]:
-    """Without two systems to compare, each melody has a box. Of too many, the best are kept."""
+    """Without systems to compare, each melody has a box. Of too many, the best are kept."""
     ratings = analysis.ratings
-    groups = members(ratings.systems)
-    if alone := len(groups) < 2:
-        groups = members(ratings.stimuli)
+    groups = members(ratings.systems if ratings.compares_systems else ratings.stimuli)
     made = [
         Box(name, float(analysis.means[groups[name]].mean()), present(scores))
         for name, scores in judge_means(ratings, groups).items()
     ]
-    if alone or len(made) > MOST_BOXES:
+    if not ratings.compares_systems or len(made) > MOST_BOXES:
         made.sort(key=lambda box: -box.mean)
     return made[:MOST_BOXES]

@@ -47,7 +47,7 @@ def _agreement(analysis: Analysis) -> str:
 
 def _systems(analysis: Analysis) -> str:
     found = analysis.by_system
-    if found is None or len(found.means) < 2:
+    if found is None or not analysis.ratings.compares_systems:
         best = int(analysis.means.argmax())
         name, rating = analysis.ratings.stimuli[best], analysis.means[best]
         return f"No melody was rated above {name} ({rating:.2f})."

@@ -15,6 +15,8 @@ ORIGINAL = "Original"
 """The system of a melody that no model made."""
 
 MOST_JUDGES, MOST_STIMULI = 2_000, 5_000
+CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {ord("\n")}, " ")
+"""Kept out of what is shown, since a terminal would obey them."""
 
 
 class Rating(NamedTuple):
@@ -43,7 +45,9 @@ class Ratings:
                 f"{len(self.judges):,} judges by {len(self.stimuli):,} melodies is past the limit"
                 f" of {MOST_JUDGES:,} by {MOST_STIMULI:,}."
             )
-        self.comments = sorted((r.stimulus, r.judge, r.comment) for r in given if r.comment)
+        self.comments = sorted(
+            (r.stimulus, r.judge, r.comment.translate(CONTROLS)) for r in given if r.comment
+        )
         by_judge = {rating.judge: rating for rating in given}
         by_stimulus = {rating.stimulus: rating for rating in given}
         self.order_groups = [by_judge[judge].order_group for judge in self.judges]
@@ -58,6 +62,12 @@ class Ratings:
         self.values: Floats = tables[0]
         self.positions: Floats = tables[1]
         self.recognised: Floats = tables[2]
+
+    @property
+    def compares_systems(self) -> bool:
+        """If not, as when one person rates variants of one base, the melodies are the point."""
+        variants = len(self.judges) == 1 and len(levels(self.bases)) == 1
+        return len(levels(self.systems)) > 1 and not variants
 
 
 def levels(labels: Iterable[str]) -> list[str]:

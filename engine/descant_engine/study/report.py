@@ -45,7 +45,7 @@ def report(analysis: Analysis) -> str:
     body.append(figures.get("", ""))
     if analysis.notes:
         notes = "".join(f"<li>{escape(note)}</li>" for note in analysis.notes)
-        body.append(f"<h2>Not computed</h2><ul>{notes}</ul>")
+        body.append(f"<h2>Notes</h2><ul>{notes}</ul>")
     for topic, group in groupby(tables(analysis), key=lambda table: table.topic):
         body += [f"<h2>{topic}</h2>", figures.get(topic, ""), *map(_table, group)]
     return "\n".join(

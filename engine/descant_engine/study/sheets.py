@@ -1,7 +1,9 @@
 """Ratings and descriptors from CSV files: one row for each rating, or for each stimulus."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from descant_engine.arrays import Floats
 from descant_engine.errors import DescantError, unknown
 from descant_engine.formats.spreadsheet import Row, Sheet, naming, read_sheet
 from descant_engine.study.descriptors import DESCRIPTORS
-from descant_engine.study.ratings import HIGHEST, LOWEST, POINTS, Rating, Ratings
+from descant_engine.study.ratings import CONTROLS, HIGHEST, LOWEST, POINTS, Rating, Ratings
 
 ALIASES = {
     "recognized": "recognised",
@@ -58,10 +60,10 @@ def _ratings(rows: Sequence[Row]) -> list[Rating]:
     labels: dict[tuple[str, str], tuple[str, int]] = {}
 
     def name(row: Row, column: str) -> str:
-        """Names that differ only in letter case are one name."""
-        if not (text := row.text(column)):
-            raise row.error(f"no {column}.")
-        return spellings.setdefault((column, text.casefold()), text)
+        """As it was first spelled."""
+        return spellings.setdefault(
+            (column, _key(row, column)), row.text(column).translate(CONTROLS)
+        )
 
     def label(row: Row, column: str, owner: str) -> None:
         if row.text(column) not in ("", "NA"):
@@ -98,6 +100,18 @@ def _ratings(rows: Sequence[Row]) -> list[Rating]:
     ]
 
 
+def _key(row: Row, column: str) -> str:
+    if not (key := _folded(row.text(column))):
+        raise row.error(f"no {column}.")
+    return key
+
+
+@lru_cache(maxsize=8192)
+def _folded(name: str) -> str:
+    """Names that look alike are one name, whatever their letter case and spacing."""
+    return " ".join(normalize("NFKC", name).translate(CONTROLS).split()).casefold()
+
+
 def _point(row: Row) -> int:
     rating = _POINTS.get(row.text("rating")) or row.number("rating")
     if rating not in POINTS:
@@ -118,10 +132,10 @@ def _descriptors(sheet: Sheet, stimuli: Sequence[str]) -> dict[str, Floats]:
         return {}
     described: dict[str, Row] = {}
     for row in sheet.rows:
-        first = described.setdefault(row.text("stimulus").casefold(), row)
+        first = described.setdefault(_key(row, "stimulus"), row)
         if any(row.text(name) != first.text(name) for name in names):
             raise row.error(f"{row.text('stimulus')} has other descriptors in row {first.line}.")
-    rows = [described.get(stimulus.casefold()) for stimulus in stimuli]
+    rows = [described.get(_folded(stimulus)) for stimulus in stimuli]
     return {
         name: np.array([r.number(name) if r and not _missing(r, name) else np.nan for r in rows])
         for name in names

@@ -154,14 +154,16 @@ def _descriptors(analysis: Analysis) -> Iterator[Table]:
     ]
     caption = "The pairs with p < 0.05."
     yield Table("Descriptors", "Correlated descriptors", caption, ["Pair", "r", "p"], rows)
-    columns = zip(analysis.ratings.stimuli, *analysis.descriptors.values(), strict=True)
-    rows = [
-        [name, *(_number(value).removesuffix(".00") for value in values)]
-        for name, *values in columns
-        if values
-    ]
-    headings = ["Melody", *map(_spoken, analysis.descriptors)]
-    yield Table("Melodies", "Descriptors of each melody", "", headings, rows, detail=True)
+    # Five at a time, to fit a narrow terminal.
+    for first in range(0, len(analysis.descriptors), 5):
+        names = [*analysis.descriptors][first : first + 5]
+        rows = [
+            [stimulus, *(_number(analysis.descriptors[n][i]).removesuffix(".00") for n in names)]
+            for i, stimulus in enumerate(analysis.ratings.stimuli)
+        ]
+        headings = ["Melody", *(name.replace("_", "\n") for name in names)]
+        title = "Descriptors, continued" if first else "Descriptors"
+        yield Table("Melodies", title, "", headings, rows, detail=True)
 
 
 def _comments(analysis: Analysis) -> Table:

@@ -125,6 +125,8 @@ X = np.array([0.0, 1, 5, 2, 2, 3])
         (VARIED, {"a": X, "b": 2 * X + 1}, "for b: collinear"),
         (VARIED, {"a": X, "b": 0 * X}, "for b: the same in every melody"),
         (VARIED, dict(zip("abcdef", np.eye(6), strict=True)), "at least 8 rated melodies"),
+        ([[*row, 5 * (row is VARIED[0])] for row in VARIED], {}, "Only one judge rated s6"),
+        (VARIED, {"a": np.where(X == 5, np.nan, X)}, "leaves out s2"),
         ([[1, 0, 3], [0, 2, 4]], {}, "fewer than two melodies were rated by every judge"),
     ],
 )

@@ -23,6 +23,7 @@ def read(tmp_path):
         CLEAN,
         "\ufeffMy study\n\nJudge;Stimulus;System;Rating\na;x;A;3,0\n;;;\nA;y;B;7\nb;x;A;NA\nb;Y;;5",
         CLEAN + CLEAN,
+        CLEAN.replace("a,y", "a,Tré  haut").replace("b,y", "b,tre\u0301 haut").replace("x", "Bas"),
     ],
 )
 def test_ratings_as_people_save_them(read, text):

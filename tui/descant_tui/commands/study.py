@@ -119,7 +119,7 @@ def list_(shell: Shell) -> None:
 @study_argument
 @click.pass_obj
 def show(shell: Shell, name: str) -> None:
-    """Show what each blind name stands for, and how far each judge has got."""
+    """Show the key to the blind names, and each judge's progress."""
     data = _described(shell, name)
 
     def plain() -> "RenderableType":
@@ -154,7 +154,7 @@ def share(shell: Shell, name: str, file: Path, force: bool) -> None:
 @force_option
 @click.pass_obj
 def hand_in(shell: Shell, name: str, file: Path, force: bool) -> None:
-    """Write the ratings made on this laptop, to send back to the study's maker."""
+    """Write this laptop's ratings, to send to the study's maker."""
     shell.session.studies.hand_in(name, file, force)
     shell.reply({"file": str(file)}, lambda: f"Wrote {file}. Send it to whoever made the study.")
 
@@ -186,7 +186,7 @@ def export(shell: Shell, name: str, file: Path, force: bool) -> None:
 @force_option
 @click.pass_obj
 def stimuli(shell: Shell, name: str, folder: Path, form: str, force: bool) -> None:
-    """Write the melodies as judges hear them, under blind names numbered in a valid order."""
+    """Write the melodies as MIDI or WAV, under their blind names."""
     paths = shell.session.studies.export_stimuli(name, folder, form, force)
     shell.reply({"files": [*map(str, paths)]}, lambda: f"Wrote {len(paths)} files to {folder}.")
 
@@ -197,7 +197,7 @@ def stimuli(shell: Shell, name: str, folder: Path, form: str, force: bool) -> No
 @seed_option
 @click.pass_obj
 def simulate(shell: Shell, name: str, judges: int, seed: int | None) -> None:
-    """Copy a study and fill the copy with synthetic ratings, to try out the analysis."""
+    """Copy a study with synthetic ratings, to try out the analysis."""
     copy = shell.session.studies.simulate(name, judges, seed=seed)
     shell.reply(
         {"name": copy.name, "synthetic": True},

@@ -107,7 +107,9 @@ class Booth(Vertical):
     def _welcome(self, text: str = "") -> None:
         self._signed_in, count = False, len(self._study.tests)
         invitation = f"In this study you will hear {count} melodies, and rate each one."
-        self._say("Listening study", text or invitation, "sign in", self._sign_in)
+        self._say(
+            "Listening study", text or invitation, "sign in, or ctrl+q to quit", self._sign_in
+        )
 
     def _sign_in(self) -> None:
         hint = "A name or a code. If you are coming back, give the same one as before."

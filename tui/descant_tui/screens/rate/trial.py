@@ -17,6 +17,12 @@ BAR = 36
 RATE, KNOW = Binding.Group("Rate"), Binding.Group("Answer")
 
 
+class Comment(Input):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "submit", "Next", tooltip="Go on to the next melody")
+    ]
+
+
 class Trial(Vertical, can_focus=True):
     HELP = """
     **Rating.** Listen to the whole melody, then answer. Judge the composition and not the
@@ -29,9 +35,8 @@ class Trial(Vertical, can_focus=True):
         ),
         Binding("y", "recognise(True)", "Yes", group=KNOW),
         Binding("n", "recognise(False)", "No", group=KNOW),
-        Binding("enter", "next", "Next", tooltip="Go on to the next melody", priority=True),
         Binding("space,ctrl+r", "play", "Replay", tooltip="Hear the melody again"),
-        Binding("up,backspace", "take_back", "Change", tooltip="Change your last answer"),
+        Binding("backspace,up", "take_back", "Change", tooltip="Change your last answer"),
     ]
     DEFAULT_CSS = """
     Trial {
@@ -50,7 +55,7 @@ class Trial(Vertical, can_focus=True):
         yield Static(id="hearing")
         yield Static(id="answers")
         yield Static(id="question")
-        yield Input(placeholder="A few words, or just press enter", compact=True)
+        yield Comment(placeholder="A few words, or just press enter. ↑ changes your last answer.", compact=True)
 
     def on_mount(self) -> None:
         self._drawn: object = None
@@ -95,6 +100,10 @@ class Trial(Vertical, can_focus=True):
     def action_take_back(self) -> None:
         self.sitting.take_back()
         self._ask()
+
+    async def on_input_submitted(self) -> None:
+        # As an action, a failure to save is shown as a notice and the comment stays in its box.
+        await self.run_action("next")
 
     def action_next(self) -> None:
         practising = self.sitting.practising
