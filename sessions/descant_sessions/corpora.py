@@ -42,6 +42,12 @@ class Addition:
     replaced: int
     """Melodies that had been added from the same file before."""
 
+    @property
+    def inferred(self) -> Counter[str]:
+        """For each subject, such as the key, the number of melodies whose file left it open."""
+        made = (r.decisions.items() for one in self.read for r in one.readings)
+        return Counter(what for pairs in made for what, d in pairs if d.source == "inferred")
+
 
 class Corpora:
     def __init__(self, session: "Session") -> None:

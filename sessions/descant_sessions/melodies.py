@@ -54,14 +54,21 @@ class Melodies:
 
     def find(self, name: str | Path | Melody, choices: Choices | None = None) -> Melody:
         """The one melody that a saved name, `corpus/name`, a file or a typed tune stands for."""
-        if isinstance(name, Melody):
-            return name
+        return name if isinstance(name, Melody) else self._only(name, choices).melody
+
+    def keep(self, source: str | Path, name: str, choices: Choices | None = None) -> Reading:
+        """Read a melody and save it, so that the choices made need not be made again."""
+        check_name(name)
+        reading = self._only(source, choices)
+        origin = {"source": str(source)} | {what: d.value for what, d in reading.decisions.items()}
+        return replace(reading, melody=self.save(replace(reading.melody, name=name), origin))
+
+    def _only(self, name: str | Path, choices: Choices | None) -> Reading:
         first, *others = self.read(name, choices)
         if others:
-            raise DescantError(
-                f"'{name}' holds {len(others) + 1} melodies. Choose one, as in '{name}#1'."
-            )
-        return first.melody
+            one = f"{name}#1" if Path(name).suffix else f"{name}/{first.melody.name}"
+            raise DescantError(f"'{name}' holds {len(others) + 1} melodies. Choose one: '{one}'.")
+        return first
 
     def read(self, name: str | Path, choices: Choices | None = None) -> list[Reading]:
         """Every melody under a name, with what was decided. A whole corpus may be named."""

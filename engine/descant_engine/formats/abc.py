@@ -14,14 +14,14 @@ from descant_engine.music.pitch import NATURALS
 FIELD = re.compile(r"([A-Za-z+]):(?![|:])(.*)|%%(.*)")
 TOKEN = re.compile(
     r"""(?P<note>(?P<sign>\^\^|__|[\^_=])?(?P<letter>[A-Ga-gzx])(?P<octave>[,']*)
-        (?P<length>\d{0,4}/*\d{0,4}))
+        (?P<length>\d{0,6}/{0,8}\d{0,6}))
     | (?P<ignored>[\s`\\$y.~)I-WY*h-w]+ | "[^"]*" | \{[^}]*\} | \[\d[\d,-]* | \((?!\d))
     | (?P<field>\[[A-Za-z]:[^\]]*\])
     | (?P<bar>(?::*(?:\[?\|+\]?)+:*|::+)(?:\d[\d,-]*)?)
     | (?P<tie>-) | (?P<broken>>{1,3}|<{1,3}) | (?P<overlay>&)
     | (?P<tuplet>\([1-9]\d?(?::\d{0,2}){0,2})
     | (?P<mark>H | ![^!|\s]*! | \+[a-z]{3,}\+) | (?P<line_break>!)
-    | (?P<chord>\[) | (?P<chord_end>\](?P<chord_length>\d{0,4}/*\d{0,4}))
+    | (?P<chord>\[) | (?P<chord_end>\](?P<chord_length>\d{0,6}/{0,8}\d{0,6}))
     | (?P<silence>[ZX]\d{0,3}) | (?P<stray>.)""",
     re.VERBOSE,
 )

@@ -1,14 +1,16 @@
 """MEI, through music21, after putting the document into the form that music21 understands."""
 
 import warnings
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from music21.mei import MeiToM21Converter
 
 from descant_engine.errors import DescantError
-from descant_engine.formats.music21_streams import from_parts
+from descant_engine.formats.music21_streams import to_page
 from descant_engine.formats.musicxml import parse_xml
-from descant_engine.music import Score
+from descant_engine.formats.notation import SLACK, Page
+from descant_engine.music import Key, Meter, Score
 
 MEI = "{http://www.music-encoding.org/ns/mei}"
 ID = "{http://www.w3.org/XML/1998/namespace}id"
@@ -19,20 +21,50 @@ def read(data: bytes, name: str) -> list[Score]:
     if (music := root.find(f".//{MEI}music")) is None:
         raise DescantError("it is XML, but not an MEI score.")
     try:
-        _sound_octave_lines(music)
-        _gather_definitions(music)
-        shifts = {
-            s.get("n"): int(s.get("trans.semi", 0)) for s in [*music.iter(f"{MEI}staffDef")][::-1]
-        }
-        converter = MeiToM21Converter()
-        converter.documentRoot = root
         with warnings.catch_warnings(action="ignore"):
-            parts = list(converter.run().parts)
+            page = _page(root, music, name)
     except Exception as error:  # Music21 has no one family of errors.
         reason = " ".join(str(error).split())[:80]
         raise DescantError(f"music21 could not read this MEI ({reason}).") from error
-    order = dict.fromkeys(staff.get("n") for staff in music.iter(f"{MEI}staffDef"))
-    return [from_parts(parts, name, [shifts[n] for n in order if n][: len(parts)])]
+    return [page.score()]
+
+
+def _page(root: Element, music: Element, name: str) -> Page:
+    _sound_octave_lines(music)
+    _gather_definitions(music)
+    staves: dict[str, dict[str, str]] = {}
+    for staff in music.iterfind(f".//{MEI}staffDef[@n]"):
+        label = {"label": staff.findtext(f"{MEI}label", "")}
+        staves[staff.attrib["n"]] = label | staff.attrib | staves.get(staff.attrib["n"], {})
+    held = _fermatas(music)
+    converter: Any = MeiToM21Converter()
+    converter.documentRoot = root
+    shifts = [int(staff.get("trans.semi", 0)) for staff in staves.values()]
+    page = to_page(list(converter.run().parts), name, shifts, held)
+    for written, values in zip(page.staves, staves.values(), strict=True):
+        written.name = " ".join(values.get("label", "").split())
+    # A fermata may be tied to a beat of the bar, and not to a note.
+    for measure, bar in zip(music.iter(f"{MEI}measure"), page.measures, strict=False):
+        for fermata in measure.iterfind(f"{MEI}fermata[@tstamp]"):
+            offset = (float(fermata.attrib["tstamp"]) - 1) * (bar.meter or Meter()).beat
+            page.staves[0].breaths.append(bar.start + offset + SLACK)
+    stated = {key: text for element in [*music.iter()][::-1] for key, text in element.items()}
+    if page.signature is not None:
+        page.key = Key.in_mode(page.signature, stated.get("key.mode", ""))
+    if "midi.bpm" in stated:
+        page.tempos[0.0] = float(stated["midi.bpm"])
+    return page
+
+
+def _fermatas(music: Element) -> set[str]:
+    """The ids of the notes, chords and rests that have one. Music21 does not read them."""
+    held = {fermata.get("startid", "").lstrip("#") for fermata in music.iter(f"{MEI}fermata")}
+    for number, event in enumerate(music.iter()):
+        if event.tag in (f"{MEI}note", f"{MEI}chord", f"{MEI}rest") and any(
+            inner.get("fermata") or inner.get(ID) in held for inner in event.iter()
+        ):
+            held.add(event.attrib.setdefault(ID, f"fermata-{number}"))
+    return held
 
 
 def _sound_octave_lines(music: Element) -> None:

@@ -145,7 +145,7 @@ def _clock(
     tempos = {0.0: DEFAULT_MIDI_TEMPO}
     if division < 0:  # Film time: frames a second, and ticks a frame.
         return -(division >> 8) * (division & 0xFF) * 60 / DEFAULT_MIDI_TEMPO, tuple(tempos.items())
-    tempos |= {now / division: round(6e7 / mark.tempo, 3) for now, mark in marks if mark.tempo}
+    tempos |= {now / division: round(6e7 / mark.tempo, 2) for now, mark in marks if mark.tempo}
     return division, tuple(tempos.items())
 
 

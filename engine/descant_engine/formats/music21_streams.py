@@ -1,13 +1,14 @@
 """The notations that music21 reads for Descant: its streams become scores."""
 
 import re
+from collections.abc import Container
 from typing import Any
 
-from music21 import expressions, stream, tinyNotation
+from music21 import stream, tinyNotation
 
 from descant_engine.errors import DescantError
 from descant_engine.formats.notation import REST, Measure, Note, Page, Staff, written_meter
-from descant_engine.music import Key, Meter, Score
+from descant_engine.music import Meter, Score
 from descant_engine.music.key import signature_alters
 
 TINY_WORD = re.compile(
@@ -23,30 +24,28 @@ def read_tiny(text: str, name: str) -> Score:
         part = tinyNotation.Converter(text, raiseExceptions=True).parse().stream
     except Exception as error:  # Music21 has no one family of errors.
         raise DescantError(f"That is not tinyNotation ({error}).") from error
-    score = from_parts([part], name)
+    score = to_page([part], name, [0]).score()
     if not any(score.parts):
         raise DescantError("That has no notes. Type a tune like '3/4 c4 d8 e f#4'.")
     return score
 
 
-def from_parts(parts: list[Any], name: str, shifts: list[int] | None = None) -> Score:
-    """`shifts` are each part's semitones from written to sounding pitch."""
+def to_page(parts: list[Any], name: str, shifts: list[int], held: Container[str] = ()) -> Page:
+    """`shifts` take each part from written to sounding pitch. `held` are ids with fermatas."""
     page = Page(name)
-    players = [_Player(page, shift) for shift in shifts or [0] * len(parts)]
+    players = [_Player(page, shift, held) for shift in shifts]
     page.staves = [player.staff for player in players]
     start = 0.0
     for bar in zip(*(part.getElementsByClass(stream.Measure) for part in parts), strict=False):
         length = max(p.play(measure, start) for p, measure in zip(players, bar, strict=True))
         page.measures.append(Measure(start, length, players[0].meter))
         start += length
-    for part, player in zip(parts, players, strict=True):
-        player.staff.name = part.partName or ""
-    return page.score()
+    return page
 
 
 class _Player:
-    def __init__(self, page: Page, shift: int) -> None:
-        self.page, self.shift, self.staff = page, shift, Staff()
+    def __init__(self, page: Page, shift: int, held: Container[str]) -> None:
+        self.page, self.shift, self.held, self.staff = page, shift, held, Staff()
         self.meter: Meter | None = None
         self.alters = signature_alters(0)
         self.tied: dict[tuple[str, int], int] = {}
@@ -69,7 +68,7 @@ class _Player:
                 ties = tie in ("start", "continue"), tie in ("stop", "continue")
                 pitch = self._pitch(note.pitch, accidentals, ties[1])
                 self.staff.notes.append(Note(onset, duration, pitch, voice, *ties))
-            if any(isinstance(mark, expressions.Fermata) for mark in event.expressions):
+            if event.id in self.held:
                 self.staff.breaths.append(onset + duration)
         return float(measure.highestTime)
 
@@ -88,4 +87,3 @@ class _Player:
         self.alters = signature_alters(signature.sharps)
         if self.page.signature is None and self.shift % 12 == 0:
             self.page.signature = signature.sharps
-            self.page.key = Key.in_mode(signature.sharps, getattr(signature, "mode", ""))

@@ -67,7 +67,7 @@ class Page:
         measures = [measure for measure in self.measures if measure.length > 0]
         if measures and not measures[-1].start + measures[-1].length < MAX_QUARTERS:
             raise DescantError(f"it lasts more than {MAX_QUARTERS:,} beats, which is the limit.")
-        pickup, bars = _bars(measures)
+        pickup, bars = _bars(measures, self.verbatim)
         starts = np.array([measure.start for measure in measures])
         # Scores often print the fermatas once, over the top staff.
         breaths = next((staff.breaths for staff in self.staves if staff.breaths), [])
@@ -94,19 +94,19 @@ def written_meter(beats: str, unit: str) -> Meter | None:
         return None
 
 
-def _bars(measures: list[Measure]) -> tuple[float, Bars]:
+def _bars(measures: list[Measure], verbatim: bool) -> tuple[float, Bars]:
     """The silence before a pickup, and the metres."""
     first = next((measure.meter for measure in measures if measure.meter), None)
     if first is None:
         return 0.0, Bars()
-    # A short bar and the next may be one bar, split; two short bars that do not add up are not.
     opening = measures[0].length if len(measures) > 1 else first.bar
     pickup = first.bar - opening if opening < first.bar - SLACK else 0.0
     changes = [(0.0, first)]
     for start, length, meter in measures[1:]:
         since, old = changes[-1]
+        # A short bar may be half of a split one. Only a full bar shows where the barlines are.
         astray = abs((start + pickup - since + SLACK) % old.bar - SLACK) > SLACK
-        if meter and (meter != old or (astray and abs(length - old.bar) < SLACK)):
+        if meter and (meter != old or (astray and (verbatim or abs(length - old.bar) < SLACK))):
             changes.append((float(snap(start + pickup)), meter))
     return pickup, Bars(tuple(changes))
 

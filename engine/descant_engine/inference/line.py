@@ -12,7 +12,7 @@ OVERLAP = 0.5
 NEIGHBOURS = 8
 
 
-def top_line(part: Part, performed: bool) -> Part:
+def top_line(part: Part, performed: bool, verbatim: bool = False) -> Part:
     """Durations are left alone, so a note may still overlap the next."""
     if part.upper is not None and part.upper.any():
         part = part.take(part.upper)
@@ -27,8 +27,7 @@ def top_line(part: Part, performed: bool) -> Part:
     chords = np.concatenate([[0], np.cumsum(~together)])
     by_height = np.lexsort((-part.pitches, chords))
     tops = part.take(by_height[np.flatnonzero(np.diff(chords, prepend=-1))])
-    heard = _uncovered(tops, performed)
-    line = tops.take(heard)
+    line = tops if verbatim else tops.take(_uncovered(tops, performed))
     if performed and len(line) < 0.9 * len(part):
         line = line.take(~_accompaniment(line))
     return line

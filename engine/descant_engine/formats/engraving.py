@@ -1,0 +1,24 @@
+"""A melody engraved as SVG, by verovio."""
+
+from importlib.resources import files
+
+from descant_engine.errors import DescantError
+from descant_engine.formats import musicxml_writer
+from descant_engine.music import Melody
+
+OPTIONS = {"adjustPageHeight": True, "pageHeight": 60000, "footer": "none", "scale": 45}
+
+
+def write(melody: Melody) -> str:
+    try:
+        import verovio
+    except ImportError as error:
+        raise DescantError("SVG needs verovio. Install Descant as 'descant[engrave]'.") from error
+    verovio.enableLog(verovio.LOG_OFF)
+    toolkit = verovio.toolkit(False)
+    # Verovio's own default is set only for the thread that first imported it.
+    toolkit.setResourcePath(str(files("verovio") / "data"))
+    toolkit.setOptions(OPTIONS)
+    if not toolkit.loadData(musicxml_writer.write(melody)) or toolkit.getPageCount() != 1:
+        raise DescantError(f"'{melody.name}' does not fit on one page. Export MusicXML instead.")
+    return str(toolkit.renderToSVG(1))

@@ -1,0 +1,163 @@
+"""Fit the networks that infer keys, barlines and phrases: `uv run python training/inference.py`.
+
+They learn from music21's copy of the Essen folk songs, and from its Bach chorales outside
+BWV 253-438. `benchmarks/inference.py` measures them on what is held out here: some whole
+collections of Essen, and the 185 built-in chorales. Any other setting of those 185 tunes is
+left out too. Settings were chosen with `--validate`, which holds out a further share.
+"""
+
+import sys
+import warnings
+from dataclasses import replace
+
+import numpy as np
+from sklearn.neural_network import MLPClassifier
+
+from descant_engine import formats
+from descant_engine.formats import built_in
+from descant_engine.inference import barlines, keys, network, phrases
+from descant_engine.music import Key, Melody, Part, Score, ticks
+
+HELD_OUT = ("ballad", "kinder", "lot", "han2", "test", "variant")
+VALIDATION = ("fink", "altdeu20")
+CHORALE_WEIGHT = 10
+OPENING = 8
+
+
+def melody_of(score, key):
+    part = score.parts[0]
+    ends = np.append(part.phrase_ends[:-1], True)
+    return Melody(score.name, part.onsets, part.durations, part.pitches, ends, key, score.bars)
+
+
+def essen_key(score):
+    """In the European collections K: names the tonic, and the third gives the mode."""
+    if score.name.startswith(("han", "folkHaydn")) or not score.likely_key:
+        return None
+    degrees = (score.parts[0].pitches - score.likely_key.tonic) % 12
+    return Key.of(score.likely_key.tonic, bool((degrees == 3).sum() > (degrees == 4).sum()))
+
+
+def opening(melody):
+    """The first moves of a tune, by which its other settings are known."""
+    on_beats = melody.pitches[melody.onsets % np.median(melody.durations) == 0]
+    steps = np.diff(on_beats)
+    return tuple(steps[steps != 0][:OPENING])
+
+
+def other_chorales():
+    for path in sorted((built_in.corpus_folder() / "bach").glob("bwv*.mxl")):
+        (score,) = formats.read(path)
+        sopranos = [part for part in score.parts if part.name == "Soprano"]
+        if path.stem not in built_in.CHORALES and sopranos and sopranos[0].phrase_ends is not None:
+            melody = melody_of(replace(score, parts=sopranos), built_in.cadence_key(score))
+            if melody.key and len(melody) < 16 * melody.phrase_ends.sum():
+                yield melody
+
+
+def examples():
+    """(melody, weight, whether its key is known, whether its barlines are)"""
+    tested = {opening(built_in.chorale(name)) for name in built_in.CHORALES}
+    found = [(melody, CHORALE_WEIGHT, True, True) for melody in other_chorales()]
+    for book in built_in.essen_books():
+        for score in [] if book.startswith(HELD_OUT) else built_in.essen_scores(book):
+            key = essen_key(score)
+            regular = score.metered and len(score.bars.changes) == 1
+            found.append(
+                (melody_of(score, key or score.likely_key or Key()), 1, bool(key), regular)
+            )
+    return [example for example in found if opening(example[0]) not in tested]
+
+
+def fit(name, rows, units, penalty, epochs):
+    """Fit to (features, labels, weight) rows, and put the network to use at once."""
+    features = np.vstack([row[0] for row in rows], dtype=np.float32)
+    labels = np.concatenate([row[1] for row in rows]).astype(int)
+    weights = np.concatenate([np.full(len(row[1]), row[2], np.float32) for row in rows])
+    model = MLPClassifier(
+        [units], alpha=penalty, batch_size=512, learning_rate_init=3e-3, random_state=0
+    )
+    states = []
+    for _ in range(epochs):
+        model.partial_fit(features, labels, sample_weight=weights, classes=np.unique(labels))
+        states.append(
+            [np.vstack(layer) for layer in zip(model.coefs_, model.intercepts_, strict=True)]
+        )
+    # The mean of the last passes is steadier than any one of them.
+    layers = [np.mean(layer, axis=0).astype(np.float16) for layer in zip(*states[-4:], strict=True)]
+    saved = dict(np.load(network.WEIGHTS)) if network.WEIGHTS.exists() else {}
+    np.savez_compressed(
+        network.WEIGHTS, **saved | {f"{name}.hidden": layers[0], f"{name}.output": layers[1]}
+    )
+    network.layers.cache_clear()
+
+
+def key_row(melody, weight):
+    labels = (np.arange(12) == melody.key.tonic) * (1 + melody.key.minor)
+    return keys.key_features(melody), labels, weight
+
+
+def barline_rows(melody, weight):
+    """The true metre, and the common ones that group its beats otherwise."""
+    line = Part("", melody.onsets, melody.durations, melody.pitches)
+    true = melody.meter
+    for meter in dict.fromkeys([true, *barlines.COMMON_METERS]):
+        moves = barlines.shifts(line, meter)
+        related = (
+            np.log2(meter.bar / true.bar) % 1 == 0 and np.log2(meter.pulse / true.pulse) % 1 == 0
+        )
+        if meter == true or not related:
+            yield (
+                barlines.barline_features(line, meter, moves),
+                (moves == 0) & (meter == true),
+                weight,
+            )
+        elif meter.bar > true.bar:
+            yield (
+                barlines.barline_features(line, meter, moves),
+                moves % ticks(true.bar) == 0,
+                weight / 2,
+            )
+
+
+def train(data):
+    fit("key", [key_row(m, weight) for m, weight, keyed, _ in data if keyed], 32, 0.1, 14)
+    rows = [row for m, weight, _, regular in data if regular for row in barline_rows(m, weight)]
+    fit("barlines", rows, 32, 0.01, 14)
+    local = [(phrases.local_features(m), m.phrase_ends, weight) for m, weight, _, _ in data]
+    # The second network must see first opinions as unsure as those on a new melody.
+    second = []
+    for fold in range(3):
+        fit("phrase", [row for i, row in enumerate(local) if i // 8 % 3 != fold], 48, 0.05, 8)
+        for i, (features, ends, weight) in enumerate(local):
+            if i // 8 % 3 == fold:
+                context = phrases.context_features(data[i][0], network.chances("phrase", features))
+                second.append((np.hstack([features, context], dtype=np.float32), ends, weight))
+    fit("phrase", local, 48, 0.05, 8)
+    fit("phrasing", second, 48, 0.05, 8)
+
+
+def validate(data):
+    def apart(melody, weight):
+        chosen = weight > 1 and sum(opening(melody)) % 3 == 0
+        return chosen or melody.name.startswith(VALIDATION)
+
+    train([example for example in data if not apart(*example[:2])])
+    for kind, size in (("chorales", CHORALE_WEIGHT), ("Essen", 1)):
+        held = [m for m, weight, _, _ in data if apart(m, weight) and weight == size]
+        found = [replace(m, key=keys.find_key(m, Score.of(m))) for m in held]
+        right = np.mean(
+            [
+                (a.key.tonic, a.key.minor) == (b.key.tonic, b.key.minor)
+                for a, b in zip(found, held, strict=True)
+            ]
+        )
+        guess = np.concatenate([phrases.find_phrase_ends(m)[:-1] for m in found])
+        truth = np.concatenate([m.phrase_ends[:-1] for m in held])
+        f = 2 * (guess & truth).sum() / (guess.sum() + truth.sum())
+        print(f"{kind} ({len(held)}): keys {right:.1%}, phrase F {f:.3f}")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    (validate if "--validate" in sys.argv else train)(examples())

@@ -1,0 +1,150 @@
+"""`show`, `export` and `saved`: looking at melodies, writing them out, and keeping them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from descant_tui.commands.options import one_of
+from descant_tui.commands.readings import (
+    aligned,
+    choices_from,
+    counted,
+    in_brief,
+    in_full,
+    melody_json,
+    reading_options,
+    report_json,
+)
+from descant_tui.commands.root import descant
+from descant_tui.commands.shell import Shell
+
+FORMATS = {
+    "midi": ".mid",
+    "musicxml": ".musicxml",
+    "abc": ".abc",
+    "kern": ".krn",
+    "csv": ".csv",
+    "svg": ".svg",
+}
+
+
+@descant.command()
+@click.argument("melody")
+@reading_options
+@click.option("--save", metavar="NAME", help="Keep the melody, as it was read, under this name.")
+@click.pass_obj
+def show(shell: Shell, /, melody: str, save: str | None, **options: Any) -> None:
+    """Show a melody, and what was decided in reading it.
+
+    MELODY is a file, FILE#2 for one of its tunes, corpus/name, a whole corpus, a saved name, or a
+    tune typed in ABC ('K:G GABc|d4') or tinyNotation ('3/4 c4 d8 e f#4').
+    """
+    melodies, choices = shell.session.melodies, choices_from(options)
+    readings = [melodies.keep(melody, save, choices)] if save else melodies.read(melody, choices)
+    data = {}
+    if shell.json:
+        data["melodies"] = [melody_json(reading.melody) for reading in readings]
+        data["report"] = [report_json(reading) for reading in readings]
+    shell.reply(data, lambda: in_full(readings[0]) if len(readings) == 1 else in_brief(readings))
+
+
+@descant.command()
+@click.argument("melody", nargs=-1, required=True)
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--format",
+    "kind",
+    type=one_of(*FORMATS),
+    help="Make FILE a folder, with a file for each melody.",
+)
+@click.option("--force", is_flag=True, help="Overwrite what is there.")
+@reading_options
+@click.pass_obj
+def export(
+    shell: Shell,
+    /,
+    melody: tuple[str, ...],
+    file: Path,
+    kind: str | None,
+    force: bool,
+    **options: Any,
+) -> None:
+    """Write melodies, or whole corpora, for other programs.
+
+    FILE ends in .mid, .musicxml, .abc, .krn, .csv or .svg. Only ABC and CSV hold many melodies.
+    """
+    written = shell.session.melodies.export(
+        melody, file, force, choices_from(options), kind and FORMATS[kind]
+    )
+    where = str(written[0]) if len(written) == 1 else f"{counted(len(written), 'file')} in {file}"
+    shell.reply({"files": [str(path) for path in written]}, lambda: f"Wrote {where}")
+
+
+@descant.group()
+def saved() -> None:
+    """The melodies kept in this session."""
+
+
+@saved.command("list")
+@click.option("--starred", is_flag=True, help="Only those with a star.")
+@click.pass_obj
+def list_saved(shell: Shell, starred: bool) -> None:
+    """List the saved melodies, oldest first."""
+    found = [
+        {"name": one.name, "starred": one.starred, "parent": one.parent}
+        | {fact: origin.get(fact) for fact in ("base", "model", "seed")}
+        for one in shell.session.melodies.list(starred)
+        for origin in [one.origin]
+    ]
+    rows = [
+        (
+            one["name"],
+            "★" if one["starred"] else "",
+            *("" if one[fact] is None else one[fact] for fact in ("base", "model", "seed")),
+        )
+        for one in found
+    ]
+    lines = aligned([("Melody", "Star", "Base", "Model", "Seed"), *rows])
+    shell.reply({"melodies": found}, lambda: "\n".join(lines) if rows else "There are none yet.")
+
+
+@saved.command()
+@click.argument("melody")
+@click.pass_obj
+def origin(shell: Shell, melody: str) -> None:
+    """Show the model, base, settings and seed that made a melody."""
+    facts = shell.session.melodies.origin(melody)
+    rows = [(name, json.dumps(fact, ensure_ascii=False).strip('"')) for name, fact in facts.items()]
+    shell.reply({"origin": facts}, lambda: "\n".join(aligned(rows)) or "Nothing is recorded.")
+
+
+@saved.command()
+@click.argument("melody")
+@click.argument("name")
+@click.pass_obj
+def rename(shell: Shell, melody: str, name: str) -> None:
+    """Give a saved melody a new name."""
+    shell.session.melodies.rename(melody, name)
+    shell.reply({"name": name}, lambda: f"Renamed {melody} to {name}.")
+
+
+@saved.command()
+@click.argument("melody")
+@click.option("--off", is_flag=True, help="Take the star away.")
+@click.pass_obj
+def star(shell: Shell, melody: str, off: bool) -> None:
+    """Mark a saved melody as a favourite."""
+    shell.session.melodies.star(melody, not off)
+    news = f"{'Unstarred' if off else 'Starred'} {melody}."
+    shell.reply({"name": melody, "starred": not off}, lambda: news)
+
+
+@saved.command()
+@click.argument("melody")
+@click.pass_obj
+def delete(shell: Shell, melody: str) -> None:
+    """Delete a saved melody. Its variants are kept."""
+    shell.session.melodies.delete(melody)
+    shell.reply({"deleted": melody}, lambda: f"Deleted {melody}.")
