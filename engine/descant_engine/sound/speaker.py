@@ -4,6 +4,8 @@ import os
 import threading
 from collections import deque
 from collections.abc import Generator
+from contextlib import suppress
+from typing import Any
 
 import miniaudio
 import numpy as np
@@ -28,17 +30,8 @@ class Speaker:
         self._quiet = threading.Event()
         stream = self._stream()
         next(stream)
-        try:
-            with hushed():
-                self._device = miniaudio.PlaybackDevice(
-                    sample_rate=RATE,
-                    buffersize_msec=BLOCK_MILLISECONDS,
-                    backends=_back_ends(),
-                    app_name="Descant",
-                )
-                self._device.start(stream)
-        except miniaudio.MiniaudioError as error:
-            raise DescantError("There is no sound card for the built-in piano.") from error
+        self._device = _open_device()
+        self._device.start(stream)
 
     def perform(self, performance: Performance, origin: float, stop: threading.Event) -> None:
         rendering = Rendering(performance)
@@ -71,11 +64,18 @@ class Speaker:
             count = yield pcm(block)
 
 
-def _back_ends() -> list[miniaudio.Backend]:
+def _open_device() -> Any:
     known = {back_end.name.lower(): back_end for back_end in miniaudio.Backend}
-    if wanted := os.environ.get("DESCANT_AUDIO", "").lower():
-        if wanted not in known:
-            raise unknown("$DESCANT_AUDIO back end", wanted, known)
-        return [known[wanted]]
-    # Left to itself, miniaudio falls back on a device that plays to nowhere.
-    return [known[name] for name in known if name not in ("null", "custom")]
+    wanted = os.environ.get("DESCANT_AUDIO", "").lower()
+    if wanted and wanted not in known:
+        raise unknown("$DESCANT_AUDIO back end", wanted, known)
+    # Left to itself, miniaudio stops at a system with no free card, or else plays to nowhere.
+    for name in [wanted] if wanted else [name for name in known if name != "null"]:
+        with suppress(miniaudio.MiniaudioError), hushed():
+            return miniaudio.PlaybackDevice(
+                sample_rate=RATE,
+                buffersize_msec=BLOCK_MILLISECONDS,
+                backends=[known[name]],
+                app_name="Descant",
+            )
+    raise DescantError("There is no sound card for the built-in piano.")

@@ -82,24 +82,29 @@ def _values(parameter: click.Parameter, typed: str, shell: Shell) -> Iterable[st
         return map(str, parameter.type.choices)
     if isinstance(parameter.type, click.Path):
         return _paths(typed)
-    session = shell.session
-    kind = re.search(r"[a-z]+", (parameter.metavar or parameter.opts[-1]).lower())
-    match kind and kind[0]:
+    kinds = re.findall(r"[a-z]+", (parameter.metavar or parameter.opts[-1]).lower())
+    return [name for kind in kinds for name in _names(kind, typed, shell)]
+
+
+def _names(kind: str, typed: str, shell: Shell) -> Iterable[str]:
+    match kind:
         case "melody" | "melodies" | "base":
             return [*_melodies(typed, shell), *_paths(typed)]
         case "corpus":
             return _corpora(typed, shell)
         case "model":
-            return [entry.name for entry in session.models.entries()]
-        case "port" | "output":
-            return session.sound.outputs()
+            return [entry.name for entry in shell.session.models.entries()]
+        case "study":
+            return shell.session.studies.names()
+        case "output":
+            return shell.session.sound.outputs()
         case "input":
-            return session.sound.inputs()
+            return shell.session.sound.inputs()
         case "instrument":
             from descant_engine.sound.instruments import INSTRUMENTS
 
             return INSTRUMENTS
-        case "file" | "files" | "path" | "paths" | "folder":
+        case "file" | "files" | "path" | "paths" | "folder" | "csv":
             return _paths(typed)
     return ()
 

@@ -1,0 +1,163 @@
+"""Start-up, key response, frame rate and playback timing, of the real program on a terminal.
+
+The app runs on a pseudo-terminal and plays to a port of a private JACK server, whose time stamps
+are good to a period of 64 frames (1.3 ms). Needs jackd.
+
+    uv run python benchmarks/app.py
+"""
+
+import os
+import pty
+import re
+import select
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import rtmidi
+from baseline import report, timed
+
+from descant_engine.music import Part, Score
+from descant_engine.sound import perform, perform_score
+from descant_engine.sound.synth import wav
+from descant_sessions import Session
+
+DESCANT = str(Path(sys.executable).with_name("descant"))
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+STYLES = re.compile(rb"\x1b\[[0-9;]*m")
+TEMPO = 960
+
+
+class Terminal:
+    def __init__(self, columns, lines):
+        self._ours, theirs = pty.openpty()
+        termios.tcsetwinsize(theirs, (lines, columns))
+        self._process = subprocess.Popen([DESCANT], stdin=theirs, stdout=theirs, stderr=theirs)
+        os.close(theirs)
+
+    def read(self, seconds, until=None):
+        """What is drawn within `seconds`, or until a pattern is."""
+        drawn, deadline = b"", time.perf_counter() + seconds
+        while (left := deadline - time.perf_counter()) > 0:
+            if select.select([self._ours], [], [], left)[0]:
+                drawn += os.read(self._ours, 1 << 16)
+                if until and re.search(until, STYLES.sub(b"", drawn[-1 << 17 :])):
+                    return drawn
+        if until:
+            raise TimeoutError(until)
+        return STYLES.sub(b"", drawn)
+
+    def type(self, keys, until=None):
+        """The seconds from typing until a pattern is drawn."""
+        began = time.perf_counter()
+        os.write(self._ours, keys.encode())
+        self.read(60 if until else 0.5, until)
+        return time.perf_counter() - began
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._process.terminate()
+        os.close(self._ours)
+        self._process.wait()
+
+
+@contextmanager
+def jack_port():
+    """A MIDI input that Descant takes for a synthesiser."""
+    name = f"descant-benchmark-{os.getpid()}"
+    os.environ.update(JACK_DEFAULT_SERVER=name, JACK_NO_START_SERVER="1")
+    os.environ.update(JACK_NO_AUDIO_RESERVATION="1", MIDO_BACKEND="mido.backends.rtmidi/UNIX_JACK")
+    command = f"jackd --no-realtime --sync -n {name} -d dummy -r 48000 -p 64"
+    with subprocess.Popen(command.split(), **QUIET) as server:
+        try:
+            subprocess.run(["jack_wait", "-w", "-t", "10"], check=True, **QUIET)
+            port = rtmidi.MidiIn(rtmidi.API_UNIX_JACK, "Benchmark Synth", 100_000)
+            port.open_virtual_port("in")
+            yield port
+            port.delete()
+        finally:
+            server.terminate()
+
+
+def arrivals(port):
+    """The time of each note that has started since the last call."""
+    messages = list(iter(port.get_message, None))
+    times = np.cumsum([gap for _, gap in messages])
+    return times[[data[0] == 0x90 for data, _ in messages]]
+
+
+def start_up():
+    def opening():
+        began = time.perf_counter()
+        with Terminal(80, 24) as terminal:
+            terminal.read(120, rb"Note \d+")
+            return time.perf_counter() - began
+
+    def command(*words, text=""):
+        return timed(lambda: subprocess.run([DESCANT, *words], input=text.encode(), **QUIET))
+
+    opening()
+    report("descant --help", command("--help"))
+    report("descant ports", command("ports"))
+    report("a REPL script of 100 commands", command("repl", text="stop\n" * 100))
+    report("the app, until a melody and its predictions show", np.median([opening() for _ in "123"]))
+
+
+def while_sampling(port, size):
+    with Session() as session:
+        melody = session.melodies.find("chorales/bwv359")
+    performance = perform(melody, TEMPO)
+    where = f"{size[0]}x{size[1]}"
+    with Terminal(*size) as terminal:
+        terminal.read(120, rb"Note \d+")
+        for line in ("open chorales/bwv359", "set model D", "set iterations 1000000"):
+            terminal.type(f":{line}\r")
+            terminal.type("\r")
+        terminal.type("r", rb"Iteration [1-9]")
+        arrivals(port)
+        terminal.type(f":play chorales/bwv359 --loop --tempo {TEMPO}\r", rb"Playing")
+        terminal.type("\r")
+        frames = set(re.findall(rb"Iteration ([\d,]+)", terminal.read(10)))
+        keys = []
+        for note in [*range(2, 41), *range(39, 0, -1)]:
+            arrow = "\x1b[C" if len(keys) < 39 else "\x1b[D"
+            keys.append(terminal.type(arrow, rb"Note %d\b" % note))
+            terminal.read(0.1)
+        times = arrivals(port)
+    count = np.arange(len(times))
+    due = performance.starts[count % len(melody)] + count // len(melody) * performance.seconds
+    errors = np.abs(times - due - np.median(times - due))
+    report(f"{where}, sampling: a frame", 10 / len(frames), f"{len(frames) / 10:.0f} a second")
+    report(f"{where}, sampling: a key, median", np.median(keys))
+    report(f"{where}, sampling: a key, 95th percentile", np.percentile(keys, 95))
+    late = np.percentile(errors, 99)
+    note = f"{1000 * late:.1f} ms over {len(times)} notes"
+    report(f"{where}, sampling: off schedule, 99th percentile", late, note)
+
+
+def synthesis():
+    random = np.random.default_rng(0)
+    for notes in (100, 1000):
+        lengths = random.choice([0.25, 0.5, 1], (25, notes))
+        parts = [Part("", np.cumsum(x) - x, x, random.integers(36, 96, notes)) for x in lengths]
+        performance = perform_score(Score("orchestra", tuple(parts)))
+        seconds = timed(lambda played=performance: wav(played), 3)
+        speed = f"{performance.seconds / seconds:.0f} times real time"
+        report(f"the built-in piano: {25 * notes:,} notes in 25 parts", seconds, speed)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(DESCANT_SESSION=f"{folder}/session.db", TERM="xterm-256color")
+        start_up()
+        with jack_port() as port:
+            while_sampling(port, (80, 24))
+            while_sampling(port, (200, 60))
+        synthesis()
