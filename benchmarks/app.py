@@ -107,7 +107,9 @@ def start_up():
     report("descant --help", command("--help"))
     report("descant ports", command("ports"))
     report("a REPL script of 100 commands", command("repl", text="stop\n" * 100))
-    report("the app, until a melody and its predictions show", np.median([opening() for _ in "123"]))
+    report(
+        "the app, until a melody and its predictions show", np.median([opening() for _ in "123"])
+    )
 
 
 def while_sampling(port, size):

@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from descant_engine.errors import DescantError
-from descant_engine.music import Part, Score
+from descant_engine.inference import interpret
+from descant_engine.music import Meter, Part, Score
 from descant_engine.sound import Performance, perform, perform_score
 from descant_engine.sound.midi import find_port
 from descant_engine.sound.synth import RATE, Rendering, wav
+from descant_engine.sound.take import Take
 
 
 def part(*notes):
@@ -98,3 +100,19 @@ def test_a_port_is_found_again_after_alsa_renumbers_it():
     assert find_port("fluid", names) == names[1]
     with pytest.raises(DescantError, match="more than one"):
         find_port("th", names)
+
+
+@pytest.mark.parametrize(
+    ("entry", "onsets"),
+    [(6, [0, 1, 1.5, 2, 3, 5]), (5, [2, 3, 3.5, 4, 5, 7])],
+    ids=["on", "pickup"],
+)
+def test_a_take_is_quantised_and_keeps_its_place_in_the_bar(entry, onsets):
+    take = Take(Meter(3, 4), 100)
+    played = [(-0.05, 0.8), (1.04, 1.4), (1.47, 2.05), (2.03, 2.9), (2.96, 4.7), (5.02, 5.9)]
+    for (down, up), pitch in zip(played, [67, 69, 71, 72, 71, 67], strict=True):
+        take.key(entry + down, pitch, 80)
+        assert not take.over(100)
+        take.key(entry + up, pitch, 0)
+    assert take.over(entry + 12) and not take.over(entry + 11)
+    assert interpret(take.score("take", 20)).melody.onsets.tolist() == onsets

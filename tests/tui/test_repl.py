@@ -71,6 +71,7 @@ def test_the_prompt_outlives_errors_and_remembers_history(descant, session, monk
     [
         ("pl", ["play"]),
         ("help por", ["ports"]),
+        ("corpus ad", ["add"]),
         ("play x --lo", ["--loop"]),
         ("play --instrument ob", ["oboe"]),
         ("play --loop fol", ["'folk songs/'"]),
