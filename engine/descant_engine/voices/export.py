@@ -1,0 +1,104 @@
+"""Taking an analysis away: the curves as CSV or a plot, the foreground as MIDI or a melody."""
+
+import io
+import math
+import warnings
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from descant_engine.arrays import Bools
+from descant_engine.errors import DescantError
+from descant_engine.formats.spreadsheet import format_sheet
+from descant_engine.inference import interpret
+from descant_engine.music import Bars, Melody, ticks
+from descant_engine.voices.analysis import Analysis
+from descant_engine.voices.notes import TopNotes
+from descant_engine.voices.settings import EXPORTS, MEASURES
+
+T = TypeVar("T")
+
+ACCENT, INK, FAINT = "#c25a00", "#1c64a3", "#b9c3cf"
+
+
+def render(analysis: Analysis, suffix: str) -> str | bytes:
+    if (suffix := suffix.lower()) not in EXPORTS:
+        raise DescantError(f"End the file's name in one of {' '.join(EXPORTS)}, not '{suffix}'.")
+    if suffix == ".csv":
+        return _curves(analysis)
+    if suffix in (".mid", ".midi"):
+        from descant_engine.formats import midi_writer
+
+        notes = analysis.notes
+        return midi_writer.write(notes.extract(analysis.foreground, notes.score.name))
+    return _plot(analysis, suffix[1:])
+
+
+def as_melody(notes: TopNotes, chosen: Bools, name: str) -> Melody:
+    """One line that starts in its own first bar, with the metre and tempo in force there."""
+    score = notes.extract(chosen, name)
+    (part,) = score.parts
+    barline = float(notes.barlines[notes.bars(part.onsets[0]) - notes.first_bar])
+    # Where two voices overlap, the newcomer takes over.
+    lengths = np.minimum(part.durations, np.diff(part.onsets, append=np.inf))
+    line = replace(part, onsets=part.onsets - barline, durations=lengths).take(ticks(lengths) > 0)
+    bars, tempos = Bars(_from(score.bars.changes, barline)), _from(score.tempos, barline)
+    return interpret(replace(score, parts=(line,), bars=bars, tempos=tempos)).melody
+
+
+def _from(changes: tuple[tuple[float, T], ...], start: float) -> tuple[tuple[float, T], ...]:
+    return tuple({max(0.0, onset - start): value for onset, value in changes}.items())
+
+
+def _curves(analysis: Analysis) -> str:
+    """A row for each period. Parts go by number as well, since they may share a name."""
+    prominence, names = analysis.prominence, analysis.notes.names
+    seconds = (prominence.edges / 1000).tolist()
+    periods = zip(
+        seconds, seconds[1:], prominence.leaders.tolist(), prominence.bits.tolist(), strict=False
+    )
+    rows = (
+        [start, end, leader + 1 or "", *("" if math.isnan(b) else round(b, 4) for b in bits)]
+        for start, end, leader, bits in periods
+    )
+    parts = (f"{number} {name}" for number, name in enumerate(names, 1))
+    return format_sheet(["start_s", "end_s", "most_complex", *parts], rows)
+
+
+def _plot(analysis: Analysis, kind: str) -> bytes:
+    """The piano roll, above a lane for each voice that is filled in where it is foreground."""
+    from matplotlib import rc_context
+    from matplotlib.collections import LineCollection
+    from matplotlib.figure import Figure
+
+    notes, chosen, prominence = analysis.notes, analysis.foreground, analysis.prominence
+    parts, edges = np.unique(notes.parts), prominence.edges / 1000
+    lanes = max(2.0, 0.32 * len(parts))
+    segments = np.stack([notes.starts / 1000, notes.pitches, notes.stops / 1000, notes.pitches], 1)
+    with rc_context({"text.parse_math": False}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure((12, 3.8 + lanes), layout="constrained")
+        roll, curves = figure.subplots(2, sharex=True, height_ratios=[3, lanes])
+        for drawn, colour, width in (~chosen, FAINT, 1.5), (chosen, ACCENT, 3):
+            lines = list(segments[drawn].reshape(-1, 2, 2))
+            roll.add_collection(LineCollection(lines, colors=colour, linewidths=width))
+        roll.set(xlim=(0, edges[-1]), ylim=(notes.pitches.min() - 2, notes.pitches.max() + 2))
+        roll.set(ylabel="MIDI pitch", title=f"{notes.score.name}: {analysis.method} foreground")
+        top = max(1.0, float(np.nanmax(prominence.bits)))
+        for lane, part in enumerate(parts):
+            curve = 0.9 * np.append(prominence.bits[:, part], np.nan) / top - lane
+            own = chosen & (notes.parts == part)
+            begun, ended = (
+                np.searchsorted(np.sort(times[own]), prominence.edges, side="right")
+                for times in (notes.starts, notes.stops)
+            )
+            curves.axhline(-lane, color=FAINT, linewidth=0.4)
+            curves.stairs(curve[:-1], edges, baseline=None, color=INK, linewidth=0.8)
+            filled = np.where(begun > ended, np.nan_to_num(curve, nan=-lane), -lane)
+            curves.fill_between(edges, -lane, filled, step="post", color=ACCENT, lw=0, alpha=0.5)
+        curves.set_yticks(0.45 - np.arange(len(parts)), [notes.names[part] for part in parts])
+        about = f"{MEASURES[analysis.measure]}, {analysis.window:g} s window, 0 to {top:.1f} bits"
+        curves.set(xlabel="seconds", ylim=(1 - len(parts), 1), title=f"Prominence: {about}")
+        figure.savefig(image := io.BytesIO(), format=kind, dpi=150)
+    return image.getvalue()
