@@ -1,0 +1,202 @@
+"""Opening scores, finding their foreground, and keeping the melody notes that the user marks."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from descant_engine import formats
+from descant_engine.arrays import Bools
+from descant_engine.errors import DescantError
+from descant_engine.formats.built_in import CHORALES, chorale_score
+from descant_engine.formats.output import check_output, write_output
+from descant_engine.music import TICKS, Melody, Score, ticks
+from descant_engine.sound import Performance, perform_score
+from descant_engine.voices import export
+from descant_engine.voices.analysis import Analysis
+from descant_engine.voices.arrangement import Trial
+from descant_engine.voices.labels import Accuracy, Labels, is_labelled, read_labels
+from descant_engine.voices.notes import TopNotes
+from descant_engine.voices.settings import MEASURE, METHOD, PAPER_MEASURES, WINDOW, parse_measure
+
+if TYPE_CHECKING:
+    from descant_sessions.session import Session
+
+IMPORTED_FROM = (
+    "select m.source from corpus_melodies m join corpora c on c.id = m.corpus"
+    " where c.name = ? and m.name = ?"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    source: str | None
+    """The name that opens it again. None for a score that was made in memory."""
+    given: Labels
+    """The labels that came with the file, if any."""
+
+    @property
+    def notes(self) -> TopNotes:
+        return self.given.notes
+
+    @cached_property
+    def fingerprint(self) -> str:
+        notes = self.notes
+        music = np.array([notes.parts, ticks(notes.onsets), notes.pitches], dtype="<i8")
+        return hashlib.sha256(music.tobytes()).hexdigest()[:24]
+
+
+Source = str | Path | Score | Piece
+
+
+class Voices:
+    """Wherever a source is asked for, anything that `open` takes will do."""
+
+    def __init__(self, session: "Session") -> None:
+        self._session, self._store = session, session.store
+
+    def open(self, source: Source) -> Piece:
+        """A score file, a labelled table, `chorales/bwv359` in four parts, or any melody."""
+        if isinstance(source, Piece):
+            return source
+        if isinstance(source, Score):
+            return Piece(None, Labels.blank(TopNotes.of(source)))
+        name, path = str(source), Path(os.path.expanduser(source))  # noqa: PTH111
+        is_file = os.path.isfile(path)  # noqa: PTH113
+        if is_file and is_labelled(path):
+            return Piece(str(path.resolve()), read_labels(path))
+        corpus, _, title = name.partition("/")
+        if is_file and len(scores := formats.read(path)) == 1:
+            name, score = str(path.resolve()), scores[0]
+        elif corpus == "chorales" and title in CHORALES:
+            score = chorale_score(title)
+        else:
+            score = self._score_of_melody(name)
+        return replace(self.open(score), source=name)
+
+    def analyse(
+        self, source: Source, method: str = METHOD, measure: str = MEASURE, window: float = WINDOW
+    ) -> Analysis:
+        return Analysis.of(self.open(source).notes, method, measure, window)
+
+    def marks(self, source: Source) -> Labels:
+        """The file's own labels, with the user's marks over them."""
+        piece = self.open(source)
+        sql = "select part, onset, melody from voice_marks where score = ?"
+        rows = [list(row.values()) for row in self._store.rows(sql, piece.fingerprint)]
+        parts, onsets, marked = np.array(rows, dtype=np.int64).reshape(-1, 3).T
+        on, off = (
+            piece.notes.among(parts[kind], onsets[kind] / TICKS)
+            for kind in (marked > 0, marked == 0)
+        )
+        given = piece.given
+        return replace(given, melody=(given.melody | on) & ~off, doubles=given.doubles & ~on)
+
+    def mark(self, source: Source, chosen: Bools, melody: bool = True) -> Labels:
+        """Say that the notes under a mask are melody, or that they are not."""
+        piece = self.open(source)
+        notes = piece.notes.parts[chosen].tolist(), ticks(piece.notes.onsets[chosen]).tolist()
+        rows = [(piece.fingerprint, *note, melody) for note in zip(*notes, strict=True)]
+        with self._store.write() as db:
+            db.conn.executemany("replace into voice_marks values (?, ?, ?, ?)", rows)
+        return self.marks(piece)
+
+    def choose(self, source: Source, part: int | None, notes: str | None = None) -> Bools:
+        """A mask of some notes of a part, or of every part. Parts count from 1."""
+        tops = self.open(source).notes
+        if part is None:
+            chosen, name = np.ones(len(tops), dtype=bool), tops.score.name
+        elif 1 <= part <= len(tops.names):
+            chosen, name = tops.parts == part - 1, tops.names[part - 1]
+        else:
+            raise DescantError(f"'{tops.score.name}' has parts 1 to {len(tops.names)}, not {part}.")
+        return tops.select(chosen, notes or "first-last", name)
+
+    def table(
+        self, source: Source, measures: Sequence[str] = PAPER_MEASURES
+    ) -> dict[tuple[float, str], Accuracy]:
+        """The paper's Table 2 for a labelled or marked piece, by window and measure."""
+        return self._marked(source).table([parse_measure(measure) for measure in measures])
+
+    def export(self, analysis: Analysis, path: Path | str, force: bool = False) -> None:
+        """Write the curves as .csv, a plot as .png, .svg or .pdf, or the foreground as .mid."""
+        check_output(path := Path(path).expanduser(), force)
+        write_output(path, export.render(analysis, path.suffix), force)
+
+    def export_marks(self, source: Source, path: Path | str, force: bool = False) -> None:
+        """Write a labelled table, which `open` and the training script read."""
+        if (path := Path(path).expanduser()).suffix.lower() != ".csv":
+            raise DescantError("Marks are written as a table: end the file's name in .csv.")
+        write_output(path, self._marked(source).as_csv(), force)
+
+    def keep(self, piece: Piece, analysis: Analysis, notes: str | None = None) -> Melody:
+        """Save the foreground as a melody: all of it, or such as `bars 1-8`."""
+        tops = analysis.notes
+        name = f"{tops.score.name}-foreground"
+        chosen = tops.select(analysis.foreground, notes or "first-last", name)
+        origin = {"source": piece.source, "start": float(tops.onsets[chosen].min())}
+        return self._session.melodies.save(export.as_melody(tops, chosen, name), origin)
+
+    def among_voices(
+        self,
+        variant: str | Melody,
+        base: str | None = None,
+        measure: str = MEASURE,
+        window: float = WINDOW,
+    ) -> Trial:
+        """Put a variant in its base's place in the score, and see whether it still leads.
+
+        A saved variant knows its base. For one that is not saved, name the base as well.
+        """
+        melody = self._session.melodies.find(variant)
+        root, source, start = self._root(
+            base or (variant if isinstance(variant, str) else melody.name)
+        )
+        corpus, _, title = source.partition("/")
+        imported = self._store.row(IMPORTED_FROM, corpus, title)
+        score = self.open((imported and imported["source"]) or source).notes.score
+        shift = 0.0 if start is None else start - float(root.onsets[0])
+        return Trial.of(score, root, melody, measure, window, shift)
+
+    def performance(self, analysis: Analysis, heard: Bools, alone: bool = False) -> Performance:
+        """The parts under a mask or, with `alone`, only their foreground notes."""
+        notes = analysis.notes
+        kept = notes.by_part(analysis.foreground & heard[notes.parts]) if alone else heard.tolist()
+        return perform_score(notes.score, kept, self._session.sound.tempo)
+
+    def _marked(self, source: Source) -> Labels:
+        labels = self.marks(source)
+        if not labels.melody.any():
+            raise DescantError(
+                f"'{labels.notes.score.name}' has no melody notes marked. Mark some on the"
+                " Voices screen, or with: foreground mark"
+            )
+        return labels
+
+    def _score_of_melody(self, name: str) -> Score:
+        """One piece of a file that holds several keeps its parts. Any other melody has one."""
+        melody = self._session.melodies.find(name)
+        file, _, wanted = name.rpartition("#")
+        if not os.path.isfile(file := os.path.expanduser(file)):  # noqa: PTH111, PTH113
+            return Score.of(melody)
+        scores = formats.read(file)
+        return next((s for s in scores if s.name == wanted), None) or scores[int(wanted) - 1]
+
+    def _root(self, name: str) -> tuple[Melody, str, float | None]:
+        """The melody that a line of variants began with, its score, and where in that it starts."""
+        melodies, unseen = self._session.melodies, set(self._session.melodies.names())
+        while name in unseen:
+            unseen.remove(name)
+            entry = melodies.saved(name)
+            melody, origin = entry.melody, entry.origin
+            name = entry.parent or origin.get("source") or origin.get("base") or name
+            if name not in unseen:
+                pitches = origin.get("base_pitches", ())
+                base = melody.with_pitches(pitches) if len(pitches) == len(melody) else melody
+                return base, name, origin.get("start")
+        return melodies.find(name), name, None

@@ -1,0 +1,120 @@
+import csv
+import gzip
+import json
+from dataclasses import replace
+
+import pytest
+
+from descant_engine import formats
+from descant_engine.formats import midi_writer
+
+CHORALE = "chorales/bwv359"
+TUNE = "E5 E5 F5 G5 G5 F5 E5 D5 C5 C5 D5 E5 E5:1.5 D5:0.5 D5:2"
+LABELLED = "part,onset_q,duration_q,pitch,is_melody\n" + "".join(
+    f"1,{beat},1,48,0\n2,{beat},1,{pitch},1\n" for beat, pitch in enumerate([72, 74, 76, 79])
+)
+
+
+@pytest.fixture
+def duet(tmp_path, ensemble):
+    score = ensemble("C3:4 G2:4 C3:4 G2:4", TUNE, tempo=120)
+    parts = replace(score.parts[0], name="=[b]Bass $x^$"), score.parts[1]
+    (path := tmp_path / "duet.mid").write_bytes(midi_writer.write(replace(score, parts=parts)))
+    return path
+
+
+def test_each_file_gets_a_line_of_json(descant, duet):
+    first, second = map(json.loads, descant("voices", duet, CHORALE, "--json").splitlines())
+    assert (first["file"], first["method"]) == (str(duet), "learned")
+    assert first["foreground"][2] == {"part": 2, "onset": 2, "duration": 1, "pitch": 77}
+    assert [part["share"] for part in first["parts"]] == [0, 1]
+    assert len(second["parts"]) == 4
+    assert {note["part"] for note in second["foreground"]} == {1}
+    assert "=[b]Bass" in descant("voices", duet)
+
+
+def test_a_measure_or_a_window_means_the_papers_method(descant, duet):
+    found = descant.json("voices", duet, "--measure", "H_I,D")
+    assert (found["method"], found["measure"], found["window"]) == ("entropy", "ID", 2)
+    assert descant.json("voices", duet, "--method", "learned", "--window", 1)["method"] == "learned"
+
+
+def test_mistakes_get_one_line(descant, duet, tmp_path):
+    for method in "learned", "entropy":
+        assert "above zero" in descant.refusal("voices", duet, "--window", 0, "--method", method)
+    assert "CD" in descant.refusal("voices", duet, "--measure", "CDD")
+    assert "No such file" in descant.refusal("voices", tmp_path / "absent.mid")
+    assert "no melody notes marked" in descant.refusal("foreground", "table", duet)
+    assert "parts 1 to 2" in descant.refusal("foreground", "mark", duet, "--part", 3)
+    assert ".png" in descant.refusal("foreground", "export", duet, tmp_path / "curves.doc")
+    (table := tmp_path / "bad.csv").write_text(LABELLED.replace("74", "H"))
+    assert "row 5" in descant.refusal("voices", table)
+    (packed := tmp_path / "cut.csv.gz").write_bytes(gzip.compress(LABELLED.encode())[:30])
+    assert "gzip" in descant.refusal("voices", packed)
+
+
+def test_table_2_for_a_labelled_piece(descant, tmp_path):
+    (path := tmp_path / "piece.csv.gz").write_bytes(gzip.compress(LABELLED.encode()))
+    cells = descant.json("foreground", "table", path)["table"]
+    assert len({(cell["window"], cell["measure"]) for cell in cells}) == 24
+    assert {cell["f"] for cell in cells} == {1}
+    assert descant("foreground", "table", path, "--all").split()[:9] == (
+        ["window", "C", "I", "D", "CID", "CD", "ID", "LZ", "surprise"]
+    )
+
+
+def test_marks_follow_the_music_and_are_judged_only_where_they_are(descant, duet, tmp_path):
+    descant("foreground", "mark", duet, "--part", 2, "--notes", "bar 1")
+    descant("foreground", "mark", duet, "--part", 1, "--notes", "2")
+    moved = duet.rename(tmp_path / "moved.mid")
+    assert descant.json("voices", moved)["strict"] == pytest.approx(
+        {"precision": 0.8, "recall": 0.8, "f": 0.8}
+    )
+    assert "5 marks in bars 1-2" in descant("voices", moved)
+    descant("foreground", "export", moved, tmp_path / "marks.csv", "--marks")
+    assert descant.json("voices", tmp_path / "marks.csv")["strict"]["recall"] == 0.8
+    assert descant.json("foreground", "mark", moved, "--clear")["marked"] == 0
+
+
+def test_marks_overrule_a_files_labels(descant, tmp_path):
+    (path := tmp_path / "piece.csv").write_text(LABELLED.replace(",", ";").upper())
+    descant("foreground", "mark", path, "--part", 2, "--notes", "1,last", "--clear")
+    assert descant.json("voices", path, "--method", "highest")["strict"]["precision"] == 0.5
+
+
+def test_exports(descant, duet, tmp_path):
+    for name in "curves.csv", "plot.svg", "line.mid":
+        descant("foreground", "export", duet, tmp_path / name)
+    header, first, *_, last = csv.reader((tmp_path / "curves.csv").read_text().splitlines())
+    assert header == ["start_s", "end_s", "most_complex", "1 =[b]Bass $x^$", "2 Voice 2"]
+    assert (first[0], last[1], first[2:]) == ("0.0", "8.0", ["2", "0.0", "1.5"])
+    assert "Voice 2" in (tmp_path / "plot.svg").read_text()
+    (line,) = formats.read(tmp_path / "line.mid")[0].parts
+    assert line.pitches.tolist() == formats.read(duet)[0].parts[1].pitches.tolist()
+    assert "exists" in descant.refusal("foreground", "export", duet, tmp_path / "line.mid")
+
+
+def test_a_kept_excerpt_starts_in_its_own_first_bar_and_finds_its_way_back(descant, session, duet):
+    name = descant.json("foreground", "keep", duet, "--notes", "bars 3-4")["name"]
+    melody = session.melodies.find(name)
+    assert (melody.pitches[0], melody.onsets[0], len(melody), melody.tempo) == (72, 0, 7, 120)
+    trial = session.voices.among_voices(melody.with_pitches(melody.pitches + 2), name)
+    variant, bass, earlier = trial.score.parts
+    assert (variant.onsets[0], variant.pitches[0], len(bass), len(earlier)) == (8, 74, 4, 8)
+
+
+def test_a_dull_variant_of_a_variant_loses_the_lead(descant, session):
+    base = session.voices.keep(piece := session.voices.open(CHORALE), session.voices.analyse(piece))
+    origin = {"base": CHORALE, "base_pitches": base.pitches.tolist()}
+    session.melodies.save(replace(base.with_pitches(base.pitches[::-1]), name="first"), origin)
+    session.melodies.save(replace(base.with_pitches([57] * len(base)), name="dull"), {}, "first")
+    learned, entropy = descant.json("foreground", "check", "dull")["standings"]
+    assert (learned["leads"], learned["base"], learned["rival"]) == (False, 1, "Alto")
+    assert not entropy["leads"]
+    assert entropy["variant"] < entropy["base"]
+    assert "learned method it leads" in descant("foreground", "check", "first")
+
+
+def test_a_melody_with_no_other_voices_cannot_be_checked(descant, session, tune):
+    session.melodies.save(tune("C4 D4 E4"))
+    assert "no other voices" in descant.refusal("foreground", "check", "tune")
