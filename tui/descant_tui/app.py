@@ -60,24 +60,7 @@ class DescantApp(TypeAheadApp[Path]):
         Binding("ctrl+q", "quit", "Quit", show=False, priority=True),
         Binding("ctrl+c", "quit", "Quit", show=False),
     ]
-    CSS = """
-    * {
-        scrollbar-size: 1 1;
-        scrollbar-background: $surface;
-        scrollbar-corner-color: $surface;
-    }
-    .pane {
-        background: $background;
-        border: round $foreground 25%;
-        border-title-color: $foreground 80%;
-        border-subtitle-color: $foreground 60%;
-        &:focus, &:focus-within {
-            border: heavy $primary;
-            border-title-color: $primary;
-            border-title-style: bold;
-        }
-    }
-    """
+    CSS = themes.CSS
 
     model: var[str] = var("")
     """What the header says of the model in use."""

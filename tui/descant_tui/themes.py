@@ -1,4 +1,4 @@
-"""The app's two looks."""
+"""The app's two themes, and the rules that every screen shares."""
 
 from textual.theme import Theme
 
@@ -29,3 +29,22 @@ LIGHT = Theme(
     panel="#e2ddd1",
     dark=False,
 )
+
+CSS = """
+* {
+    scrollbar-size: 1 1;
+    scrollbar-background: $surface;
+    scrollbar-corner-color: $surface;
+}
+.pane {
+    background: $background;
+    border: round $foreground 25%;
+    border-title-color: $foreground 80%;
+    border-subtitle-color: $foreground 60%;
+    &:focus, &:focus-within {
+        border: heavy $primary;
+        border-title-color: $primary;
+        border-title-style: bold;
+    }
+}
+"""

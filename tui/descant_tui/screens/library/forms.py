@@ -2,53 +2,62 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from textwrap import fill
 
 from descant_engine.errors import DescantError
 from descant_engine.inference import Choices
 from descant_engine.model.systems import DEFAULT, MEMORIES, RHYTHMS, SYSTEMS, System
-from descant_engine.music import Key, Meter
 from descant_sessions.corpora import Addition
 from descant_sessions.names import check_name
-from descant_tui.dialogs import Field, Form
+from descant_tui.commands.readings import counted, in_brief, in_full
+from descant_tui.dialogs import Field, Form, Report
 from descant_tui.dialogs.form import Answers
 
 OWN_LIST, AS_IS = "the viewpoints below", "the system's own"
-DETAILED = 200
+LISTED = 300
 
 
 def import_form(path: Path, corpus: str) -> Form[tuple[str, Choices]]:
-    guess = "Leave it empty, and Descant takes it from each file or works it out."
+    guess = "If this is empty, Descant takes it from each file or works it out."
     part = Field("part", "Part", hint=f"Which part is the tune, from 1. {guess}")
-    fields = [
-        Field("corpus", "Corpus", corpus, hint="A new corpus, or one of yours to add to."),
-        part,
+    others = [
         Field("key", "Key", hint=f"Such as F# minor. {guess}"),
         Field("meter", "Metre", hint=f"Such as 6/8. {guess}"),
+        Field("grid", "Grid", hint=f"Round to 1/16, say, or 1/8,1/12 for triplets. {guess}"),
+        Field("pickup", "Pickup", hint=f"In quarter notes; 0 for none. {guess}"),
+        Field("phrase_ends", "Phrase ends", hint=f"Notes, such as 8,16. {guess}"),
     ]
 
     def read(answers: Answers) -> tuple[str, Choices]:
         check_name(answers["corpus"])
-        return answers["corpus"], Choices(
-            part.count(answers),
-            Key.parse(answers["key"]) if answers["key"] else None,
-            Meter.parse(answers["meter"]) if answers["meter"] else None,
-        )
+        written = {field.name: answers[field.name] or None for field in others}
+        return answers["corpus"], Choices.parse(part=part.count(answers), **written)
 
-    return Form(f"Import {path.name}", fields, read)
+    name = Field("corpus", "Corpus", corpus, hint="A new corpus, or one of yours to add to.")
+    return Form(f"Import {path.name}", [name, part, *others], read)
 
 
-def import_report(addition: Addition) -> str:
+class ImportReport(Report):
+    """Its tables scroll sideways, since wrapping would scramble them."""
+
+    DEFAULT_CSS = "ImportReport VerticalScroll { overflow-x: auto; & > Static { width: auto; } }"
+
+    def __init__(self, addition: Addition) -> None:
+        super().__init__("Import report", _report(addition))
+
+
+def _report(addition: Addition) -> str:
     readings = [reading for outcome in addition.read for reading in outcome.readings]
-    lines = [f"Melodies added to {addition.corpus}: {len(readings):,}."]
-    lines += [f"Of those, read again: {addition.replaced:,}."] * bool(addition.replaced)
-    lines += [f"Files of other kinds: {len(addition.ignored):,}."] * bool(addition.ignored)
-    lines += [f"✗ {outcome.path.name}: {outcome.failure}" for outcome in addition.failed]
-    for reading in readings[:DETAILED]:
-        lines += ["", f"{reading.melody.name}", f"  notes: {len(reading.melody):,}"]
-        lines += [f"  {what}: {d.value} ({d.source})" for what, d in reading.decisions.items()]
-        lines += [f"  {remark}" for remark in reading.remarks]
-    if len(readings) > DETAILED:
-        lines += ["", f"And {len(readings) - DETAILED:,} more. ':show FILE' reports on any one."]
+    lines = [f"Added {counted(len(readings), 'melody', 'melodies')} to {addition.corpus}."]
+    if addition.replaced:
+        lines.append(f"{addition.replaced:,} replaced an earlier reading of the same file.")
+    if addition.ignored:
+        lines.append(f"Left out {counted(len(addition.ignored), 'file')} of other kinds.")
+    lines += [fill(f"✗ {one.path.name}: {one.failure}", 72) for one in addition.failed]
+    lines += ["To correct a reading, import its file again and fill in the form.", ""]
+    lines.append(in_full(readings[0]) if len(readings) == 1 else in_brief(readings[:LISTED]))
+    if len(readings) > LISTED:
+        lines.append(f"And {len(readings) - LISTED:,} more. ':show FILE' reports on any file.")
     return "\n".join(lines)
 
 

@@ -40,6 +40,7 @@ class ModelList(Shelf):
             "Reading the library",
             lambda: session.models.entries(),
             self._loaded,
+            failed=self.unloaded,
             group="library models",
         )
 

@@ -12,14 +12,14 @@ from descant_sessions.corpora import Corpus
 from descant_tui.dialogs import Choose
 from descant_tui.screens.library.shelf import Deleter, Renamer, Shelf
 
-SAVED = "(saved melodies)"
+SAVED = "(saved)"
 
 
 class CorpusList(Shelf):
     HELP = """
     **Corpora** are what models learn from. `chorales` and `essen` are built in; Essen's folk songs
     are for non-commercial use, and are read on first use. What you have composed or recorded is
-    under *(saved melodies)*.
+    under *(saved)*.
     """
     KIND = "corpus"
     LOSS = "Your files, and models trained on it, are kept."
@@ -42,6 +42,7 @@ class CorpusList(Shelf):
             "Reading the library",
             lambda: (session.corpora.list(), len(session.melodies.names())),
             lambda found: self._loaded(*found),
+            failed=self.unloaded,
             group="library corpora",
         )
 
@@ -106,7 +107,9 @@ class MelodyList(Shelf):
             if unread and read:
                 self.app.reload()
 
-        self.app.run_task(f"Reading {name}", work, loaded, group="library melodies")
+        self.app.run_task(
+            f"Reading {name}", work, loaded, failed=self.unloaded, group="library melodies"
+        )
 
     def renamer(self) -> Renamer | None:
         return None if self._corpus else self.app.session.melodies.rename

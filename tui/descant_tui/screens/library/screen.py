@@ -14,12 +14,13 @@ from descant_engine.formats import READERS
 from descant_engine.inference import Choices
 from descant_engine.model.systems import System
 from descant_engine.music import Melody
+from descant_engine.sound import Playback
 from descant_sessions import Session
 from descant_sessions.built_in import collections
 from descant_sessions.corpora import Addition
-from descant_tui.dialogs import Confirm, FilePicker, Report
+from descant_tui.dialogs import Confirm, FilePicker
 from descant_tui.screens.base import DescantScreen
-from descant_tui.screens.library.forms import import_form, import_report, train_form
+from descant_tui.screens.library.forms import ImportReport, import_form, train_form
 from descant_tui.screens.library.models import Comparison, ModelList
 from descant_tui.screens.library.music import SAVED, CorpusList, MelodyList
 from descant_tui.widgets.piano_roll import PianoRoll
@@ -35,6 +36,7 @@ class LibraryScreen(DescantScreen):
         Binding("t", "train", "Train", tooltip="Define and train a model"),
         Binding("r", "record", "Record", tooltip="Record a melody from a MIDI keyboard"),
         Binding("s", "switch", "Session", tooltip="Open another session, or start a new one"),
+        Binding("ctrl+r", "reload", "Read the session again", show=False),
         Binding("right", "go('melodies')", "Go to the melodies", show=False),
         Binding("left", "go('corpora')", "Go to the corpora", show=False),
         Binding("m", "go('models')", "Go to the models", show=False),
@@ -50,6 +52,8 @@ class LibraryScreen(DescantScreen):
         &.-tall #music { height: 3fr; }
     }
     """
+
+    _playback: Playback | None = None
 
     def body(self) -> ComposeResult:
         self.corpora, self.melodies, self.models = CorpusList(), MelodyList(), ModelList()
@@ -89,6 +93,9 @@ class LibraryScreen(DescantScreen):
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         self.set_class(event.widget is self.models, "-comparing")
 
+    def action_reload(self) -> None:
+        self.reload()
+
     def action_go(self, pane: str) -> None:
         getattr(self, pane).focus()
 
@@ -97,7 +104,7 @@ class LibraryScreen(DescantScreen):
         if sound.position is not None and not loop:
             sound.stop()
         elif melody := self.melodies.melody:
-            sound.play(melody, loop=loop)
+            self._playback = sound.play(melody, loop=loop)
 
     def action_import(self) -> None:
         def picked(path: Path) -> None:
@@ -112,7 +119,7 @@ class LibraryScreen(DescantScreen):
 
         def imported(addition: Addition) -> None:
             self.corpora.reload_at(addition.corpus)
-            self.app.push_screen(Report("Import report", import_report(addition)))
+            self.app.push_screen(ImportReport(addition))
 
         self.app.ask(FilePicker("Import a file or a folder", READERS, folders=True), picked)
 
@@ -157,14 +164,14 @@ class LibraryScreen(DescantScreen):
         self.app.ask(FilePicker(title, save_as="", start=self.session.path.parent), picked)
 
     def _preview(self, melody: Melody | None) -> None:
-        if melody is not (self.roll.notes and self.roll.notes.melody):
-            self.roll.show(melody)
-            self.roll.border_title = Content(melody.name if melody else "")
-            # Moving while it plays skims through the corpus.
-            if self.is_current and (playback := self.session.sound.playback) and playback.playing:
-                self.session.sound.stop()
-                self.action_play(playback.loop)
+        before = self.roll.notes and self.roll.notes.melody
+        self.roll.show(melody)
+        self.roll.border_title = Content(melody.name if melody else "")
+        # Moving while it plays skims through the corpus.
+        moved = not (melody and before and melody.same_notes(before))
+        if moved and self._playback and self._playback.playing:
+            self._playback.stop()
+            self.action_play(self._playback.loop)
 
     def _follow_sound(self) -> None:
-        if self.is_active:
-            self.roll.playhead = self.session.sound.position
+        self.roll.playhead = self._playback.position if self._playback else None

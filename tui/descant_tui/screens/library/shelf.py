@@ -48,6 +48,10 @@ class Shelf(Rows):
         self.show(rows, self.wanted)
         self.wanted = None
 
+    def unloaded(self) -> None:
+        self.empty = "Not loaded: ctrl+r tries again."
+        self.refresh()
+
     def reload_at(self, name: str | None) -> None:
         self.wanted = name
         self.app.reload()
