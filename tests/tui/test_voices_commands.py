@@ -58,8 +58,8 @@ def test_table_2_for_a_labelled_piece(descant, tmp_path):
     cells = descant.json("foreground", "table", path)["table"]
     assert len({(cell["window"], cell["measure"]) for cell in cells}) == 24
     assert {cell["f"] for cell in cells} == {1}
-    assert descant("foreground", "table", path, "--all").split()[:9] == (
-        ["window", "C", "I", "D", "CID", "CD", "ID", "LZ", "surprise"]
+    assert descant("foreground", "table", path, "--all").split()[:8] == (
+        ["C", "I", "D", "CID", "CD", "ID", "LZ", "surprise"]
     )
 
 

@@ -56,7 +56,7 @@ async def test_marks_are_scored_kept_and_exported(open_app, session, tmp_path):
     async with open_app("voices") as user:
         assert "P 0.80  R 0.80  F 0.80" in user.text
         await user.press("t")
-        await user.until(lambda: "4000 ms" in user.text)
+        await user.until(lambda: "4 s R" in user.text)
 
 
 async def test_a_note_is_marked_by_clicking_it_twice(open_app, session):
@@ -98,7 +98,7 @@ async def test_a_file_that_has_gone_gives_way_to_the_chorale(open_app, session, 
 
 @pytest.mark.parametrize(
     ("name", "width", "short"),
-    [("Clarinet in B♭ 2", 8, "Clarin 2"), ("Violin II", 4, "ViII"), ("小提琴", 5, "小提 ")],
+    [("Clarinet in B♭ 2", 8, "Clarin 2"), ("Violin II", 4, "VlII"), ("小提琴", 5, "小提 ")],
 )
 def test_a_short_name_keeps_its_number(name, width, short):
     assert fitted(name, width) == short

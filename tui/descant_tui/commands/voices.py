@@ -142,11 +142,11 @@ def accuracy_table(cells: Mapping[tuple[float, str], "Accuracy"]) -> "Renderable
         row = [cells[window, measure] for measure in measures]
         best = max(cell.f for cell in row)
         rows += [
-            [f"{1000 * window:.0f} ms", "R", *(f"{cell.recall:.2f}" for cell in row)],
-            ["", "P", *(f"{cell.precision:.2f}" for cell in row)],
-            ["", "F", *(f"{cell.f:.2f}" + "*" * (cell.f == best) for cell in row)],
+            [f"{window:g} s R", *(f"{cell.recall:.2f}" for cell in row)],
+            ["    P", *(f"{cell.precision:.2f}" for cell in row)],
+            ["    F", *(f"{cell.f:.2f}" + "*" * (0 < cell.f == best) for cell in row)],
         ]
-    return table(["window", "", *measures], rows)
+    return table(["", *measures], rows)
 
 
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from descant_tui.screens.voices.painted import Painted, fitted
 from descant_tui.widgets.roll_lines import Cell
 from descant_tui.widgets.roll_picture import Ink
 
-EIGHTHS = " ▏▎▍▌▋▊▉"
 NARROW, ROOMY = 20, 46
 """The least and the most cells that a column of bars takes."""
 
@@ -40,53 +39,64 @@ class VoiceBars(Painted):
         columns = min(math.ceil(count / max(1, room.height - 2)), max(1, room.width // 2 // NARROW))
         return 2 + columns * max(NARROW, min(ROOMY, room.width * 7 // 20 // columns))
 
+    @property
+    def shown(self) -> range:
+        """The page of parts that holds the selected one."""
+        count = len(self.analysis.notes.names) if self.analysis else 0
+        page = max(1, self.size.height) * max(1, self.size.width // NARROW)
+        first = self.selected - self.selected % page
+        return range(first, min(count, first + page))
+
     def paint(self) -> list[list[Cell]]:
         if not (analysis := self.analysis):
             return []
-        levels = analysis.levels(self.position)[0].tolist()
+        levels, names = analysis.levels(self.position)[0].tolist(), analysis.notes.names
         leader = int(analysis.leaders(self.position)[0])
-        width, places = self._places(len(levels))
-        longest = max(map(len, analysis.notes.names))
-        rows: list[list[Cell]] = [[] for _ in range(self.size.height)]
-        for (_, row), part in places.items():
-            name = fitted(analysis.notes.names[part], min(longest, max(8, width * 2 // 5 - 2)))
-            rows[row] += self._bar(part, name, levels[part], analysis.ceiling, leader, width)
+        width, depth, pitch = self._grid()
+        name_width = min(max(map(len, names)), max(8, width * 2 // 5 - 2))
+        thickness = max(1, pitch - 1)
+        rows: list[list[Cell]] = [[] for _ in range(depth * pitch)]
+        for place, part in enumerate(self.shown):
+            bits, resting = levels[part], math.isnan(levels[part])
+            quiet = part in self.muted or (self.soloed and part not in self.soloed)
+            ink = Ink.HIGHLIGHTED if part == leader else Ink.GHOST if quiet else Ink.PLAIN
+            figure = "" if width < 26 else "     " if resting else f"{bits:4.1f} "
+            room = max(1, width - name_width - len(figure) - 4)
+            bar = _bar(bits / analysis.ceiling, room, crowded=pitch == 1)
+            name = fitted(names[part], name_width)
+            flag = "M" if part in self.muted else "S" if part in self.soloed else " "
+            line = [
+                ("›" if part == self.selected else " ", Ink.CURSOR.name),
+                (name, "faint" if resting or quiet else Ink.SOUNDING.name),
+                (flag, Ink.CURSOR.name),
+                ("▶" if part == leader else " ", Ink.HIGHLIGHTED.name),
+                (bar + " ", ink.name),
+                (figure, "label"),
+            ]
+            bare = [(" " * (name_width + 3) + bar + " " * (len(figure) + 1), ink.name)]
+            paper = "band" if part == self.selected else "paper"
+            for row in range(thickness):
+                texts = line if row == (thickness - 1) // 2 else bare
+                rows[place % depth * pitch + row] += [(*text, paper) for text in texts]
         return rows
 
     def on_click(self, event: events.Click) -> None:
         if self.analysis and (at := event.get_content_offset(self)):
-            width, places = self._places(len(self.analysis.notes.names))
-            if (part := places.get((at.x // width, at.y))) is not None:
-                self.post_message(self.Picked(part))
+            width, depth, pitch = self._grid()
+            place = at.x // width * depth + at.y // pitch
+            if at.y < depth * pitch and place < len(self.shown):
+                self.post_message(self.Picked(self.shown[place]))
 
-    def _places(self, count: int) -> tuple[int, dict[tuple[int, int], int]]:
-        """A column's width, and the part at each column and row of the selected part's page."""
-        width, height = self.size.width, max(1, self.size.height)
-        columns = max(1, min(math.ceil(count / height), width // NARROW))
-        first = self.selected - self.selected % (columns * height)
-        shown = range(first, min(count, first + columns * height))
-        depth = math.ceil(len(shown) / columns)
-        gap = 2 if 2 * depth - 1 <= height else 1
-        places = {(n // depth, n % depth * gap): part for n, part in enumerate(shown)}
-        return width // columns, places
+    def _grid(self) -> tuple[int, int, int]:
+        """A column's width, the bars in it, and the rows from one bar to the next."""
+        height = max(1, self.size.height)
+        columns = math.ceil(len(self.shown) / height)
+        depth = math.ceil(len(self.shown) / columns)
+        return max(1, self.size.width // columns), depth, min(4, max(1, height // depth))
 
-    def _bar(
-        self, part: int, name: str, bits: float, ceiling: float, leader: int, width: int
-    ) -> list[Cell]:
-        paper = "band" if part == self.selected else "paper"
-        resting = math.isnan(bits)
-        quiet = part in self.muted or (self.soloed and part not in self.soloed)
-        ink = Ink.HIGHLIGHTED if part == leader else Ink.GHOST if quiet else Ink.PLAIN
-        flag = "M" if part in self.muted else "S" if part in self.soloed else " "
-        figure = "" if width < 26 else "     " if resting else f"{bits:4.1f} "
-        room = max(1, width - len(name) - len(figure) - 4)
-        eighths = 0 if resting else max(1, round(8 * room * min(1, bits / ceiling)))
-        bar = "▇" * (eighths // 8) + EIGHTHS[eighths % 8].strip()
-        return [
-            ("›" if part == self.selected else " ", Ink.CURSOR.name, paper),
-            (name, "faint" if resting or quiet else Ink.SOUNDING.name, paper),
-            (flag, Ink.CURSOR.name, paper),
-            ("▶" if part == leader else " ", Ink.HIGHLIGHTED.name, paper),
-            (bar.ljust(room) + " ", ink.name, paper),
-            (figure, "label", paper),
-        ]
+
+def _bar(share: float, room: int, crowded: bool) -> str:
+    """Half as tall where there is no gap between bars. A voice that sounds always shows."""
+    whole, tips = ("▄", " ▖") if crowded else ("█", " ▏▎▍▌▋▊▉")
+    steps = 0 if math.isnan(share) else max(1, round(len(tips) * room * min(1, share)))
+    return (whole * (steps // len(tips)) + tips[steps % len(tips)])[:room].ljust(room)

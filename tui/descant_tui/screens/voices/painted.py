@@ -1,6 +1,7 @@
 """What the bars and the curves share: the roll's colours, and names that fit."""
 
 import re
+from functools import lru_cache
 
 from rich.cells import cell_len, set_cell_size
 from textual.geometry import Region
@@ -8,6 +9,10 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from descant_tui.widgets.roll_lines import Cell, Palette
+
+TRANSPOSITION = r"^([A-G][b♭#♯]?,? )+(?=\D)| in [A-G][b♭#♯]?(?= |$)| ?\(\D*\)"
+STRINGS = {"Violoncello": "Cello", "Violin": "Vln", "Viola": "Vla"}
+"""Cut short, these three would look alike."""
 
 
 class Painted(Widget):
@@ -40,12 +45,15 @@ class Painted(Widget):
         return Strip(line).adjust_cell_length(self.size.width, self.rich_style)
 
 
+@lru_cache(maxsize=512)
 def fitted(name: str, width: int) -> str:
     """A part's name in so many cells. It keeps the number that tells it from its neighbours."""
     name = " ".join(name.split())
     if cell_len(name) <= width:
         return set_cell_size(name, width)
-    name = re.sub(r" in [A-G]\w{0,2}[♭♯]?(?= |$)| ?\(\D*\)", "", name)
+    name = re.sub(TRANSPOSITION, "", name)
+    for long, short in STRINGS.items():
+        name = name.replace(long, short)
     stem, number = re.split(r"(?: (?=(\d+|[IV]+)$))|$", name, maxsplit=1)[:2]
     number = (" " * (width > 5) + number) if number else ""
     return set_cell_size(set_cell_size(stem, max(1, width - len(number))).rstrip() + number, width)

@@ -164,6 +164,8 @@ class Stage(Horizontal):
     def on_resize(self) -> None:
         self.curves.styles.height = self.curves.height_for(self.size.height - 2)
         self.query_one("#side").styles.width = self.bars.width_for(self.size - (0, STATUS))
+        if self.ready:
+            self.call_after_refresh(self._draw)
 
     def on_piano_roll_scrolled(self) -> None:
         self.curves.refresh()
@@ -209,8 +211,11 @@ class Stage(Horizontal):
         title = f"Foreground{' alone' * self._alone} · {analysis.method}"
         place = f"bar {notes.bars(self.position)} · {minutes}:{seconds:02}"
         text = f"{'▶ ' + notes.names[leader] if leader >= 0 else 'No one leads'}\n{self._accuracy}"
-        if (said := title + place + text) != self._said:
-            self._said = said
+        shown, count = self.bars.shown, len(notes.names)
+        page = f"↑↓ parts {shown.start + 1}-{shown.stop} of {count}"
+        hint = page if 0 < len(shown) < count else "m mute, s solo, f alone"
+        if (said := title + place + text + hint) != self._said:
+            self._said, self.bars.border_subtitle = said, hint
             self._status.border_title, self._status.border_subtitle = title, place
             self._status.update(text, layout=False)
 
