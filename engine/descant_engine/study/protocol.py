@@ -88,7 +88,9 @@ class Protocol:
     def __post_init__(self) -> None:
         if self.order not in ORDERS:
             raise unknown("order", self.order, ORDERS)
-        if not self.scales or self.scales.keys() & {"", RECOGNISED, COMMENT}:
+        if SUCCESS not in self.scales:
+            raise DescantError(f"Every study has the scale '{SUCCESS}'.")
+        if self.scales.keys() & {"", RECOGNISED, COMMENT}:
             raise DescantError(f"A scale needs a name, other than {RECOGNISED} or {COMMENT}.")
 
     def wording(self, question: str) -> str:

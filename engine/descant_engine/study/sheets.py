@@ -55,43 +55,55 @@ def _on_scale(rows: list[Row], scale: str | None) -> list[Row]:
     return [row for row, its in zip(rows, scales, strict=True) if its == wanted]
 
 
+class _Names:
+    """Gives each name as it was first spelled, and holds each judge and stimulus to its labels."""
+
+    def __init__(self) -> None:
+        self._spellings: dict[tuple[str, str], str] = {}
+        self._labels: dict[tuple[str, str], tuple[str, int]] = {}
+        self._seen: dict[tuple[str | None, ...], str] = {}
+
+    def read(self, row: Row, column: str, *labels: str) -> str:
+        cells = (column, row.cells.get(column), *map(row.cells.get, labels))
+        if cells not in self._seen:
+            self._seen[cells] = name = self._spelling(row, column)
+            for label in labels:
+                if row.text(label) not in ("", "NA"):
+                    text = self._spelling(row, label)
+                    first, line = self._labels.setdefault((label, name), (text, row.line))
+                    if text != first:
+                        raise row.error(
+                            f"{name} has {label} '{text}', but '{first}' in row {line}."
+                        )
+        return self._seen[cells]
+
+    def label(self, label: str, name: str) -> str:
+        return self._labels.get((label, name), ("",))[0]
+
+    def _spelling(self, row: Row, column: str) -> str:
+        text = row.text(column).translate(CONTROLS)
+        return self._spellings.setdefault((column, _key(row, column)), text)
+
+
 def _ratings(rows: Sequence[Row]) -> list[Rating]:
-    spellings: dict[tuple[str, str], str] = {}
-    labels: dict[tuple[str, str], tuple[str, int]] = {}
-
-    def name(row: Row, column: str) -> str:
-        """As it was first spelled."""
-        return spellings.setdefault(
-            (column, _key(row, column)), row.text(column).translate(CONTROLS)
-        )
-
-    def label(row: Row, column: str, owner: str) -> None:
-        if row.text(column) not in ("", "NA"):
-            text = name(row, column)
-            first, line = labels.setdefault((column, owner), (text, row.line))
-            if text != first:
-                raise row.error(f"{owner} has {column} '{text}', but '{first}' in row {line}.")
-
+    names = _Names()
     found: dict[tuple[str, str], tuple[int, Row]] = {}
     for row in rows:
         if _missing(row, "rating"):
             continue
-        judge, stimulus, rating = name(row, "judge"), name(row, "stimulus"), _point(row)
-        label(row, "order_group", judge)
-        label(row, "system", stimulus)
-        label(row, "base", stimulus)
+        judge = names.read(row, "judge", "order_group")
+        stimulus, rating = names.read(row, "stimulus", "system", "base"), _point(row)
         first, earlier = found.setdefault((judge, stimulus), (rating, row))
         if rating != first:
             raise row.error(f"{judge} gave {stimulus} another rating in row {earlier.line}.")
-    known = {key: text for key, (text, _) in labels.items()}
     return [
         Rating(
             judge,
             stimulus,
             rating,
-            known.get(("system", stimulus), ""),
-            known.get(("base", stimulus), ""),
-            known.get(("order_group", judge), ""),
+            names.label("system", stimulus),
+            names.label("base", stimulus),
+            names.label("order_group", judge),
             None if _missing(row, "position") else int(row.number("position")),
             None if _missing(row, "recognised") else row.flag("recognised"),
             row.text("comment"),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
+from threading import Event
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +20,8 @@ from descant_engine.study.ratings import ORIGINAL, is_original
 
 if TYPE_CHECKING:
     from descant_sessions.session import Session
+
+BATCH = 50
 
 
 def middling(
@@ -66,12 +69,13 @@ def crossed(
         raise DescantError(f"Name at least one system, and none that is called {ORIGINAL}.")
     cells = list(product(models, bases))
     seeds = random.integers(2**31, size=len(cells)).tolist()
+    abandoned = Event()
 
     def compose(cell: tuple[str, Melody], seed: int) -> Stimulus:
         system, base = cell
         chain = Chain(models[system], base, settings, seed)
-        # Progress belongs to the calling thread, which reports each melody as it arrives.
-        chain.run(chain.goal)
+        while chain.iteration < chain.goal and not abandoned.is_set():
+            chain.run(min(BATCH, chain.goal - chain.iteration))
         return Stimulus(chain.melody, f"{system}-{base.name}", system, base.name)
 
     made = [Stimulus(base, f"{ORIGINAL}-{base.name}", ORIGINAL, base.name) for base in bases]
@@ -81,6 +85,7 @@ def crossed(
                 made.append(stimulus)
                 session.progress("Composing the stimuli", done, len(cells))
         finally:
+            abandoned.set()
             pool.shutdown(wait=False, cancel_futures=True)
     return made
 

@@ -55,7 +55,10 @@ class Trial(Vertical, can_focus=True):
         yield Static(id="hearing")
         yield Static(id="answers")
         yield Static(id="question")
-        yield Comment(placeholder="A few words, or just press enter. ↑ changes your last answer.", compact=True)
+        yield Comment(
+            placeholder="A few words, or just press enter. ↑ changes your last answer.",
+            compact=True,
+        )
 
     def on_mount(self) -> None:
         self._drawn: object = None

@@ -70,7 +70,7 @@ class ResultsScreen(DescantScreen):
         super().__init__()
         self._request = Request("")
         self._analysis: Analysis | None = None
-        self._pages: dict[str, RenderableType] = {SUMMARY: NOTHING}
+        self._pages: dict[str, RenderableType] = {SUMMARY: ""}
         self._topic = SUMMARY
 
     def body(self) -> ComposeResult:
