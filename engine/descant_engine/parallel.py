@@ -1,7 +1,7 @@
 """Many small jobs, on all cores once it is clear that starting them will pay."""
 
 import sys
-import warnings
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stderr
 from time import process_time
@@ -41,11 +41,15 @@ def _run(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]
 def _on_all_cores(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
     from joblib import Parallel, delayed
 
+    wanted = True
+    calls = (delayed(work)(job) for job in jobs if wanted)
     # Workers inherit standard error, and the app's stand-in for it has no descriptor.
     with redirect_stderr(sys.__stderr__):
-        results = Parallel(n_jobs=-1, return_as="generator")(delayed(work)(job) for job in jobs)
+        results = Parallel(n_jobs=-1, return_as="generator")(calls)
     try:
-        yield from results
+        for result in results:  # noqa: UP028
+            yield result
     finally:
-        with warnings.catch_warnings(action="ignore"):  # Joblib warns of cancelled jobs.
-            results.close()
+        # If cancelled, let the jobs in hand finish: joblib's own way of stopping prints errors.
+        wanted = False
+        deque(results, maxlen=0)

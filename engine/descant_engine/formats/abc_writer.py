@@ -51,7 +51,7 @@ def _bar(bar: Bar, sharps: int) -> str:
             sign = ""
             if (pitch := symbol.pitch) and pitch.alter != plain[pitch.letter]:
                 sign, plain[pitch.letter] = ACCIDENTALS[pitch.alter], None
-            text += "H" * symbol.ends_phrase + sign + _note(symbol) + "-" * symbol.tied_on
+            text += "!fermata!" * symbol.ends_phrase + sign + _note(symbol) + "-" * symbol.tied_on
             text += " " * (symbol.beam in ("", "end"))
     return text.rstrip()
 

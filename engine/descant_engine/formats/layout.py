@@ -92,7 +92,8 @@ def lay_out(melody: Melody) -> list[Bar]:
             pairwise([start, *lines[first : bisect_left(lines, stop)], stop])
         ):
             bar = first - 1 + index
-            symbols = _symbols(*(Fraction(time - lines[bar], TICKS) for time in span), rest)
+            left, right = (Fraction(time - lines[bar], TICKS) for time in span)
+            symbols = _symbols(left, right, rest)
             bars[bar].symbols += symbols
             placed += symbols
         return placed

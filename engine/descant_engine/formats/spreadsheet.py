@@ -53,7 +53,7 @@ class Row:
         return value
 
     def error(self, message: str) -> DescantError:
-        return DescantError(f"row {self.line}: {message}")
+        return DescantError(f"row {self.line}: {' '.join(message.split())}")
 
 
 @dataclass(frozen=True)
@@ -88,12 +88,12 @@ def parse_sheet(
     try:
         text = data.decode("utf-8-sig")
         separator, header, columns = _find_header(text, required, aliases or {})
-        body = islice(enumerate(_records(text, separator), 1), header, None)
+        body = islice(enumerate(_records(text, separator, strict=True), 1), header, None)
         records = [(line, cells) for line, cells in body if any(cells)]
     except UnicodeDecodeError as error:
         raise DescantError("it is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     except csv.Error as error:
-        raise DescantError(f"it is not a well-formed CSV file ({error}).") from error
+        raise DescantError(f"it is not well-formed CSV ({error}). Check its quotes.") from error
     if twice := [name for name in columns if name and columns.count(name) > 1]:
         raise DescantError(f"two columns are named '{twice[0]}'.")
     comma = separator != "," and bool(
@@ -137,8 +137,9 @@ def _find_header(
     )
 
 
-def _records(text: str, separator: str) -> Iterator[list[str]]:
-    for cells in csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True):
+def _records(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
+    lines = io.StringIO(text, None)
+    for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
         yield [cell.strip() for cell in cells]
 
 

@@ -11,7 +11,7 @@ from descant_engine.music import TICKS, Meter, Part, ticks
 COMMON_METERS = (Meter(4, 4), Meter(3, 4), Meter(6, 8))
 ENOUGH_NOTES = 16
 MOST_NOTES = 400
-BENEFIT_OF_THE_DOUBT = 5.0
+BENEFIT_OF_THE_DOUBT = 3.0
 """Log odds by which other barlines must beat the file's own."""
 
 

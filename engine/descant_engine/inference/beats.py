@@ -1,8 +1,10 @@
 """Following the beat of a player who had no click.
 
 A beam search over written positions. Each guess carries its own idea of the tempo and of when the
-latest note was due, and corrects both by a fixed share of each error (after Cemgil and Kappen).
+latest note was due, and corrects both by a fixed share of each error.
 """
+
+from math import gcd
 
 import numpy as np
 
@@ -14,13 +16,15 @@ STEPS = 24
 GRIDS = np.array([24, 12, 12, 6, 6, 8, 4, 3])
 NUDGES = np.array([0, -0.5, 0.5, -0.5, 0.5, 0, 0, 0])
 """The positions tried for a note: the nearest on each grid, or the two on either side."""
-PLACE_COSTS = np.array([np.inf, 0, 0.5, 2.5, 2.0, 0, 5.0, 0, 5.0])[
-    np.minimum(STEPS // np.gcd(np.arange(STEPS), STEPS), 8)
-]
-JITTER, RUBATO = 0.07, 0.07
+DIVISION_COSTS = {1: 0.0, 2: 0.65, 4: 2.6, 3: 3.2, 6: 4.5}
+PLACE_COSTS = np.array([DIVISION_COSTS.get(STEPS // gcd(at, STEPS), 6.5) for at in range(STEPS)])
+"""How unlikely a note is at each place in the beat."""
+JITTER, RUBATO = 0.12, 0.08
 """Timing error in common note values: a fixed part, and a part that grows with the wait."""
-PHASE_GAIN, TEMPO_GAIN = 0.7, 0.15
+PHASE_GAIN, TEMPO_GAIN = 0.9, 0.12
 CHANGE_COST = 1.0
+MIXING_COST = 5.0
+"""For a step from a triplet to a plain division of the beat, or back."""
 
 
 def follow_beat(played: Floats) -> tuple[Floats, float]:
@@ -41,6 +45,7 @@ def follow_beat(played: Floats) -> tuple[Floats, float]:
         totals = (
             costs[:, None] + PLACE_COSTS[tried % STEPS] + CHANGE_COST * (steps != gaps[:, None])
         )
+        totals += MIXING_COST * (np.gcd(steps, 12) < 3)
         totals += 4 * np.log1p(errors**2 / (7 * (JITTER**2 + (RUBATO * wait) ** 2)))
         # Of the guesses that agree on this place and step, only the best goes on.
         order = totals.argsort(axis=None)

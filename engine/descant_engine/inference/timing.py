@@ -101,7 +101,7 @@ def _written_durations(
     if not (joined or literal) and np.ptp(np.log(line.durations)) < np.ptp(np.log(room[:-1])) / 2:
         return np.minimum(room, np.append(np.full(len(gates), 4.0), np.median(room)))  # All stabs.
     spread = float(np.median(np.abs(gates.clip(0, 1) - usual))) if len(gates) else 0.0
-    rests = (held < room * (usual * 0.85 - 3 * spread)) & (room > 1)
+    rests = (held < room * min(usual * 0.85 - 3 * spread, 0.77)) & (room > 1)
     rests |= (room - meant > 1.5) | (room == np.inf)
     value = NOTE_VALUES[np.abs(np.log(meant[:, None] / NOTE_VALUES)).argmin(axis=1)]
     return np.minimum(room, np.where(sequenced, on_grid, np.where(rests, value, room)))

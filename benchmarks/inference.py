@@ -1,0 +1,109 @@
+"""How well import infers what a file leaves out, on melodies that it was not fitted or tuned to.
+
+The chorales are those of the reference table. The folk songs are the Essen collections that
+`training/inference.py` holds out. The playing is simulated.
+"""
+
+import gzip
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from baseline import SHARED, TABLE
+
+from descant_engine import formats
+from descant_engine.formats import built_in
+from descant_engine.formats.spreadsheet import parse_sheet
+from descant_engine.inference import interpret
+from descant_engine.inference.parts import tune_part
+from descant_engine.music import Bars, Part, Score, ticks
+
+TRAINING = runpy.run_path(str(Path(__file__).parents[1] / "training" / "inference.py"))
+
+
+def bare(melody, **changes):
+    """A melody with only its notes and barlines."""
+    part = Part("", melody.onsets, melody.durations, melody.pitches)
+    return replace(Score("", (part,), bars=melody.bars), **changes)
+
+
+def played(melody, random, jitter, rubato):
+    """With Gaussian timing errors and uneven touch; with rubato, also at a wandering tempo."""
+    waits = np.diff(melody.onsets, prepend=0)
+    pace = np.exp(np.cumsum(random.normal(0, rubato, len(melody))))
+    pace *= random.uniform(0.8, 1.25) if rubato else 1
+    onsets = np.sort(np.cumsum(waits * pace) + random.normal(0, jitter, len(melody))).clip(0)
+    durations = melody.durations * pace * random.uniform(0.7, 1.05, len(melody))
+    return Score(
+        "", (Part("", onsets, durations, melody.pitches),), bars=melody.bars, performed=True
+    )
+
+
+def rhythm_right(melody, found):
+    """The share of the waits between notes that are right, allowing all to be halved or doubled."""
+    if len(found) != len(melody):
+        return 0
+    true, waits = ticks(np.diff(melody.onsets)), np.diff(found.onsets)
+    return max(np.mean(ticks(waits * scale) == true) for scale in (0.5, 1, 2))
+
+
+def measure(name, melodies, keyed):
+    print(f"{name}: {len(melodies)} melodies")
+    found = [interpret(bare(melody)).melody for melody in melodies]
+    pairs = [(a.key, b.key) for a, b, known in zip(found, melodies, keyed, strict=True) if known]
+    right = np.mean([(a.tonic, a.minor) == (b.tonic, b.minor) for a, b in pairs])
+    print(f"  key {right:.1%} of {len(pairs)}")
+    guess, truth = (np.concatenate([m.phrase_ends[:-1] for m in ms]) for ms in (found, melodies))
+    f = 2 * (guess & truth).sum() / (guess.sum() + truth.sum())
+    print(f"  phrase ends, without the last: F {f:.3f}")
+
+    regular = [m for m in melodies if m.bars == Bars.of(m.meter) and m.onsets[0] < m.meter.bar]
+    for label, upbeat in (("pickup found", True), ("no pickup invented", False)):
+        chosen = [m for m in regular if (m.onsets[0] > 0) == upbeat]
+        cut = [bare(replace(m, onsets=m.onsets - m.onsets[0]), performed=True) for m in chosen]
+        hits = [
+            interpret(s).melody.onsets[0] == m.onsets[0] for s, m in zip(cut, chosen, strict=True)
+        ]
+        print(f"  {label} {np.mean(hits):.1%} of {len(chosen)}")
+
+    random = np.random.default_rng(0)
+    for label, rubato in (("to a click", 0), ("freely", 0.015)):
+        takes = [(m, interpret(played(m, random, 0.03, rubato)).melody) for m in regular[:300]]
+        print(f"  rhythm played {label} {np.mean([rhythm_right(*take) for take in takes]):.1%}")
+
+
+def essen(books):
+    scores = [
+        s for b in built_in.essen_books() if b.startswith(books) for s in built_in.essen_scores(b)
+    ]
+    scores = [score for score in scores if score.metered]
+    keys = [TRAINING["essen_key"](score) for score in scores]
+    return list(map(TRAINING["melody_of"], scores, keys)), keys
+
+
+def labelled(path):
+    """A score with no part names, and the part that has most of the labelled melody."""
+    rows = parse_sheet(gzip.decompress(path.read_bytes()), ["part"]).rows
+    columns = "part", "onset_q", "duration_q", "pitch", "is_melody"
+    owner, onsets, durations, pitches, tune = np.array(
+        [[float(r.text(c)) for c in columns] for r in rows]
+    ).T
+    masks = [owner == part for part in np.unique(owner)]
+    parts = [Part("", onsets[m], durations[m], pitches[m].astype(int)).in_order() for m in masks]
+    return Score("", tuple(parts), performed=True), np.argmax([tune[m].sum() for m in masks])
+
+
+def parts(prefix):
+    pieces = [labelled(path) for path in sorted((SHARED / "voices/labelled").glob(f"{prefix}*"))]
+    right = np.mean([tune_part(score) == tune for score, tune in pieces])
+    top = np.mean([np.argmax([p.pitches.mean() for p in s.parts]) == tune for s, tune in pieces])
+    print(f"{prefix}: tune's part {right:.1%} of {len(pieces)}; the highest part {top:.1%}")
+
+
+if __name__ == "__main__":
+    chorales = [interpret(score).melody for score in formats.read(TABLE)]
+    measure("Chorales", chorales, [True] * len(chorales))
+    measure("Essen", *essen(TRAINING["HELD_OUT"]))
+    for source in ("pop_", "hs_", "s3_"):
+        parts(source)

@@ -1,0 +1,175 @@
+"""Each kind of MIDI file that is known to trip readers up."""
+
+import struct
+
+import numpy as np
+import pytest
+
+from descant_engine import formats
+from descant_engine.errors import DescantError
+from descant_engine.inference import Choices, interpret
+from descant_engine.music import Key, Meter
+
+PITCHES = [67, 69, 71, 72, 74, 72, 71, 69, 67, 71, 74, 72, 71, 69, 66, 67]
+LENGTHS = [1, 0.5, 0.5, 1, 1, 1.5, 0.5, 2, 1 / 3, 1 / 3, 1 / 3, 1, 1, 1, 2, 2]
+ONSETS = (np.cumsum(LENGTHS) - LENGTHS).tolist()
+
+
+def notes(pitches=PITCHES, onsets=ONSETS, lengths=LENGTHS, channel=0):
+    """Events as (quarter notes, bytes). Each note-on comes before the previous note-off."""
+    ons = [(at, [0x90 + channel, pitch, 80]) for at, pitch in zip(onsets, pitches, strict=True)]
+    ends = zip(np.add(onsets, lengths), pitches, strict=True)
+    return ons + [(at, [0x80 + channel, pitch, 0]) for at, pitch in ends]
+
+
+def meta(at, kind, *data):
+    return [(at, [0xFF, kind, len(data), *data])]
+
+
+def meter(at, beats):
+    return meta(at, 0x58, beats, 2, 24, 8)
+
+
+@pytest.fixture
+def midi(tmp_path):
+    """Writes tracks byte by byte, as mido would refuse to, and reads the file."""
+
+    def write(*tracks):
+        data = b"MThd" + struct.pack(">LHHH", 6, int(len(tracks) > 1), len(tracks), 480)
+        for events in tracks:
+            now, body = 0, b""
+            for at, event in sorted(((round(at * 480), e) for at, e in events), key=lambda e: e[0]):
+                body += bytes([0x80 | (at - now) >> 7, (at - now) & 0x7F, *event])
+                now = at
+            data += b"MTrk" + struct.pack(">L", len(body) + 4) + body + b"\0\xff\x2f\0"
+        (tmp_path / "take.mid").write_bytes(data)
+        return formats.read(tmp_path / "take.mid")[0]
+
+    return write
+
+
+def assert_tune(score, pitches=PITCHES, onsets=ONSETS, lengths=LENGTHS, **choices):
+    melody = interpret(score, Choices(**choices)).melody
+    assert melody.pitches.tolist() == pitches
+    assert melody.onsets == pytest.approx(onsets)
+    assert melody.durations == pytest.approx(lengths)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_played_by_hand(midi, seed):
+    random = np.random.default_rng(seed)
+    onsets = np.abs(ONSETS + random.uniform(-0.05, 0.05, 16))
+    assert_tune(midi(notes(onsets=onsets, lengths=LENGTHS * random.uniform(0.85, 1.05, 16))))
+
+
+def test_played_with_no_click(midi):
+    waits = np.tile(LENGTHS, 2) * np.linspace(1.13, 1.27, 32)
+    melody = interpret(midi(notes(PITCHES * 2, np.cumsum(waits) - waits + 0.4, waits))).melody
+    assert melody.durations[:-1] == pytest.approx((LENGTHS * 2)[:-1])
+    assert melody.tempo == pytest.approx(100, abs=2)
+
+
+@pytest.mark.parametrize("gate", [0.3, 0.5, 0.75, 0.95, 1.1])
+def test_staccato_and_legato(midi, gate):
+    assert_tune(midi(notes(lengths=np.multiply(LENGTHS, gate))))
+
+
+def test_staccato_of_one_length(midi):
+    melody = interpret(midi(notes(lengths=[0.1] * 16))).melody
+    assert melody.durations[:-1] == pytest.approx(LENGTHS[:-1])
+
+
+@pytest.mark.parametrize("change", [-1 / 480, 0.1, 0.2])
+def test_notes_a_tick_short_or_released_late(midi, change):
+    assert_tune(midi(notes(lengths=np.add(LENGTHS, change))))
+
+
+@pytest.mark.parametrize("gate", [1, 0.9])
+def test_rests_are_kept(midi, gate):
+    lengths = [*LENGTHS[:3], 0.5, *LENGTHS[4:7], 1, *LENGTHS[8:]]
+    assert_tune(midi(notes(lengths=np.multiply(lengths, gate))), lengths=lengths)
+
+
+@pytest.mark.parametrize("length", [1, 1.25])
+def test_a_pitch_that_meets_or_overlaps_itself(midi, length):
+    melody = interpret(midi(notes([60] * 4, range(4), [length] * 3 + [1]))).melody
+    assert (melody.onsets.tolist(), melody.durations.tolist()) == ([0, 1, 2, 3], [1] * 4)
+
+
+def test_a_note_released_on_the_tick_it_starts(midi):
+    assert_tune(midi(notes(lengths=[*LENGTHS[:3], 0, *LENGTHS[4:]])))
+
+
+def test_a_note_never_released(midi):
+    events = notes()
+    del events[16 + 3]
+    assert_tune(score := midi(events))
+    assert "never released (1)" in score.remarks[0]
+
+
+def test_channels_are_parts_and_drums_are_not(midi):
+    bass = notes([43, 50, 43, 50], [0, 4, 8, 12], [4] * 4, channel=0)
+    score = midi(bass + notes(channel=2) + notes([81] * 32, np.arange(32) / 2, [0.1] * 32, 9))
+    assert [len(part) for part in score.parts] == [4, 16]
+    assert_tune(score)
+    assert_tune(score, [43, 50, 43, 50], [0, 4, 8, 12], [4] * 4, part=1)
+    with pytest.raises(DescantError, match="no pitched notes"):
+        midi(notes(channel=9))
+
+
+def test_a_higher_and_busier_chord_track_is_not_the_tune(midi):
+    chords = notes([74, 79, 83, 74, 78, 81] * 8, np.repeat(np.arange(16), 3), [1] * 48)
+    assert_tune(midi(chords, notes()))
+
+
+def test_the_left_hand_stays_out_of_the_tune(midi):
+    left = notes([43, 50] * 16, np.arange(32) / 2, [0.5] * 32)
+    lengths = [*LENGTHS[:7], 1, *LENGTHS[8:]]
+    assert_tune(midi(notes(lengths=lengths) + left), lengths=lengths)
+
+
+@pytest.mark.parametrize(
+    "oddity",
+    [
+        meta(0, 0x59, 19, 255),
+        [(0.25, [0xB0, 7, 200])],
+        meta(0.25, 0x60, 1, 2),
+        meta(0, 0x54, 255, 99, 99, 99, 255),
+        meta(0, 0x58, 0, 9, 0, 0),
+        meta(0, 0x51, 0, 0, 0),
+    ],
+    ids=["key", "data byte", "unknown event", "time code", "metre", "tempo"],
+)
+def test_impossible_events_are_passed_over(midi, oddity):
+    assert_tune(midi(oddity + notes()))
+
+
+def test_c_major_is_only_a_hint(midi):
+    assert interpret(midi(meta(0, 0x59, 0, 0) + notes())).melody.key == Key.parse("G")
+    assert interpret(midi(meta(0, 0x59, 1, 1) + notes())).melody.key == Key.parse("Em")
+
+
+def test_tempo_and_metre_changes(midi):
+    tempos = meta(0, 0x51, 0x0F, 0x42, 0x40) + meta(4, 0x51, 0x07, 0xA1, 0x20)
+    assert_tune(score := midi(tempos + meter(0, 4) + meter(8, 3), notes()))
+    assert score.seconds(np.array([4.0, 8.0])).tolist() == [4, 6]
+    assert score.bars.changes == ((0, Meter(4, 4)), (8, Meter(3, 4)))
+
+
+def test_a_short_first_bar_is_a_pickup(midi):
+    melody = interpret(midi(meter(0, 1) + meter(1, 3) + notes())).melody
+    assert (melody.bars.changes, melody.onsets[0]) == (((0, Meter(3, 4)),), 2)
+
+
+def test_a_pickup_with_no_silence_before_it(midi):
+    lengths = [1] + [2, 1, 1.5, 0.5, 1, 2, 1, 2, 1] * 2 + [2, 1, 3]
+    pitches = [62, *[67, 71, 74, 72, 71, 69, 71, 67, 62] * 2, 69, 66, 67]
+    score = midi(meter(0, 3) + notes(pitches, np.cumsum(lengths) - lengths, lengths))
+    assert interpret(score).melody.onsets[:2].tolist() == [2, 3]
+    assert interpret(score, Choices(pickup=0)).melody.onsets[:2].tolist() == [0, 1]
+
+
+def test_a_chosen_grid_is_kept_to_and_lost_notes_are_told(midi):
+    reading = interpret(midi(notes()), Choices.parse(grid="1/8"))
+    assert not (np.append(reading.melody.onsets, reading.melody.durations) % 0.5).any()
+    assert reading.remarks == ("Notes too quick for the grid were left out: 1.",)

@@ -1,0 +1,207 @@
+"""MusicXML, ABC, kern and MEI: each convention, and each kind of file known to trip readers up."""
+
+import zipfile
+
+import pytest
+
+from descant_engine import formats
+from descant_engine.errors import DescantError
+from descant_engine.formats import limits, typed
+from descant_engine.inference import Choices, interpret
+from descant_engine.music import Key, Meter
+
+
+@pytest.fixture
+def read(tmp_path):
+    def melodies(suffix, text, part=None):
+        (path := tmp_path / f"piece{suffix}").write_text(text, "utf-8")
+        found = [interpret(score, Choices(part=part)).melody for score in formats.read(path)]
+        return found if len(found) > 1 else found[0]
+
+    return melodies
+
+
+def spelled(melody):
+    """Such as `C4 D4:0.5@2`, with a duration unless it is 1, and an onset after a rest."""
+    words, now = [], 0
+    for onset, duration, pitch in zip(melody.onsets, melody.durations, melody.pitches, strict=True):
+        word = str(Key().spell(pitch)) + f":{duration:.3g}" * int(duration != 1)
+        words.append(word + f"@{onset:.3g}" * int(abs(onset - now) > 1e-9))
+        now = onset + duration
+    return " ".join(words)
+
+
+def note(name, duration=6, extra="", voice=1):
+    pitch = (
+        f"<pitch><step>{name[0]}</step><octave>{name[1]}</octave></pitch>" if name else "<rest/>"
+    )
+    return f"<note>{pitch}<duration>{duration}</duration><voice>{voice}</voice>{extra}</note>"
+
+
+def musicxml(*bars, attributes="", divisions=6):
+    time = "<time><beats>2</beats><beat-type>4</beat-type></time>"
+    opening = f"<attributes><divisions>{divisions}</divisions>{time}{attributes}</attributes>"
+    body = "</measure><measure>".join(bars)
+    return (
+        f'<score-partwise><part id="P"><measure>{opening}{body}</measure></part></score-partwise>'
+    )
+
+
+BACK = "<backup><duration>12</duration></backup>"
+START, STOP = '<tie type="start"/>', '<tie type="stop"/>'
+FERMATA = "<notations><fermata/></notations>"
+HARMONY = "<harmony><root><root-step>G</root-step></root><kind>major</kind></harmony>"
+OTTAVA = '<direction><direction-type><octave-shift type="down"/></direction-type></direction>'
+TRIPLET = (
+    "<type>eighth</type><time-modification><actual-notes>3</actual-notes>"
+    "<normal-notes>2</normal-notes></time-modification>"
+)
+MUSICXML = {
+    "pickup": ([note("G4", 3), note("C5", 12)], "G4:0.5@1.5 C5:2"),
+    "tie under a chord symbol": ([note("C5", 12, START), HARMONY + note("C5", 12, STOP)], "C5:4"),
+    "tie across voices": (
+        [note("C5", 12, START), note("C5", 12, STOP, 2) + BACK + note("E4", 12, voice=3)],
+        "C5:4",
+    ),
+    "upper voice, written second": (
+        [note("C4") + note("D4") + BACK + note("G4", voice=2) + note("", voice=2)],
+        "G4",
+    ),
+    "chord": ([note("C4", 12) + note("G4", 12, "<chord/>") + note("E4", 12, "<chord/>")], "G4:2"),
+    "grace and cue": ([note("D4", 0, "<grace/>") + note("C4") + note("A5", 6, "<cue/>")], "C4"),
+    "8va": ([OTTAVA + note("C6", 12)], "C6:2"),
+}
+
+
+@pytest.mark.parametrize("kind", MUSICXML)
+def test_musicxml(read, kind):
+    bars, expected = MUSICXML[kind]
+    assert spelled(read(".xml", musicxml(*bars))) == expected
+
+
+def test_a_bar_split_by_a_fermata_is_one_bar(read):
+    melody = read(
+        ".xml", musicxml(note("C4", 12), note("D4", 6, FERMATA), note("E4"), note("F4", 12))
+    )
+    assert melody.place(3) == (3, 1)
+    assert melody.phrase_ends.tolist() == [False, True, False, True]
+
+
+def test_tuplets_that_the_divisions_cannot_count(read):
+    bar = note("C4", 85, TRIPLET) + note("D4", 85, TRIPLET) + note("E4", 86, TRIPLET)
+    assert read(".xml", musicxml(bar, divisions=256)).durations.tolist() == [1 / 3] * 3
+
+
+def test_a_transposing_instrument_sounds_in_concert_pitch_and_key(read):
+    clarinet = (
+        "<key><fifths>2</fifths><mode>major</mode></key>"
+        "<transpose><chromatic>-2</chromatic><octave-change>-1</octave-change></transpose>"
+    )
+    melody = read(".xml", musicxml(note("D5", 12), attributes=clarinet))
+    assert (spelled(melody), melody.key) == ("C4:2", Key())
+
+
+def test_each_staff_is_a_part(read):
+    piano = musicxml(note("E5", 12) + BACK + note("C3", 12, "<staff>2</staff>"))
+    assert [spelled(read(".xml", piano, part)) for part in (None, 2)] == ["E5:2", "C3:2"]
+    with pytest.raises(DescantError, match=r"no part 3\. The parts are 1 to 2"):
+        read(".xml", piano, 3)
+
+
+def test_a_zip_that_unpacks_too_large_is_refused_unread(tmp_path):
+    with zipfile.ZipFile(tmp_path / "big.mxl", "w") as archive:
+        archive.writestr("score.xml", musicxml(note("C4")))
+        archive.getinfo("score.xml").file_size = limits.MAX_FILE + limits.MEGABYTE
+    with pytest.raises(DescantError, match="201 MB, and the limit is 200"):
+        formats.read(tmp_path / "big.mxl")
+
+
+@pytest.mark.parametrize(
+    ("music", "expected"),
+    [
+        ("^F F f =F|F4", "F#4 F#4 F#5 F4 F4:4"),
+        ("z3 ^F-|F F3", "F#4:2@3 F4:3"),
+        ("C D [L:1/8] E F G2|", "C4 D4 E4:0.5 F4:0.5 G4"),
+        ("C>D E/<F/ G//", "C4:1.5 D4:0.5 E4:0.25 F4:0.75 G4:0.25"),
+        ("(3CDE (3:2:2F2G", "C4:0.667 D4:0.667 E4:0.667 F4:1.33 G4:0.667"),
+        ('"Am"{ga}[CEG]2- "G7"[DG]2|', "G4:4"),
+        ("G,|:c'4|1 D4:|2 E4|]", "G3@3 C6:4 D4:4 E4:4"),
+        ("C4|Z2|!trill!~.D4|\nw:a bad cab", "C4:4 D4:4@12"),
+        ("C D E F & c4|G4|", "C5:4 G4:4"),
+        ("[K:D clef=treble-8] F [K:C ^g] G", "F#3 G#3"),
+        ("[V:1 transpose=-2] D4|\n[V:2] C,4|\n[V:1] E4|\n[V:2] C,4|", "C4:4 D4:4"),
+    ],
+)
+def test_abc(read, music, expected):
+    assert spelled(read(".abc", f"X:1\nT:Tune\nM:4/4\nL:1/4\nK:C\n{music}\n")) == expected
+
+
+def test_abc_tunes_keys_and_metres(read):
+    first, second = read(
+        ".abc",
+        "L:1/4\n\nX:1\nT:Air\nM:3/4\nQ:3/8=40\nK:Ador\nABc|\nM:2/4\nBA|\n\nA page of notes.\n\n"
+        "X:2\nM:C\nK:G\nEFGA|B2BB|cBAG|F2B,2|EFGA|BAGF|GF^DF|E4|\n",
+    )
+    assert (first.name, spelled(first), first.tempo) == ("Air", "A4 B4 C5 B4 A4", 60)
+    assert first.bars.changes == ((0, Meter(3, 4)), (3, Meter(2, 4)))
+    assert (str(first.key), str(second.key), second.name) == ("A minor", "E minor", "piece-2")
+
+
+KERN = """!!! No colon here
+**kern	**text	**kern
+*M2/4	*	*M2/4
+*g:	*	*g:
+4GG	la	{4b-
+=1	=1	=1
+*	*	*^
+.	la	8qee	.
+2C	la	[2dd	4g
+.	.	.	4f#
+=2	=2	=2	=2
+*	*	*v	*v
+4D	.	4dd]}
+4r	la	12a 12cc
+.	.	6g
+*-	*-	*-
+"""
+
+
+def test_kern(read):
+    melody = read(".krn", KERN)
+    assert spelled(melody) == "Bb4@1 D5:3 C5:0.333 G4:0.667"
+    assert (str(melody.key), melody.phrase_ends.tolist()) == ("G minor", [False, True, False, True])
+    assert spelled(read(".krn", KERN, 2)) == "G2@1 C3:2 D3"
+    with pytest.raises(DescantError, match="cut short"):
+        read(".krn", KERN[:-10])
+
+
+def test_mei(read):
+    melody = read(
+        ".mei",
+        """<mei xmlns="http://www.music-encoding.org/ns/mei"><music><body><mdiv><score>
+        <scoreDef><staffGrp><staffDef n="1" lines="5" trans.semi="-2" trans.diat="-1">
+        <keySig sig="2s"/><meterSig count="2" unit="4"/></staffDef></staffGrp></scoreDef><section>
+        <measure n="1"><staff n="1"><layer n="1"><note pname="f" oct="4" dur="4" fermata="above"/>
+        <note xml:id="a" pname="d" oct="4" dur="4"/></layer></staff><tie startid="#a" endid="#b"/>
+        </measure><measure n="2"><staff n="1"><layer n="1"><note xml:id="b" pname="d" oct="4"
+        dur="4"/><note pname="g" oct="4" dur="8" grace="acc"/><note xml:id="c" pname="e" oct="4"
+        dur="4"/></layer></staff><octave dis="8" dis.place="above" startid="#c" endid="#c"/>
+        </measure></section></score></mdiv></body></music></mei>""",
+    )
+    assert (spelled(melody), melody.meter) == ("E4 C4:2 D5", Meter(2, 4))
+    assert melody.phrase_ends.tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["M:3/4 L:1/4 K:G G A/B/ F", "[M:3/4][K:G] G2 AB F2|", "G2 AB ^F2", "3/4 g4 a8 b f#4",
+     "tinyNotation: g4 a8 b f#4", "abc: K:G major G2ABF2", r"X:1\nK:G\nG2ABF2"],
+)  # fmt: skip
+def test_typed(text):
+    assert spelled(interpret(typed.read(text)).melody) == "G4 A4:0.5 B4:0.5 F#4"
+
+
+def test_a_name_is_not_a_typed_tune():
+    assert [typed.read(text) for text in ("bwv359", "my tune", "cafe", "a/b.mid")] == [None] * 4
+    with pytest.raises(DescantError, match="'h4' is not tinyNotation"):
+        typed.read("4/4 c4 h4")

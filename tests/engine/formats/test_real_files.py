@@ -1,0 +1,68 @@
+"""Files from elsewhere, against answers from elsewhere."""
+
+import json
+from difflib import SequenceMatcher
+
+import numpy as np
+import pytest
+
+from descant_engine import formats
+from descant_engine.errors import DescantError
+from descant_engine.formats import built_in
+from descant_engine.inference import Choices, interpret
+from descant_engine.music import Part, Score
+
+
+def test_every_sample_file_gives_the_expected_notes(shared):
+    for name, expected in json.loads((shared / "files" / "expected.json").read_text()).items():
+        if not expected["notes"]:
+            with pytest.raises(DescantError, match="no pitched notes"):
+                formats.read(shared / "files" / name)
+            continue
+        scores = formats.read(shared / "files" / name)
+        for score, tune in zip(scores, expected.get("tunes", [expected]), strict=True):
+            melody = interpret(score, Choices(part=expected["part"] + 1)).melody
+            if not expected["exact"]:
+                assert (
+                    SequenceMatcher(None, melody.pitches.tolist(), tune["pitches"]).ratio() > 0.98
+                )
+                continue
+            assert melody.pitches.tolist() == tune["pitches"], name
+            tolerance = expected["duration_tolerance"]
+            assert melody.durations == pytest.approx(tune["durations"], abs=tolerance), name
+        for other in expected.get("other_parts", []):
+            melody = interpret(scores[0], Choices(part=other["part"] + 1)).melody
+            assert (len(melody), melody.pitches[:8].tolist()) == (
+                other["notes"],
+                other["first_pitches"],
+            )
+
+
+@pytest.mark.parametrize(
+    "name", ["bach/bwv66.6.mxl", "bach/bwv281.krn", "schoenberg/opus19/movement2.mxl"]
+)
+def test_music21_finds_the_same_notes(name):
+    from music21 import converter
+
+    path = built_in.corpus_folder() / name
+    theirs = converter.parse(path, forceSource=True, storePickle=False).stripTies().flatten().notes
+    expected = {(float(n.offset), p.midi) for n in theirs if n.quarterLength for p in n.pitches}
+    parts = formats.read(path)[0].parts
+    shift = min(part.onsets[0] for part in parts) - min(expected)[0]
+    found = {
+        (at - shift, pitch) for p in parts for at, pitch in zip(p.onsets, p.pitches, strict=True)
+    }
+    assert found == expected
+
+
+def test_keys_and_phrases_are_found_with_the_marks_removed(shared):
+    keys, found, marked = [], [], []
+    for score in formats.read(shared / "reference" / "chorales185.csv"):
+        (part,) = score.parts
+        bare = Score("", (Part("", part.onsets, part.durations, part.pitches),), bars=score.bars)
+        melody = interpret(bare).melody
+        keys.append(melody.key == score.key)
+        found += melody.phrase_ends[:-1].tolist()
+        marked += part.phrase_ends[:-1].tolist()
+    assert np.mean(keys) >= 0.9
+    assert 2 * np.logical_and(found, marked).sum() / (sum(found) + sum(marked)) >= 0.75

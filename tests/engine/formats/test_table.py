@@ -1,0 +1,56 @@
+import pytest
+
+from descant_engine.errors import DescantError
+from descant_engine.formats import table
+from descant_engine.inference import interpret
+from descant_engine.music import Meter
+
+
+def read(text):
+    return [interpret(score).melody for score in table.read(text.encode(), "sheet")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "onset,duration,pitch\n3,0.666667,61\n3.666667,0.333333,70\n",
+        "\ufeffMy tune;;\r\n\r\nPitch;ONSET;Duration\r\nC#4;3;0,67\r\n;;\r\nbb4;3,67;0,33\r\n",
+        "onset\tduration\tpitch\n11/3\t1/3\t70.0\n4\t1\trest\n3\t2/3\t61.0\n",
+        "onset,duration,pitch\n-1,2/3,61\n-1/3,1/3,70\n",
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(text):
+    (melody,) = read(text)
+    assert (melody.onsets.tolist(), melody.durations.tolist()) == ([3, 11 / 3], [2 / 3, 1 / 3])
+    assert melody.pitches.tolist() == [61, 70]
+
+
+def test_a_table_is_taken_as_given():
+    second, first = read(
+        "melody,onset,duration,pitch,key,meter,phrase_end\n"
+        "z,0,1.7,72,Eb minor,2/4,TRUE\n,1.1,0.4,60,,,0\n,2.5,1,60,,3/4,0\na,0,1,60,,,\n"
+    )
+    assert (second.name, first.name, str(second.key)) == ("z", "a", "Eb minor")
+    assert (second.onsets.tolist(), second.durations.tolist()) == ([0, 1.1, 2.5], [1.7, 0.4, 1])
+    assert second.bars.changes == ((0, Meter(2, 4)), (2, Meter(3, 4)))
+    assert second.phrase_ends.tolist() == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("0,1,H4,", "row 2: 'H4' is not a pitch"),
+        ("0,1,60,\n1,0,60,", "row 3: duration '0' is out of range"),
+        ("0,1,,", "row 2: no pitch"),
+        ("0,1,60,04-Mar", "row 2: the metre has become a date"),
+        ("0,1,60,\n1,1,62,\n0,1,64,", "row 4: the onsets start again"),
+    ],
+)
+def test_a_fault_is_named_with_its_row(rows, message):
+    with pytest.raises(DescantError, match=message):
+        read(f"onset,duration,pitch,meter\n{rows}\n")
+
+
+def test_the_reference_table_is_written_back_unchanged(shared):
+    text = (shared / "reference" / "chorales185.csv").read_text("utf-8")
+    assert table.write(read(text)) == text
