@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from descant_sessions.models import Models
     from descant_sessions.sound import Sound
     from descant_sessions.studies import Studies
+    from descant_sessions.studio import Studio
     from descant_sessions.voices import Voices
 
 
@@ -64,6 +65,12 @@ class Session:
         from descant_sessions.studies import Studies
 
         return Studies(self)
+
+    @cached_property
+    def studio(self) -> "Studio":
+        from descant_sessions.studio import Studio
+
+        return Studio(self)
 
     def close(self) -> None:
         if "sound" in vars(self):

@@ -1,0 +1,143 @@
+"""Changes made by hand. Each gives a new melody, and notes are counted from 0."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from descant_engine.arrays import Ints
+from descant_engine.errors import DescantError
+from descant_engine.music.bars import TICKS, ticks
+from descant_engine.music.key import Key
+from descant_engine.music.melody import Melody
+
+SHORTEST, LONGEST = 1 / 16, 64
+LENGTHS = (0.125, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8)
+"""What `stretched` steps through, in quarter notes."""
+
+
+def with_pitch(melody: Melody, notes: Sequence[int], pitch: int) -> Melody:
+    pitches = melody.pitches.copy()
+    pitches[list(notes)] = pitch
+    return _repitched(melody, pitches)
+
+
+def transposed(melody: Melody, notes: Sequence[int], semitones: int) -> Melody:
+    pitches = melody.pitches.copy()
+    pitches[list(notes)] += semitones
+    return _repitched(melody, pitches)
+
+
+def stepped(melody: Melody, notes: Sequence[int], direction: int) -> Melody:
+    """Each note on the next pitch of the scale: up for 1, and down for -1."""
+    pitches, scale = melody.pitches.copy(), melody.key.scale
+    for note in notes:
+        pitches[note] += direction
+        while pitches[note] % 12 not in scale:
+            pitches[note] += direction
+    return _repitched(melody, pitches)
+
+
+def with_duration(melody: Melody, notes: Sequence[int], duration: float) -> Melody:
+    """A longer note first fills any rest after it. Beyond that, later notes move with its end."""
+    if not SHORTEST <= duration <= LONGEST:
+        raise DescantError(f"A note lasts from 1/16 to {LONGEST} quarter notes.")
+    onsets, durations = ticks(melody.onsets), ticks(melody.durations)
+    wanted = int(ticks(duration))
+    for note in notes:
+        growth = wanted - durations[note]
+        if growth > 0 and note + 1 < len(melody):
+            growth = max(0, onsets[note] + wanted - onsets[note + 1])
+        elif note + 1 < len(melody):
+            growth = wanted - min(durations[note], onsets[note + 1] - onsets[note])
+        onsets[note + 1 :] += growth
+        durations[note] = wanted
+    return replace(melody, onsets=onsets / TICKS, durations=durations / TICKS)
+
+
+def stretched(melody: Melody, notes: Sequence[int], direction: int) -> Melody:
+    """Each note at the next usual length: longer for 1, and shorter for -1."""
+    for note in notes:
+        now = melody.durations[note]
+        beyond = (length for length in LENGTHS[::direction] if (length - now) * direction > 1e-6)
+        melody = with_duration(melody, [note], next(beyond, now))
+    return melody
+
+
+def with_phrase_end(melody: Melody, notes: Sequence[int], ends: bool) -> Melody:
+    if not ends and len(melody) - 1 in notes:
+        raise DescantError("The last note always ends a phrase.")
+    phrase_ends = melody.phrase_ends.copy()
+    phrase_ends[list(notes)] = ends
+    return replace(melody, phrase_ends=phrase_ends)
+
+
+def split(melody: Melody, notes: Sequence[int]) -> Melody:
+    """Each note as two of half its length."""
+    if melody.durations[list(notes)].min() < 2 * SHORTEST:
+        raise DescantError("That note is too short to split.")
+    counts = 1 + np.isin(np.arange(len(melody)), notes)
+    source = np.repeat(np.arange(len(melody)), counts)
+    second = np.diff(source, prepend=-1) == 0
+    durations = (melody.durations / counts)[source]
+    return replace(
+        melody,
+        onsets=melody.onsets[source] + durations * second,
+        durations=durations,
+        pitches=melody.pitches[source],
+        phrase_ends=melody.phrase_ends[source] & (second | (counts[source] == 1)),
+    )
+
+
+def removed(melody: Melody, notes: Sequence[int]) -> Melody:
+    """Rests in place of the notes. A phrase that loses its end closes on the note before."""
+    kept = np.setdiff1d(np.arange(len(melody)), notes)
+    if not len(kept):
+        raise DescantError("A melody needs at least one note.")
+    phrases = np.cumsum(melody.phrase_starts)[kept]
+    return replace(
+        melody,
+        onsets=melody.onsets[kept],
+        durations=melody.durations[kept],
+        pitches=melody.pitches[kept],
+        phrase_ends=np.diff(phrases, append=-1) != 0,
+    )
+
+
+def in_key(melody: Melody, key: Key, transpose: bool = True) -> Melody:
+    """The melody moved to the nearest tonic and into the mode, or else only relabelled."""
+    pitches = melody.pitches
+    if transpose:
+        degrees = (pitches - melody.key.tonic) % 12
+        pitches = pitches + (key.tonic - melody.key.tonic + 5) % 12 - 5
+        if key.minor and not melody.key.minor:
+            # The leading note stays, as it does at a minor cadence.
+            pitches = pitches - np.isin(degrees, (4, 9))
+        elif melody.key.minor and not key.minor:
+            pitches = pitches + np.isin(degrees, (3, 8, 10))
+    return replace(_repitched(melody, pitches), key=key)
+
+
+def counterparts(notes: Iterable[int], before: Melody, after: Melody) -> tuple[int, ...]:
+    """Where notes are after an edit: in the same places, or else at the same times."""
+    if len(before) == len(after):
+        return tuple(notes)
+    times = ticks(before.onsets[list(notes)])
+    return tuple(np.flatnonzero(np.isin(ticks(after.onsets), times)).tolist())
+
+
+def differences(melody: Melody, other: Melody) -> dict[int, int]:
+    """The pitch that `other` has in place of each note, where it has another."""
+    if len(melody) == len(other):
+        ours = theirs = np.arange(len(melody))
+    else:
+        onsets = ticks(melody.onsets), ticks(other.onsets)
+        _, ours, theirs = np.intersect1d(*onsets, return_indices=True)
+    differ = melody.pitches[ours] != other.pitches[theirs]
+    return dict(zip(ours[differ].tolist(), other.pitches[theirs[differ]].tolist(), strict=True))
+
+
+def _repitched(melody: Melody, pitches: Ints) -> Melody:
+    if pitches.min() < 0 or pitches.max() > 127:
+        raise DescantError("That would leave MIDI's range, C-1 to G9.")
+    return melody.with_pitches(pitches)

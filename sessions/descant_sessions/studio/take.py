@@ -1,0 +1,102 @@
+"""A chain that can be watched: it moves in short bursts, and leaves a picture after each."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from descant_engine.arrays import Floats, Ints
+from descant_engine.compose.settings import Settings
+from descant_engine.compose.step import Step
+from descant_engine.model.prediction import Prediction
+from descant_engine.music import Melody
+
+if TYPE_CHECKING:
+    from descant_engine.compose.chain import Chain
+
+BURST_SECONDS = 0.015
+TRACE_POINTS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """A chain at one iteration. Any thread may read it."""
+
+    model: str
+    settings: Settings
+    seed: int
+    iteration: int
+    goal: int
+    """Where a run from here stops, or has just stopped."""
+    step: Step | None
+    prediction: Prediction
+    acceptance: float
+    verdicts: Ints
+    """For each note, the acceptances and the rejections."""
+    leaders: Ints
+    acceptance_trace: list[float]
+    bits_trace: list[float]
+
+    @property
+    def melody(self) -> Melody:
+        return self.prediction.melody
+
+    @property
+    def acceptances(self) -> Floats:
+        """The share accepted at each note; NaN where no change has been proposed."""
+        tried = self.verdicts.sum(axis=0)
+        return np.asarray(self.verdicts[0] / np.where(tried, tried, np.nan))
+
+
+class Take:
+    def __init__(self, chain: "Chain") -> None:
+        self.chain = chain
+        self.moment = self._picture(None)
+
+    def next_goal(self, iteration: int) -> int:
+        """A finished chain can run on, for as long again."""
+        length = max(1, self.chain.goal)
+        return (iteration // length + 1) * length
+
+    def travel(self, iteration: int, seconds: float = 0) -> Iterator[Moment]:
+        """Go forwards or back to an iteration, taking at least `seconds` over it."""
+        chain = self.chain
+        if iteration < chain.iteration or chain.iteration != self.moment.iteration:
+            # One short, so that the step which led there is taken again and can be shown.
+            chain.rewind(iteration - 1)
+            self.moment = self._picture(None)
+        first, began, burst = chain.iteration, time.perf_counter(), 1
+        while chain.iteration < iteration:
+            started, stop = time.perf_counter(), min(chain.iteration + burst, iteration)
+            if seconds:
+                due = first + (iteration - first) * (started - began) / seconds
+                stop = min(stop, int(due) + 1)
+            if stop > chain.iteration:
+                chain.run(stop - chain.iteration - 1)
+                self.moment = self._picture(chain.step())
+            spent = time.perf_counter() - started
+            burst = max(1, int(burst * min(2, BURST_SECONDS / max(spent, 1e-6))))
+            yield self.moment
+            if seconds:
+                burst = min(burst, iteration)
+                time.sleep(max(0, BURST_SECONDS - spent))
+
+    def _picture(self, step: Step | None) -> Moment:
+        chain, prediction = self.chain, self.chain.prediction
+        marks = chain.trace[:: 1 + len(chain.trace) // TRACE_POINTS]
+        return Moment(
+            chain.model.name,
+            chain.settings,
+            chain.seed,
+            chain.iteration,
+            self.next_goal(max(0, chain.iteration - 1)),
+            step,
+            prediction,
+            chain.acceptance,
+            chain.verdicts.copy(),
+            chain.plan.leaders,
+            [*(mark.acceptance for mark in marks[1:]), chain.acceptance],
+            [*(mark.bits_per_note for mark in marks), prediction.bits_per_note],
+        )
