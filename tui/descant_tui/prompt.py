@@ -50,7 +50,8 @@ def typed_lines(shell: Shell) -> Iterator[str]:
     )
     while True:
         try:
-            name = shell.melody.name if shell.melody else "descant"
+            sketch = shell.session.studio.book.current()
+            name = sketch.melody.name if sketch else "descant"
             yield from prompt.prompt([("bold", f"{name}> ")]).splitlines()
         except KeyboardInterrupt:
             shell.session.sound.stop()

@@ -31,18 +31,25 @@ FORMATS = {
 
 
 @descant.command()
-@click.argument("melody")
+@click.argument("melody", required=False)
 @reading_options
 @click.option("--save", metavar="NAME", help="Keep the melody, as it was read, under this name.")
 @click.pass_obj
-def show(shell: Shell, /, melody: str, save: str | None, **options: Any) -> None:
+def show(shell: Shell, /, melody: str | None, save: str | None, **options: Any) -> None:
     """Show a melody, and what was decided in reading it.
 
     MELODY is a file, FILE#2 for one of its tunes, corpus/name, a whole corpus, a saved name, or a
-    tune typed in ABC ('K:G GABc|d4') or tinyNotation ('3/4 c4 d8 e f#4').
+    tune typed in ABC ('K:G GABc|d4') or tinyNotation ('3/4 c4 d8 e f#4'). With none, it shows the
+    current melody.
     """
+    from descant_engine.inference import Reading
+
     melodies, choices = shell.session.melodies, choices_from(options)
-    readings = [melodies.keep(melody, save, choices)] if save else melodies.read(melody, choices)
+    if melody or save or any(options.values()):
+        name = melody or shell.session.studio.variants.keep()
+        readings = [melodies.keep(name, save, choices)] if save else melodies.read(name, choices)
+    else:
+        readings = [Reading(shell.melody)]
     data = {}
     if shell.json:
         data["melodies"] = [melody_json(reading.melody) for reading in readings]
@@ -51,7 +58,7 @@ def show(shell: Shell, /, melody: str, save: str | None, **options: Any) -> None
 
 
 @descant.command()
-@click.argument("melody", nargs=-1, required=True)
+@click.argument("melody", nargs=-1)
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option(
     "--format",
@@ -74,9 +81,10 @@ def export(
     """Write melodies, or whole corpora, for other programs.
 
     FILE ends in .mid, .musicxml, .abc, .krn, .csv or .svg. Only ABC and CSV hold many melodies.
+    With no MELODY, it writes the current one.
     """
     written = shell.session.melodies.export(
-        melody, file, force, choices_from(options), kind and FORMATS[kind]
+        melody or shell.melody, file, force, choices_from(options), kind and FORMATS[kind]
     )
     where = str(written[0]) if len(written) == 1 else f"{counted(len(written), 'file')} in {file}"
     shell.reply({"files": [str(path) for path in written]}, lambda: f"Wrote {where}")

@@ -28,8 +28,6 @@ class Shell:
         """True inside the REPL or the app, where neither can be opened again."""
         self.interactive = False
         """True when a prompt follows, so that sound may carry on after its command."""
-        self.melody: Melody | None = None
-        """What a command works on when it is given no melody."""
         self._path: Path | None = None
         self._bar: tuple[Progress, TaskID] | None = None
 
@@ -42,6 +40,11 @@ class Shell:
     @cached_property
     def console(self) -> "Console":
         return _console(stderr=False)
+
+    @property
+    def melody(self) -> "Melody":
+        """What a command works on when it is given no melody."""
+        return self.session.studio.melody
 
     @property
     def history(self) -> list[str]:
@@ -62,7 +65,7 @@ class Shell:
             opened = Session(path, self.progress)
             self.close()
             self.session = opened
-        self._path, self.melody = path, None
+        self._path = path
 
     def close(self) -> None:
         if session := vars(self).pop("session", None):

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from descant_engine.errors import DescantError
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell, table
 
@@ -40,12 +39,10 @@ def play(
 ) -> None:
     """Play a melody: a file, corpus/name or a saved name.
 
-    At a prompt, it plays in the background, and with no MELODY plays the current one.
+    With no MELODY, it plays the current one. At a prompt, it plays in the background.
     """
     sound = shell.session.sound
-    if not (wanted := melody or shell.melody):
-        raise DescantError("Name a melody to play, such as chorales/bwv359.")
-    tune = shell.session.melodies.find(wanted)
+    tune = shell.session.melodies.find(melody or shell.melody)
     performance = sound.performance(tune, tempo)
     facts = {"melody": tune.name, "notes": len(tune), "seconds": performance.seconds}
     if wav:

@@ -1,0 +1,53 @@
+"""Commands for the current melody's tree of variants."""
+
+import click
+
+from descant_tui.commands.chain import only_option
+from descant_tui.commands.options import one_of
+from descant_tui.commands.root import descant
+from descant_tui.commands.shell import Shell, table
+from descant_tui.commands.studio import notes_of
+
+
+@descant.command()
+@click.argument("count", type=click.IntRange(1), required=False)
+@only_option
+@click.option(
+    "--rank",
+    type=one_of("paper", "ratings"),
+    help="Put the best first: by the points lost in the paper's terms, or by your own ratings.",
+)
+@click.pass_obj
+def variants(shell: Shell, count: int | None, only: str | None, rank: str | None) -> None:
+    """List the current melody's variants. With COUNT, first compose so many and open one."""
+    from descant_tui import narration
+
+    studio = shell.session.studio
+    if count or only:
+        studio.variants.make(count or 1, notes_of(shell, only or ""))
+    sketch = studio.sketch
+    tree = studio.variants.ranked(sketch, rank) if rank else studio.variants.tree(sketch)
+    rows = (("▸" * (one.id == sketch.variant), *narration.cells(one)) for one in tree)
+    shell.reply(
+        {"current": sketch.melody.name, "variants": [one._asdict() for one in tree]},
+        lambda: table(["", "Variant", "Marks", narration.FIGURES[rank], "Made by"], rows),
+    )
+
+
+@descant.command()
+@click.pass_obj
+def keep(shell: Shell) -> None:
+    """Save the current melody, as it now is, among its variants."""
+    name = shell.session.studio.variants.keep()
+    shell.reply({"name": name}, lambda: f"Kept as {name}.")
+
+
+@descant.command()
+@click.argument("melody", required=False)
+@click.option("--off", is_flag=True, help="Take the star away.")
+@click.pass_obj
+def star(shell: Shell, melody: str | None, off: bool) -> None:
+    """Star a saved melody, or keep and star the current one."""
+    name, starred = shell.session.studio.variants.star(melody, not off)
+    done = "Starred" if starred else "Unstarred"
+    shell.reply({"name": name, "starred": starred}, lambda: f"{done} {name}.")
