@@ -1,0 +1,47 @@
+"""Small pictures made of text."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from textual.content import Content
+
+from descant_tui.widgets.roll_lines import LEVELS
+
+EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+def bar(share: float, width: int) -> str:
+    """Anything above nothing shows."""
+    whole, part = divmod(max(round(share * width * 8), int(share > 0)), 8)
+    return ("█" * whole + EIGHTHS[part]).ljust(width)[:width]
+
+
+def spark(
+    values: Sequence[float], width: int, height: int = 1, span: tuple[float, float] | None = None
+) -> list[str]:
+    """Rows of columns, top first, averaged down to `width`. NaN is drawn as a dot."""
+    series = np.asarray(values, float)
+    edges = np.linspace(0, len(series), max(1, min(width, len(series))) + 1).astype(int)[:-1]
+    known = np.add.reduceat(np.isfinite(series), edges, dtype=int)
+    means = np.add.reduceat(np.nan_to_num(series), edges) / np.maximum(known, 1)
+    low, high = span or (means.min(), means.max())
+    eighths = 1 + np.rint((means - low) / ((high - low) or 1) * (8 * height - 1))
+    return [
+        "".join(
+            LEVELS[int(min(max(size - 8 * row, 0), 8))] if count else " " if row else "·"
+            for size, count in zip(eighths.tolist(), known.tolist(), strict=True)
+        ).ljust(width)
+        for row in reversed(range(height))
+    ]
+
+
+def hints(*pairs: str) -> Content:
+    """Keys for a pane's lower border, each given as `key meaning`."""
+    words = (pair.split(" ", 1) for pair in pairs)
+    return Content("  ").join(
+        Content.assemble((key, "bold $accent"), f" {meaning}") for key, meaning in words
+    )
+
+
+def lines(rows: Sequence[Content | str]) -> Content:
+    return Content("\n").join(rows)

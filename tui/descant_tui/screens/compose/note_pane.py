@@ -1,0 +1,143 @@
+"""What the model would put at the cursor."""
+
+from dataclasses import dataclass
+from textwrap import wrap
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.message import Message
+from textual.widget import Widget
+
+from descant_engine.compose.step import Step
+from descant_engine.model.prediction import Prediction
+from descant_engine.music import Melody
+from descant_tui import narration
+from descant_tui.screens.compose.drawing import bar, hints, lines
+
+if TYPE_CHECKING:
+    from descant_engine.model.explanation import Suggestion
+
+MOST_LISTED = 16
+
+
+class NotePane(Widget, can_focus=True):
+    HELP = """
+    **The note at the cursor.** Every pitch that could go here, the likeliest first, given the
+    notes before it. The reason counts the passages of the corpus that led up to the same choice.
+    Just after a step, this is the distribution that the proposal was drawn from.
+    """
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "NotePane { text-wrap: nowrap; text-overflow: ellipsis; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)", "Hear a likelier pitch", show=False),
+        Binding("down", "move(1)", "Hear a less likely pitch", show=False),
+        Binding("space", "choose(False)", "Hear", tooltip="Hear that pitch in its passage"),
+        Binding("enter", "choose(True)", "Take it", tooltip="Put that pitch in the melody"),
+    ]
+
+    @dataclass
+    class Pointed(Message):
+        pitch: int
+
+    @dataclass
+    class Chosen(Message):
+        pitch: int
+        taken: bool
+
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self.waiting = ""
+        """Shown while there is nothing else to show."""
+        self.pitch = 0
+        self._melody: Melody | None = None
+        self._note = 0
+        self._ranked: list[tuple[int, float]] = []
+        self._tags: dict[int, str] = {}
+        self._suggestion: Suggestion | None = None
+
+    def show(
+        self, melody: Melody, note: int, prediction: Prediction | None, step: Step | None = None
+    ) -> None:
+        written = int(melody.pitches[note])
+        before = self._note, self._tags
+        self._melody, self._note, self._tags = melody, note, {written: "now"}
+        self._ranked = prediction.alternatives(note) if prediction else []
+        heading = f"Note {note + 1} · {narration.place(melody, note)}"
+        if len(heading) > self.size.width - 4:
+            heading = narration.place(melody, note).capitalize()
+        if step and step.note == note:
+            self._ranked = sorted(step.offered.items(), key=lambda offer: -offer[1])
+            self._tags = {step.old[0]: "was", step.proposed[0]: "drawn"}
+            written, heading = step.proposed[0], f"Offered at note {note + 1}"
+        if before != (note, self._tags):
+            self.pitch = written
+        if before[0] != note:
+            self._suggestion = None
+        self.border_title = Content(heading)
+        self.refresh()
+
+    def explain(self, suggestion: "Suggestion") -> None:
+        if suggestion.note == self._note:
+            self._suggestion = suggestion
+            self.refresh()
+
+    def on_mount(self) -> None:
+        self.on_blur()
+
+    def on_focus(self) -> None:
+        self.border_subtitle = hints("↑↓ hear", "enter take")
+
+    def on_blur(self) -> None:
+        self.border_subtitle = hints("tab try", "w oddest")
+
+    def action_move(self, by: int) -> None:
+        if pitches := [pitch for pitch, _ in self._ranked]:
+            at = pitches.index(self.pitch) + by if self.pitch in pitches else 0
+            self.pitch = pitches[max(0, min(at, len(pitches) - 1))]
+            self.post_message(self.Pointed(self.pitch))
+            self.refresh()
+
+    def action_choose(self, taken: bool) -> None:
+        if self._ranked:
+            self.post_message(self.Chosen(self.pitch, taken))
+
+    def render(self) -> Content:
+        width, height = self.size
+        if not (self._melody and self._ranked):
+            return lines(_wrapped(self.waiting, width, "$foreground 70%"))
+        reasons = self._reasons(width)
+        room = max(3, min(MOST_LISTED, height - (4 if height < 16 else 9)))
+        # The pitches that are spoken of always have a row, however unlikely they are.
+        named = {self.pitch, *self._tags}
+        others = [pitch for pitch, _ in self._ranked if pitch not in named][: room - len(named)]
+        rows = [self._row(*offer) for offer in self._ranked if offer[0] in {*named, *others}]
+        return lines([*rows, *[""] * (len(rows) + len(reasons) < height), *reasons])
+
+    def _row(self, pitch: int, chance: float) -> Content:
+        assert self._melody
+        pointed, tag = pitch == self.pitch and self.has_focus, self._tags.get(pitch, "")
+        colour = "$accent" if tag in ("now", "drawn") else "$primary 70%"
+        row = Content.assemble(
+            (
+                f"{'▸' if pointed else ' '}{self._melody.key.spell(pitch)!s:<4}",
+                "bold" if tag else "",
+            ),
+            (bar(chance / self._ranked[0][1], max(1, self.size.width - 17)), colour),
+            f" {narration.percent(chance):>5} ",
+            (f"{tag:<5}", "bold $accent"),
+        )
+        return row.stylize("on $primary 25%") if pointed else row
+
+    def _reasons(self, width: int) -> list[Content]:
+        if not self._suggestion:
+            return []
+        why = next((a.why for a in self._suggestion.alternatives if a.pitch == self.pitch), "")
+        reasons, context = _wrapped(why, width), self._suggestion.context
+        if self.size.height >= 16:
+            reasons += [Content(""), *_wrapped(context, width, "$foreground 65%")]
+        return reasons
+
+
+def _wrapped(text: str, width: int, style: str = "") -> list[Content]:
+    return [Content.styled(f" {line}", style) for line in wrap(text, max(8, width - 1))]

@@ -1,0 +1,202 @@
+"""Two models sampling from one base."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import getters
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+
+from descant_engine.music import editing
+from descant_sessions import Session
+from descant_sessions.studio.comparison import Comparison
+from descant_sessions.studio.take import Moment
+from descant_tui.dialogs import Choose
+from descant_tui.screens.compose.chain_pane import ChainPane
+from descant_tui.screens.compose.desk import FRAME_SECONDS, MOST_BITS, ghosts
+from descant_tui.screens.compose.errand import Errand
+from descant_tui.widgets.frame import KeysLine
+from descant_tui.widgets.piano_roll import Lane, PianoRoll
+
+if TYPE_CHECKING:
+    from descant_tui.app import DescantApp
+
+LESSON_SECONDS = 6
+"""A run for a class is slowed down to this, so that it can be watched and paused."""
+SIDE = Binding.Group("Side")
+
+
+def describe_models(session: Session) -> dict[str, str]:
+    descriptions = {}
+    for entry in session.models.entries():
+        count = len(entry.system.links)
+        learned = ", with learned weights" * entry.system.learned
+        descriptions[entry.name] = f"{entry.corpus}: {count} viewpoint{'s' * (count > 1)}{learned}"
+    return descriptions
+
+
+class Side(Vertical, can_focus=True, can_focus_children=False):
+    DEFAULT_CSS = """
+    Side {
+        & > ChainPane { height: 45%; min-height: 11; max-height: 18; }
+        &:focus > .pane { border: heavy $primary; border-title-color: $primary; }
+    }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.roll, self.chain = PianoRoll(classes="pane"), ChainPane()
+        self.moment: Moment | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self.roll
+        yield self.chain
+
+    def show(self, moment: Moment, comparison: Comparison, stepping: bool) -> None:
+        self.roll.show(moment.melody, keep_view=self.moment is not None)
+        self.moment, step = moment, moment.step if stepping else None
+        self.roll.mark(locked=moment.settings.locks)
+        self.roll.cursor = step.note if step else None
+        self.roll.ghosts = ghosts(step) or editing.differences(moment.melody, comparison.base)
+        self.roll.lane = Lane("bits", moment.prediction.bits, MOST_BITS)
+        self.roll.border_title = Content(f"Model {moment.model} on {comparison.base.name}")
+        self.chain.show(moment)
+
+
+class SideBySide(ModalScreen[None]):
+    HELP = """
+    **Side by side.** Two models start from the current melody, with its locks and settings. They
+    share a seed, so under the same sampler they try the same notes and draw the same numbers: all
+    that differs is what each has learned. Faint blocks are the base's notes, or a proposal's.
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("s", "step(1)", "Step", tooltip="Take one step on both sides"),
+        Binding("b", "step(-1)", "Back", tooltip="Take a step back"),
+        Binding("r", "run", "Run", tooltip="Run both sides, or pause"),
+        Binding("space", "play", "Play", tooltip="Play the chosen side, or stop"),
+        Binding("escape,c", "close", "Close"),
+        Binding("left", "side(0)", "Side", tooltip="Choose the left side", group=SIDE),
+        Binding("right", "side(1)", "Side", tooltip="Choose the right side", group=SIDE),
+        Binding("m", "model", "Model", tooltip="Change the chosen side's model"),
+        Binding("enter", "adopt", "Take", tooltip="Go on composing from the chosen side"),
+        Binding("question_mark,f1", "app.help", "Help"),
+        Binding("ctrl+c", "app.quit", show=False),
+    ]
+    DEFAULT_CSS = "SideBySide { background: $background; }"
+    AUTO_FOCUS = "Side"
+
+    if TYPE_CHECKING:
+        app = getters.app(DescantApp)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._models, self._sides = ["A", "D"], [Side(), Side()]
+        self._comparison: Comparison | None = None
+        self._errand = Errand(self.app, self._draw)
+        self._owed, self._stepping, self._playing = 0, True, self._sides[0]
+
+    @property
+    def _chosen(self) -> int:
+        return int(self._sides[1].has_focus)
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(*self._sides)
+        yield KeysLine(bare=True)
+
+    def on_mount(self) -> None:
+        self.set_interval(FRAME_SECONDS, self._draw)
+        self._load()
+
+    def on_unmount(self) -> None:
+        if self._comparison:
+            self._comparison.pause()
+
+    def action_step(self, count: int) -> None:
+        if comparison := self._comparison:
+            comparison.pause()
+            self._owed, self._stepping = self._owed + count, True
+            if self._owed and not self._errand.busy:
+                owed, self._owed = self._owed, 0
+                self._sample(lambda: comparison.step(owed))
+
+    def action_run(self) -> None:
+        if (comparison := self._comparison) and self._errand.busy:
+            comparison.pause()
+        elif comparison:
+            self._stepping = False
+            self._sample(lambda: comparison.run(LESSON_SECONDS))
+
+    def action_play(self) -> None:
+        if self.app.session.sound.position is None:
+            self._play()
+        else:
+            self.app.session.sound.stop()
+
+    def action_side(self, side: int) -> None:
+        self.set_focus(self._sides[side])
+        if (place := self.app.session.sound.position) is not None:
+            self._play(self._sides[side], place)
+
+    def action_model(self) -> None:
+        side = self._chosen
+
+        def use(model: str) -> None:
+            self._models[side] = model
+            self._load()
+
+        self.app.run_task(
+            "Listing the models",
+            lambda: describe_models(self.app.session),
+            lambda models: self.app.ask(Choose("Model", models, self._models[side]), use),
+        )
+
+    def action_adopt(self) -> None:
+        if self._comparison:
+            self._comparison.adopt(self._chosen)
+            self.action_close()
+
+    def action_close(self) -> None:
+        self.app.session.sound.stop()
+        self.dismiss()
+
+    def _load(self) -> None:
+        def loaded(comparison: Comparison) -> None:
+            self._comparison = comparison
+            self._draw()
+
+        self.on_unmount()
+        self._comparison = None
+        for side, model in zip(self._sides, self._models, strict=True):
+            side.chain.rest(f"Loading model {model}…")
+        studio, models = self.app.session.studio, self._models.copy()
+        self.app.run_task(
+            "Loading the models",
+            lambda: studio.compare(models),
+            loaded,
+            failed=lambda: self.is_current and self.dismiss(),
+            group="side by side",
+        )
+
+    def _sample(self, work: Callable[[], None]) -> None:
+        def done(_: None) -> None:
+            self._draw()
+            if self._owed:
+                self.action_step(0)
+
+        self._errand.request("Sampling", work, done)
+
+    def _play(self, side: Side | None = None, place: float | None = None) -> None:
+        self._playing = side or self._sides[self._chosen]
+        if self._playing.moment:
+            self.app.session.sound.play(self._playing.moment.melody, place)
+
+    def _draw(self) -> None:
+        if not (self._comparison and self.is_attached):
+            return
+        for side, moment in zip(self._sides, self._comparison.moments, strict=True):
+            if moment is not side.moment:
+                side.show(moment, self._comparison, self._stepping)
+            side.roll.playhead = self.app.session.sound.position if side is self._playing else None
