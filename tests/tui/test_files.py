@@ -104,7 +104,7 @@ def test_essen_by_collection(descant, session):
     assert (str(song.key), song.pitches[:3].tolist(), len(song.phrases)) == (
         "G minor",
         [67, 70, 70],
-        8,
+        9,
     )
 
 

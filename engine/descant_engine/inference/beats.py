@@ -16,7 +16,7 @@ STEPS = 24
 GRIDS = np.array([24, 12, 12, 6, 6, 8, 4, 3])
 NUDGES = np.array([0, -0.5, 0.5, -0.5, 0.5, 0, 0, 0])
 """The positions tried for a note: the nearest on each grid, or the two on either side."""
-DIVISION_COSTS = {1: 0.0, 2: 0.65, 4: 2.6, 3: 3.2, 6: 4.5}
+DIVISION_COSTS = {1: 0.0, 2: 0.5, 4: 2.2, 3: 3.2, 6: 4.5}
 PLACE_COSTS = np.array([DIVISION_COSTS.get(STEPS // gcd(at, STEPS), 6.5) for at in range(STEPS)])
 """How unlikely a note is at each place in the beat."""
 JITTER, RUBATO = 0.12, 0.08
