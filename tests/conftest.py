@@ -101,3 +101,16 @@ def tune():
         )
 
     return make
+
+
+@pytest.fixture(scope="session")
+def chorales(private_folders):
+    with Session() as session:
+        return session.corpora.melodies("chorales")
+
+
+@pytest.fixture(scope="session")
+def reference(shared, private_folders):
+    """The paper's 185 chorale melodies."""
+    with Session() as session:
+        return [each.melody for each in session.melodies.read(shared / "reference/chorales185.csv")]

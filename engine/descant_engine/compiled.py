@@ -12,6 +12,8 @@ from numba import njit
 
 F = TypeVar("F", bound=Callable[..., object])
 
+wide = cast(Callable[[Any], int], np.int64)
+"""Numba compiles a callee afresh for each width of integer, and each literal, that it is given."""
 unsigned: Any = np.uint64
 """An index of this type needs no test for counting from the end."""
 

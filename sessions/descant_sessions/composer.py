@@ -2,18 +2,21 @@
 
 import secrets
 import time
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import count as counting
 from typing import TYPE_CHECKING, Any
 
-from descant_engine.compose.chain import Chain
+from descant_engine.compose.chain import Chain, Mark
+from descant_engine.compose.convergence import Convergence, convergence
+from descant_engine.compose.form import letters_of
 from descant_engine.compose.settings import Settings
+from descant_engine.compose.sketch import continued, invented
 from descant_engine.errors import DescantError
-from descant_engine.model.corpus import CORES
+from descant_engine.model.model import Model
 from descant_engine.model.quotations import Quotation
-from descant_engine.music import Melody
+from descant_engine.music import Key, Melody, Meter
+from descant_engine.progress import Progress
+from descant_engine.threads import together
 
 if TYPE_CHECKING:
     from descant_sessions.session import Session
@@ -30,6 +33,8 @@ class Composition:
     bits_per_note: float
     quotation: Quotation | None
     """The longest passage that is also in the corpus."""
+    origin: dict[str, Any]
+    trace: list[Mark]
 
 
 class Composer:
@@ -52,7 +57,7 @@ class Composer:
         if settings.steer:
             corpus = session.models.entry(model).corpus
             steering = session.studies.steering(base, corpus, settings.steer)
-        return Chain(trained, base, settings, fresh_seed() if seed is None else seed, steering)
+        return Chain(trained, base, settings, fresh_seed(seed), steering)
 
     def compose(
         self,
@@ -63,69 +68,125 @@ class Composer:
         count: int = 1,
         leave_out: Sequence[Melody] = (),
         save: bool = True,
+        called: str | None = None,
     ) -> list[Composition]:
-        """Finished variants of `base`, from seeds that count up from `seed`."""
-        if not 1 <= count <= MAX_COUNT:
-            raise DescantError(f"The count must be from 1 to {MAX_COUNT:,}.")
-        reference, base = base, self._session.melodies.find(base)
-        first = self.chain(base, model, settings, seed, leave_out)
-        done = counting(1)
+        """Finished variants of `base`, from seeds that count up from `seed`.
 
-        def finish(index: int) -> tuple[Composition, dict[str, Any]]:
-            chain = first.sibling(first.seed + index) if index else first
-            self.finish(chain, f"Composing {next(done)} of {count}")
-            return summary(chain), origin(chain, reference)
+        `called` is how the user named a base that has been read already.
+        """
+        melody = self._session.melodies.find(base)
+        first = self.chain(melody, model, settings, seed, leave_out)
+        made = self._finish(first.sibling, first.seed, count, called or base)
+        return self._save(first.model, made) if save else made
 
-        with ThreadPoolExecutor(CORES) as pool:
-            made = list(pool.map(finish, range(count)))
-        if not save:
-            return [composition for composition, _ in made]
-        with self._session.store.write():
-            self._session.models.keep(first.model)
-            return [self._save(composition, source, base) for composition, source in made]
+    def extend(
+        self,
+        melody: str | Melody,
+        bars: int,
+        model: str | None = None,
+        settings: Settings | None = None,
+        seed: int | None = None,
+        count: int = 1,
+    ) -> list[Composition]:
+        """Continue a fragment, in new rhythms and pitches, for `bars` more bars."""
+        fragment = self._session.melodies.find(melody)
+        trained = self._session.models.get(model, [fragment])
+        wishes = replace(_on_new_rhythm(settings), locks=tuple(range(len(fragment))))
 
-    def finish(self, chain: Chain, task: str = "Composing") -> None:
-        """Run a chain to its goal, reporting often enough to be stopped at once."""
-        batch = 1
-        while chain.iteration < chain.goal:
-            self._session.progress(task, chain.iteration, chain.goal)
-            started = time.perf_counter()
-            chain.run(min(batch, chain.goal - chain.iteration))
-            batch = 2 * batch if time.perf_counter() - started < REPORT_SECONDS / 2 else batch
+        def start(seed: int) -> Chain:
+            base = continued(trained, fragment, bars, wishes, seed)
+            return self.chain(base, model, wishes, seed, [fragment])
+
+        return self._save(trained, self._finish(start, fresh_seed(seed), count, melody))
+
+    def invent(
+        self,
+        key: Key,
+        meter: Meter,
+        bars: int,
+        model: str | None = None,
+        settings: Settings | None = None,
+        seed: int | None = None,
+        count: int = 1,
+    ) -> list[Composition]:
+        """Compose from only a key, a metre and a number of bars."""
+        trained, wishes = self._session.models.get(model), _on_new_rhythm(settings)
+
+        def start(seed: int) -> Chain:
+            return self.chain(
+                invented(trained, key, meter, bars, wishes, seed), model, wishes, seed
+            )
+
+        return self._save(trained, self._finish(start, fresh_seed(seed), count, None))
 
     def keep(self, chain: Chain, base: str | None = None) -> Composition:
         """Save a chain's melody as it stands. `base` is how the user named the chain's base."""
-        with self._session.store.write():
-            self._session.models.keep(chain.model)
-            return self._save(summary(chain), origin(chain, base or chain.base), chain.base)
+        return self._save(chain.model, [_composition(chain, base or chain.base)])[0]
 
-    def _save(self, made: Composition, source: dict[str, Any], base: Melody) -> Composition:
-        saved = self._session.store.row("select name from melodies where name = ?", source["base"])
-        melody = self._session.melodies.save(made.melody, source, saved and saved["name"])
-        return replace(made, melody=melody)
+    @staticmethod
+    def convergence(made: Sequence[Composition]) -> Convergence:
+        """Whether the chains behind variants of one base agree."""
+        return convergence([each.trace for each in made])
+
+    def _finish(
+        self, start: Callable[[int], Chain], seed: int, count: int, base: str | Melody | None
+    ) -> list[Composition]:
+        if not 1 <= count <= MAX_COUNT:
+            raise DescantError(f"The count must be from 1 to {MAX_COUNT:,}.")
+        finished = [0]
+
+        def finish(seed: int, report: Progress) -> Composition:
+            chain, batch = start(seed), 1
+            while chain.iteration < chain.goal:
+                report("Composing", finished[0] * chain.goal + chain.iteration, count * chain.goal)
+                started = time.perf_counter()
+                chain.run(min(batch, chain.goal - chain.iteration))
+                # Batches grow only while reports, the chances to cancel, stay frequent.
+                batch *= 2 if time.perf_counter() - started < REPORT_SECONDS / 2 else 1
+            finished[0] += 1
+            return _composition(chain, base)
+
+        return together(finish, range(seed, seed + count), self._session.progress)
+
+    def _save(self, model: Model, made: list[Composition]) -> list[Composition]:
+        session = self._session
+        with session.store.write():
+            session.models.keep(model)
+            row = session.store.row(
+                "select name from melodies where name = ?", made[0].origin["base"]
+            )
+            parent = row["name"] if row else None
+            return [
+                replace(each, melody=session.melodies.save(each.melody, each.origin, parent))
+                for each in made
+            ]
 
 
-def fresh_seed() -> int:
-    """Short enough to read out and type again."""
-    return secrets.randbelow(1_000_000)
+def fresh_seed(given: int | None = None) -> int:
+    """A new seed is short enough to read out and type again."""
+    return secrets.randbelow(1_000_000) if given is None else given
 
 
-def summary(chain: Chain) -> Composition:
-    melody = chain.melody
-    quotation = chain.model.quotations.longest(melody.pitches)
-    bits = chain.prediction.bits_per_note
-    return Composition(melody, chain.seed, chain.acceptance, bits, quotation)
+def _on_new_rhythm(settings: Settings | None) -> Settings:
+    """A new rhythm has no repeats to keep, and no pitches to lock or stay close to."""
+    settings = settings or Settings()
+    form = settings.form if letters_of(settings.form) else "free"
+    return replace(settings, form=form, locks=(), closeness=0)
 
 
-def origin(chain: Chain, base: str | Melody) -> dict[str, Any]:
-    """All that it takes to make the chain's melody again, even if the base is gone."""
-    return {
+def _composition(chain: Chain, base: str | Melody | None) -> Composition:
+    melody, bits = chain.melody, chain.prediction.bits_per_note
+    # All that it takes to make the melody again, even if the base is gone.
+    origin = {
         "model": chain.model.name,
-        "base": base if isinstance(base, str) else base.name,
+        "base": base.name if isinstance(base, Melody) else base,
         "base_pitches": chain.base.pitches.tolist(),
-        "left_out": [melody.name for melody in chain.model.left_out],
+        "left_out": [each.name for each in chain.model.left_out],
         "settings": asdict(replace(chain.settings, iterations=chain.iteration)),
         "seed": chain.seed,
         "acceptance": chain.acceptance,
-        "bits_per_note": chain.prediction.bits_per_note,
+        "bits_per_note": bits,
     }
+    quotation = chain.model.quotations.longest(melody.pitches)
+    trace = [mark._replace(random=None) for mark in chain.trace]
+    return Composition(melody, chain.seed, chain.acceptance, bits, quotation, origin, trace)

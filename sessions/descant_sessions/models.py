@@ -5,18 +5,25 @@ is opened, which is about as quick as reading them would be, and keeps sessions 
 """
 
 import json
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from descant_engine.compose.warm_up import warm_up
 from descant_engine.errors import DescantError, unknown
-from descant_engine.model.evaluation import Evaluation, cross_validate, deal
+from descant_engine.model.evaluation import Evaluation, cross_validate, deal, deal_by_tune
 from descant_engine.model.explanation import Suggestion, suggest
 from descant_engine.model.model import Model
+from descant_engine.model.network import Network
 from descant_engine.model.prediction import Prediction
+from descant_engine.model.selection import POOLS, Selection, select
 from descant_engine.model.systems import DEFAULT, SYSTEMS, System
 from descant_engine.music import Melody
+from descant_sessions import cache
+from descant_sessions.names import check_name
 from descant_sessions.packing import pack, unpack
 from descant_sessions.store import Row
 
@@ -69,11 +76,11 @@ class Models:
     def train(
         self, name: str, corpus: str, system: System | str = DEFAULT, force: bool = False
     ) -> Model:
-        self._check_free(name, force)
+        self.check_free(name, force)
         system = System.of(system) if isinstance(system, str) else system
-        model = Model(system, self._session.corpora.melodies(corpus), name)
+        model = self._model(system, self._session.corpora.melodies(corpus), name)
         with self._store.write() as db:
-            self._check_free(name, force)
+            self.check_free(name, force)
             db.execute("delete from models where name = ?", [name])
             self._insert(model, corpus)
         return model
@@ -87,7 +94,7 @@ class Models:
     def rename(self, name: str, new_name: str) -> None:
         with self._store.write() as db:
             name = self._stored(name)
-            self._check_free(new_name)
+            self.check_free(new_name)
             db.execute("update models set name = ? where name = ?", [new_name, name])
             db.execute(
                 "update melodies set origin = json_set(origin, '$.model', ?)"
@@ -100,13 +107,26 @@ class Models:
             db.execute("delete from models where name = ?", [self._stored(name)])
 
     def evaluate(
-        self, corpus: str, system: System | str = DEFAULT, folds: int = 10, seed: int | None = None
+        self,
+        corpus: str,
+        system: System | str = DEFAULT,
+        folds: int = 10,
+        seed: int | None = None,
+        by_tune: bool = False,
     ) -> Evaluation:
-        """Cross-validate a system on a corpus."""
+        """Cross-validate a system on a corpus. `by_tune` keeps a tune's versions in one fold."""
         system = System.of(system) if isinstance(system, str) else system
         melodies = self._session.corpora.melodies(corpus)
-        dealt = deal(len(melodies), folds, seed)
+        dealt = deal_by_tune(melodies, folds, seed) if by_tune else deal(len(melodies), folds, seed)
+        warm_up(self._session.progress)
         return cross_validate(system, melodies, dealt, self._session.progress)
+
+    def select(self, corpus: str, pool: str = "D", folds: int = 10, **settings: Any) -> Selection:
+        """Stepwise selection from System C's pool, D's, or any list of viewpoints."""
+        system = System.of(viewpoints=POOLS.get(pool.upper(), pool), **settings)
+        melodies = self._session.corpora.melodies(corpus)
+        warm_up(self._session.progress)
+        return select(system, melodies, deal(len(melodies), folds), self._session.progress)
 
     def measure(self, name: str) -> float:
         """Cross-validate a model's system on its own melodies, and store the figure with it."""
@@ -139,9 +159,8 @@ class Models:
             raise DescantError(f"Model {entry.name} is built in.")
         return entry.name
 
-    def _check_free(self, name: str, force: bool = False) -> None:
-        if not name.strip():
-            raise DescantError("A model needs a name.")
+    def check_free(self, name: str, force: bool = False) -> None:
+        check_name(name)
         if not force and self._row(name):
             raise DescantError(
                 f"There is already a model '{name}'. Choose another name, or --force."
@@ -159,13 +178,35 @@ class Models:
 
     def _insert(self, model: Model, corpus: str) -> None:
         row = {"name": model.name, "corpus": corpus, "system": json.dumps(asdict(model.system))}
+        weights = model.network.to_bytes() if model.system.learned else None
         with self._store.write() as db:
-            owner = db.table("models").insert(row).last_pk
+            owner = db.table("models").insert(row | {"weights": weights}).last_pk
             rows = ({"model": owner, **pack(melody)} for melody in model.corpus.notes.melodies)
             db.table("model_melodies").insert_all(rows)
 
     def _load(self, name: str, number: int | None) -> Model:
-        if number is None:
-            return Model(SYSTEMS[name], self._session.corpora.melodies(BUILT_IN_CORPUS))
-        rows = self._store.rows("select * from model_melodies where model = ? order by id", number)
-        return Model(self.entry(name).system, [unpack(row) for row in rows], name)
+        if row := self._row(name):
+            rows = self._store.rows(
+                "select * from model_melodies where model = ? order by id", number
+            )
+            system = System(**json.loads(row["system"]))
+            network = Network.from_bytes(row["weights"]) if system.learned else None
+            return self._model(system, [unpack(each) for each in rows], name, network)
+        system, melodies = SYSTEMS[name], self._session.corpora.melodies(BUILT_IN_CORPUS)
+        if not system.learned:
+            return self._model(system, melodies, name)
+        # Every new session starts on this model, so its weights are trained once for them all.
+        mark = zlib.crc32(repr([*map(pack, melodies)]).encode(), cache.edition("model/*.py"))
+        file = cache.cache_file("models", f"{name}-{mark:08x}.npz")
+        with suppress(OSError, DescantError):
+            network = Network.from_bytes(file.read_bytes())
+            return self._model(system, melodies, name, network)
+        model = self._model(system, melodies, name)
+        cache.keep(file, model.network.to_bytes())
+        return model
+
+    def _model(
+        self, system: System, melodies: Sequence[Melody], name: str, network: Network | None = None
+    ) -> Model:
+        warm_up(self._session.progress)
+        return Model(system, melodies, name, network, self._session.progress)

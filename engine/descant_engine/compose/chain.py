@@ -6,6 +6,7 @@ memory. Every sampler but the random walk leaves that target exactly invariant.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
@@ -13,11 +14,13 @@ import numpy as np
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.compose.plan import make_plan
-from descant_engine.compose.revision import KEEP, UNCHANGED, Draft, offer, pick, revise
+from descant_engine.compose.revision import KEEP, UNCHANGED, Draft, offer, revise
 from descant_engine.compose.settings import Settings
 from descant_engine.compose.step import Outcome, Step
 from descant_engine.errors import DescantError
+from descant_engine.model.blending import pick
 from descant_engine.model.model import Listener, Model
+from descant_engine.model.outline import outline_term
 from descant_engine.model.prediction import Prediction
 from descant_engine.music import Melody
 
@@ -63,6 +66,8 @@ class Chain:
 
         self._steering = steering
         self._wishes = [steering] if steering else []
+        if len(outline := model.network.outline):
+            self._wishes.append(partial(outline_term, outline, model.network.habits, base.key))
         if settings.max_copy:
             excess = self.model.quotations.excess(settings.max_copy)
             self._wishes.append(lambda pitches: -QUOTATION_PENALTY * excess(pitches))

@@ -23,12 +23,12 @@ class Echo(NamedTuple):
 
 
 def find_echoes(melody: Melody) -> list[Echo]:
-    """The melody's repeated and transposed passages: same intervals, rhythm and place in the bar."""
+    """Repeated and transposed passages: the same intervals and rhythm, on a like beat."""
     steps = list(
         zip(np.diff(melody.pitches).tolist(), np.diff(ticks(melody.onsets)).tolist(), strict=True)
     )
     levels = melody.bars.levels(melody.onsets).tolist()
-    # A half-bar apart still feels the same, and a chorale often comes back that way.
+    # A half-bar apart still feels the same, and a phrase often comes back that way.
     keys = [
         (max(levels[note], 2), *steps[note : note + SHORTEST_REPEAT - 1])
         for note in range(len(melody) - SHORTEST_REPEAT + 1)
@@ -59,14 +59,22 @@ def find_echoes(melody: Melody) -> list[Echo]:
     return echoes
 
 
+def letters_of(form: str | None) -> list[str]:
+    """The letters of a form such as `A A' B A`. There are none in `free` or `base`."""
+    if not form or form.strip().lower() in ("free", "base"):
+        return []
+    letters = re.findall(r"[A-Z]['′]*", form.upper())
+    if not letters or re.sub(r"[\s,-]", "", form.upper()) != "".join(letters):
+        raise DescantError(f"'{form}' is not a form. Write free, base, or letters such as AABA.")
+    return letters
+
+
 def marked_echoes(melody: Melody, form: str) -> list[Echo]:
     """The echoes of a form such as `A A B A`, which has a letter for each phrase.
 
     Two phrases in different rhythms share the notes that fall at the same time from their starts.
     """
-    letters, phrases = re.findall(r"[A-Z]['′]*", form.upper()), melody.phrases
-    if re.sub(r"[\s,-]", "", form.upper()) != "".join(letters):
-        raise DescantError(f"'{form}' is not a form. Write free, base, or letters such as AABA.")
+    letters, phrases = letters_of(form), melody.phrases
     if len(letters) != len(phrases):
         raise DescantError(
             f"The form {form} has {len(letters)} phrases, but '{melody.name}' has {len(phrases)}."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Ints
-from descant_engine.compose.form import Echo, find_echoes, marked_echoes
+from descant_engine.compose.form import find_echoes, letters_of, marked_echoes
 from descant_engine.compose.settings import Settings
 from descant_engine.errors import DescantError
 from descant_engine.music import Melody
@@ -22,7 +22,8 @@ class Plan(NamedTuple):
     """Semitones from the leader."""
     free: Bools
     """The notes that are drawn: leaders with more than one pitch to choose from."""
-    temperature: float
+    exponents: Floats
+    """The power of each note's probability in the target: 1 / temperature, or 0."""
 
 
 def make_plan(base: Melody, alphabet: Ints, settings: Settings) -> tuple[Plan, Ints]:
@@ -30,11 +31,12 @@ def make_plan(base: Melody, alphabet: Ints, settings: Settings) -> tuple[Plan, I
     allowed = _allowed(base, alphabet, settings)
     leaders, offsets = np.full(len(base), LEADS), np.zeros(len(base), np.int64)
     form, locks = str(settings.form).strip(), set(settings.locks)
-    marked = form.lower() not in ("free", "base")
-    echoes: list[Echo] = []
-    if form.lower() != "free":
-        echoes = marked_echoes(base, form) if marked else find_echoes(base)
+    marked = bool(letters_of(form))
+    echoes = (
+        marked_echoes(base, form) if marked else find_echoes(base) if form.lower() == "base" else []
+    )
 
+    exponents = np.full(len(base), 1 / settings.temperature)
     for echo in echoes:
         for step in range(echo.length):
             source, note = echo.source + step, echo.start + step
@@ -46,6 +48,10 @@ def make_plan(base: Melody, alphabet: Ints, settings: Settings) -> tuple[Plan, I
             both = allowed[leader] & np.isin(alphabet + offset, alphabet[allowed[note]])
             if both.any():
                 allowed[leader], leaders[note], offsets[note] = both, leader, offset
+                # An exact repeat is scored only where it joins. Scoring the same passage twice
+                # would favour the dullest.
+                if step and not offset and leaders[note - 1] != LEADS:
+                    exponents[note] = 0
             elif marked:
                 raise DescantError(
                     f"The form {form} needs notes {leader + 1} and {note + 1} to match,"
@@ -57,7 +63,7 @@ def make_plan(base: Melody, alphabet: Ints, settings: Settings) -> tuple[Plan, I
     start = alphabet[np.where(allowed, _awkwardness(base, alphabet, settings), np.inf).argmin(1)]
     start = np.where(leaders == LEADS, start, start[leaders] + offsets)
     free = (leaders == LEADS) & (allowed.sum(axis=1) > 1)
-    return Plan(leanings, leaders, offsets, free, float(settings.temperature)), start
+    return Plan(leanings, leaders, offsets, free, exponents), start
 
 
 def _awkwardness(base: Melody, alphabet: Ints, settings: Settings) -> Ints:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from descant_engine.arrays import Floats, Ints
 from descant_engine.compiled import kernel
 from descant_engine.compose.plan import LEADS, Plan
+from descant_engine.model.blending import pick
 from descant_engine.model.ear import Ear, begin, expect, hear
 
 KEEP = -1.0
@@ -25,23 +26,13 @@ def offer(plan: Plan, note: int, log_p: Floats, chances: Floats) -> None:
     """Fill `chances` with the proposal distribution: the model's, tempered and constrained."""
     top, total = -math.inf, 0.0
     for at in range(len(log_p)):
-        chances[at] = log_p[at] / plan.temperature + plan.leanings[note, at]
+        chances[at] = log_p[at] * plan.exponents[note] + plan.leanings[note, at]
         top = max(top, chances[at])
     for at in range(len(log_p)):
         chances[at] = math.exp(chances[at] - top)
         total += chances[at]
     for at in range(len(log_p)):
         chances[at] /= total
-
-
-@kernel
-def pick(chances: Floats, draw: float) -> int:
-    chosen = 0
-    for at in range(len(chances)):
-        if chances[at] > 0 and draw >= 0:
-            chosen = at
-            draw -= chances[at]
-    return chosen
 
 
 @kernel
@@ -92,11 +83,11 @@ def revise(
                 hear(ear, new.pitches, earlier)
             for later in range(note, length):
                 was = _place(alphabet, old.pitches[later])
-                model -= old.log_ps[later, was] / plan.temperature
+                model -= old.log_ps[later, was] * plan.exponents[later]
                 leaning -= plan.leanings[later, was]
 
         now = _place(alphabet, new.pitches[note])
-        model += log_p[now] / plan.temperature
+        model += log_p[now] * plan.exponents[note]
         leaning += plan.leanings[note, now]
         # Past the passage every term is a log probability or a penalty, so the sum only falls.
         if note + 1 >= stop and model + leaning + proposal < floor:

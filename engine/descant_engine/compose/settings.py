@@ -52,7 +52,8 @@ class Settings:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()})
+        tuples = {name: tuple(value) for name, value in stored.items() if isinstance(value, list)}
+        return cls(**stored | tuples)
 
     def for_system(self, learned: bool) -> Self:
         """Fill the gaps: with the paper's procedure, or with System E's."""

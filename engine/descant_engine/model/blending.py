@@ -66,3 +66,14 @@ def combine(
     for memory in range(2):
         half_doubts[memory] = blend(views[memory], doubts[memory], biases[0], halves[memory])
     blend(halves, half_doubts, biases[1], log_p)
+
+
+@kernel
+def pick(chances: Floats, draw: float) -> int:
+    """The outcome that a uniform draw falls on."""
+    chosen = 0
+    for at in range(len(chances)):
+        if chances[at] > 0 and draw >= 0:
+            chosen = at
+            draw -= chances[at]
+    return chosen

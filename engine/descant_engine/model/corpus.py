@@ -1,9 +1,6 @@
 """A corpus read through a system's viewpoints, and the long-term memories made from it."""
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -11,16 +8,21 @@ import numpy as np
 from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
 from descant_engine.model import ppm
-from descant_engine.model.ear import Ear, listen, new_ear, study
+from descant_engine.model.ear import AS_WRITTEN, Ear, Workings, listen, new_ear, study
+from descant_engine.model.facts import gather
+from descant_engine.model.network import Network
 from descant_engine.model.notes import Notes
 from descant_engine.model.ppm import Memory
 from descant_engine.model.reading import Vocabulary
 from descant_engine.model.systems import System
 from descant_engine.model.viewpoints import Register
 from descant_engine.music import Melody
+from descant_engine.progress import Progress, silently
+from descant_engine.threads import together
 
 T = TypeVar("T")
-CORES = os.cpu_count() or 1
+Half = tuple[Memory, Sequence[Ints], Sequence[Ints]]
+"""A memory, the folds to test, and the folds that it has yet to learn."""
 
 
 class Corpus:
@@ -35,6 +37,7 @@ class Corpus:
         no_pitches = np.empty(0, np.int64)
         self.vocabulary = Vocabulary(system.links, system.rhythm == "known", register, no_pitches)
         self.reading = self.vocabulary.read(notes)
+        self.facts = gather(notes, system)
         self.spans = np.stack([notes.bounds[:-1], notes.bounds[1:]], axis=1)
 
     def size(self, melodies: Ints) -> int:
@@ -42,7 +45,9 @@ class Corpus:
 
     def indices(self, melodies: Ints) -> Ints:
         """The indices of these melodies' notes."""
-        return np.concatenate([np.arange(*span) for span in self.spans[melodies].tolist()])
+        starts, lengths = self.spans[melodies, 0], np.diff(self.spans[melodies])[:, 0]
+        skipped = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+        return np.asarray(np.arange(len(skipped)) + skipped)
 
     @property
     def room(self) -> int:
@@ -51,8 +56,7 @@ class Corpus:
 
     def memory_of(self, melodies: Ints) -> Memory:
         memory = self.blank_memory()
-        with ThreadPoolExecutor(CORES) as pool:
-            list(pool.map(partial(self.teach, memory, melodies), range(len(self.reading.parts))))
+        together(lambda link, _: self.teach(memory, melodies, link), range(len(self.reading.parts)))
         return memory
 
     def blank_memory(self, like: Memory | None = None) -> Memory:
@@ -61,30 +65,66 @@ class Corpus:
     def teach(self, memory: Memory, melodies: Ints, link: int) -> None:
         study(self.reading, link, memory, self.notes.pitch, self.spans[melodies])
 
-    def listen(self, memory: Memory, melodies: Ints, keep: bool = False) -> tuple[Floats, Ear]:
+    def listen(
+        self, memory: Memory, melodies: Ints, network: Network, keep: bool = False
+    ) -> tuple[Floats, Workings]:
         """The distribution at each note of these melodies. With `+`, the memory learns them."""
-        size, longest = self.size(melodies), int(np.diff(self.spans).max())
-        learns = self.system.memory.endswith("+")
-        ear = new_ear(self.system, self.reading, memory, longest, learns, size if keep else 1)
+        size = self.size(melodies)
+        ear = self._ear(memory, network, self.system.memory.endswith("+"), size if keep else 1)
         log_ps = np.empty((size, len(self.reading.alphabet)))
-        listen(ear, self.notes.pitch, self.spans[melodies], log_ps)
-        return log_ps, ear
+        listen(ear, self.notes.pitch, self.spans[melodies], log_ps, AS_WRITTEN)
+        return log_ps, ear.workings
 
-    def holding_out(self, folds: Sequence[Ints], test: Callable[[Memory, Ints], T]) -> list[T]:
-        """For each fold, call `test` with a memory of all the other folds.
+    def walk(
+        self,
+        memory: Memory,
+        melodies: Ints,
+        network: Network,
+        pitches: Ints,
+        random: np.random.Generator,
+    ) -> None:
+        """Replace these melodies' notes in `pitches` with a random walk on their rhythms."""
+        draws = random.random(self.size(melodies))
+        log_ps = np.empty((len(draws), len(self.reading.alphabet)))
+        listen(self._ear(memory, network, False, 1), pitches, self.spans[melodies], log_ps, draws)
+
+    def _ear(self, memory: Memory, network: Network, learns: bool, kept: int) -> Ear:
+        longest = int(np.diff(self.spans).max())
+        return new_ear(
+            self.system, self.reading, self.facts, memory, network, longest, learns, kept
+        )
+
+    def holding_out(
+        self,
+        folds: Sequence[Ints],
+        test: Callable[[Memory, Ints, Progress], T],
+        also: Ints | None = None,
+        task: str = "",
+        progress: Progress = silently,
+    ) -> list[T]:
+        """For each fold, call `test` with a memory of all the other folds, and of `also`.
 
         Halving shares the learning: each melody is learnt log k times, not k times.
         """
+        done: list[T] = []
 
-        def descend(memory: Memory, folds: Sequence[Ints], others: Sequence[Ints]) -> list[T]:
-            for link in range(len(self.reading.parts)):
+        def descend(half: Half, report: Progress) -> list[T]:
+            memory, folds, others = half
+            for link in range(len(self.reading.parts) if others else 0):
                 self.teach(memory, np.concatenate(others), link)
-            if len(folds) == 1:
-                return [test(memory, folds[0])]
-            left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
-            return descend(self.blank_memory(memory), left, right) + descend(memory, right, left)
+            if len(folds) > 1:
+                return [
+                    result for each in halves(memory, folds) for result in descend(each, report)
+                ]
+            # Whatever the test reports, the news is the folds done; but each report can cancel.
+            report(task, len(done), total)
+            done.append(result := test(memory, folds[0], lambda *_: report(task, len(done), total)))
+            return [result]
 
-        left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
-        with ThreadPoolExecutor(1) as pool:
-            second = pool.submit(descend, self.blank_memory(), right, left)
-            return descend(self.blank_memory(), left, right) + second.result()
+        def halves(memory: Memory, folds: Sequence[Ints]) -> list[Half]:
+            left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
+            return [(self.blank_memory(memory), left, right), (memory, right, left)]
+
+        total, memory = len(folds), self.blank_memory() if also is None else self.memory_of(also)
+        jobs = halves(memory, folds) if total > 1 else [(memory, folds, ())]
+        return [result for half in together(descend, jobs, progress) for result in half]

@@ -1,6 +1,7 @@
 """Cross-validation. Alphabets come from the whole corpus; nothing else crosses a fold."""
 
 import time
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,10 +10,12 @@ import numpy as np
 from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
 from descant_engine.model.corpus import Corpus
+from descant_engine.model.learning import train_network
+from descant_engine.model.network import untrained
 from descant_engine.model.ppm import Memory
 from descant_engine.model.prediction import bits_of
 from descant_engine.model.systems import System
-from descant_engine.music import Melody
+from descant_engine.music import Melody, ticks
 from descant_engine.progress import Progress, silently
 
 
@@ -49,15 +52,45 @@ def cross_validate(
     started = time.perf_counter()
     corpus = Corpus(system, melodies)
     bits = np.empty(len(corpus.notes))
-    done = iter(range(1, len(folds) + 1))
 
-    def test(memory: Memory, fold: Ints) -> None:
-        log_ps, _ = corpus.listen(memory, fold)
+    def test(memory: Memory, fold: Ints, report: Progress) -> None:
+        network = untrained()
+        if system.learned:
+            network = train_network(corpus, np.setdiff1d(np.concatenate(folds), fold), report)
+        log_ps, _ = corpus.listen(memory, fold, network)
         notes = corpus.indices(fold)
         bits[notes] = bits_of(log_ps, corpus.reading.alphabet, corpus.notes.pitch[notes])
-        progress("Cross-validating", next(done), len(folds))
 
-    corpus.holding_out(folds, test)
+    corpus.holding_out(folds, test, task="Cross-validating", progress=progress)
     each = zip(melodies, np.split(bits, corpus.notes.bounds[1:-1]), strict=True)
     by_name = {melody.name: part for melody, part in each}
     return Evaluation(system, by_name, time.perf_counter() - started)
+
+
+def tune_families(melodies: Sequence[Melody]) -> Ints:
+    """For each melody, the first melody of the same tune, however it is ornamented or transposed.
+
+    Two are the same tune when they share a third of their runs of seven moves from beat to beat.
+    """
+    runs = []
+    for melody in melodies:
+        on_beat = ticks(melody.onsets) % ticks(melody.meter.beat) == 0
+        moves = [move for move in np.diff(melody.pitches[on_beat]).tolist() if move]
+        runs.append({tuple(moves[at : at + 7]) for at in range(len(moves) - 6)})
+    families, holders = np.arange(len(melodies)), defaultdict[object, list[int]](list)
+    for index, own in enumerate(runs):
+        for other, shared in Counter(other for run in own for other in holders[run]).items():
+            if 3 * shared >= max(len(own), len(runs[other])):
+                joined = families[[index, other]]
+                families[np.isin(families, joined)] = joined.min()
+        for run in own:
+            holders[run].append(index)
+    return families
+
+
+def deal_by_tune(
+    melodies: Sequence[Melody], folds: int = 10, seed: int | None = None
+) -> list[Ints]:
+    """Like `deal`, with every version of a tune in one fold."""
+    tunes, families = np.unique(tune_families(melodies), return_inverse=True)
+    return [np.flatnonzero(np.isin(families, fold)) for fold in deal(len(tunes), folds, seed)]

@@ -3,20 +3,25 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from descant_engine.arrays import Floats
 from descant_engine.errors import DescantError
 from descant_engine.model.blending import SILENT
-from descant_engine.model.ear import LONG, listen
+from descant_engine.model.ear import AS_WRITTEN, LONG, listen
 from descant_engine.model.model import Listener, Model
 from descant_engine.model.ppm import ROOT
-from descant_engine.model.reading import UNISON
 from descant_engine.music import Melody
 
 ENOUGH_PASSAGES = 12
-DEGREES = "tonic,flat second,second,minor third,third,fourth,sharp fourth,fifth,minor sixth,sixth,flat seventh,leading note".split(",")  # fmt: skip
-LEAPS = "repeat,step,step,third,third,fourth,tritone,fifth,sixth,sixth,seventh,seventh,octave".split(",")  # fmt: skip
+# fmt: off
+DEGREES = ("tonic", "flat second", "second", "minor third", "third", "fourth", "sharp fourth",
+           "fifth", "minor sixth", "sixth", "flat seventh", "leading note")
+MOVES = ("repeat", "step", "step", "third", "third", "fourth", "tritone", "fifth", "sixth",
+         "sixth", "seventh", "seventh", "octave")
+# fmt: on
 
 
 @dataclass(frozen=True)
@@ -50,55 +55,56 @@ def _suggestion(listener: Listener, note: int) -> Suggestion:
         raise DescantError(f"There is no note {note + 1}: '{melody.name}' has {len(melody)}.")
     ear, pitches = listener.ear, melody.pitches + listener.shift
     log_ps = np.empty((note + 1, len(listener.alphabet)))
-    listen(ear, pitches, np.array([[0, note]]), log_ps)
+    listen(ear, pitches, np.array([[0, note]]), log_ps, AS_WRITTEN)
     states = ear.contexts[LONG].copy()
-    listen(ear, pitches, np.array([[0, note + 1]]), log_ps)
+    listen(ear, pitches, np.array([[0, note + 1]]), log_ps, AS_WRITTEN)
 
-    # Quote the viewpoint that comes closest to the model's final opinion.
+    # Quote the viewpoint whose counts come closest to the model's final opinion.
     chances = np.exp(log_ps[note])
-    agreement = np.where(ear.doubts[0, LONG] == SILENT, -np.inf, ear.views[0, LONG] @ chances)
-    link = int(agreement.argmax())
-    counts, order = _passages(listener, link, note, states[link])
-    heard = np.isfinite(agreement[link]) and any(counts)
+    defined = np.flatnonzero(ear.workings.doubts[0, LONG] != SILENT).tolist()
+    found = [_passages(listener, link, states[link]) for link in defined]
+    passages = max(found, key=lambda each: chances @ each.log_shares, default=None)
 
     alternatives = []
     for at in np.argsort(-chances, kind="stable"):
-        pitch, why = int(listener.alphabet[at]), _move(melody, note, int(listener.alphabet[at]))
-        if heard:
-            share = "as in" if counts[at] else "unlike all"
-            why += (
-                f", {share} {f'{counts[at]} of ' if counts[at] else ''}{counts[-1]} like passages"
-            )
+        why = _move(melody, note, pitch := int(listener.alphabet[at]))
+        if passages and passages.total:
+            why += f", as in {passages.counts[at] or 'none'} of {passages.total} like passages"
         alternatives.append(Alternative(pitch, float(chances[at]), why + "."))
     written = next(each for each in alternatives if each.pitch == melody.pitches[note])
-    way = " and ".join(part.gloss for part in model.system.links[link])
-    after = f"share the last {order} notes" if order > 1 else "share the last note"
-    context = f"Like passages {after if order else 'are all notes of the corpus'}, heard as {way}."
-    return Suggestion(note, written, alternatives, context if heard else "No like passages.")
+    if not passages or not passages.total:
+        return Suggestion(note, written, alternatives, "The corpus has no like passages.")
+    way = " and ".join(part.gloss for part in model.system.links[passages.link])
+    shared = ("are every note", "share the last note", f"share the last {passages.order} notes")
+    context = f"Like passages {shared[min(passages.order, 2)]}, heard as {way}."
+    return Suggestion(note, written, alternatives, context)
 
 
-def _passages(listener: Listener, link: int, note: int, state: int) -> tuple[list[int], int]:
-    """From the longest context with enough passages: each pitch's count, the total, the order."""
-    reading, memory = listener.ear.reading, listener.ear.long
-    pitches = listener.melody.pitches + listener.shift
-    stems = np.zeros(len(reading.alphabet), np.int64)
-    for digits, row in zip(reading.stems[link], reading.parts[link], strict=True):
-        if row >= 0:
-            back = max(reading.back[row, note], 0)
-            reference = pitches[note - back] if back else reading.origins[row, note]
-            stems += digits[UNISON + reading.alphabet - reference]
-    states, edges = memory.states[link], memory.edges[link]
-    offered = reading.offered[reading.menus[link, note]]
+class _Passages(NamedTuple):
+    link: int
+    order: int
+    total: int
+    counts: list[int]
+    """For each pitch of the alphabet."""
+    log_shares: Floats
+
+
+def _passages(listener: Listener, link: int, state: int) -> _Passages:
+    """How the longest context with enough passages went on. The ear has just heard the note."""
+    ear = listener.ear
+    states, edges, stems = ear.long.states[link], ear.long.edges[link], ear.layout.stems[link].tolist()
     while True:
         counts: Counter[int] = Counter()
         first, choices = states[state]["first"], states[state]["choices"]
-        for stem, tail, target in edges[first : first + choices].tolist():
-            if stem in stems and offered[tail]:
+        for stem, _, target in edges[first : first + choices].tolist():
+            if stem in stems:
                 counts[stem] += int(states[target]["count"])
         if state == ROOT or counts.total() >= ENOUGH_PASSAGES:
-            order = 0 if state == ROOT else int(states[states[state]["link"]]["order"]) + 1
-            return [*(counts[stem] for stem in stems), counts.total()], order
+            break
         state = states[state]["link"]
+    order = 0 if state == ROOT else int(states[states[state]["link"]]["order"]) + 1
+    shares = np.array([counts[stem] / stems.count(stem) + 0.2 for stem in stems])
+    return _Passages(link, order, counts.total(), [counts[stem] for stem in stems], np.log(shares / shares.sum()))
 
 
 def _move(melody: Melody, note: int, pitch: int) -> str:
@@ -108,6 +114,6 @@ def _move(melody: Melody, note: int, pitch: int) -> str:
     semitones = pitch - int(melody.pitches[note - 1])
     if semitones == 0:
         return f"The {degree} again"
-    leap = LEAPS[abs(semitones)] if abs(semitones) <= 12 else "leap of over an octave"
+    leap = MOVES[abs(semitones)] if abs(semitones) <= 12 else "leap of over an octave"
     article = "An" if leap == "octave" else "A"
     return f"{article} {leap} {'up' if semitones > 0 else 'down'} to the {degree}"

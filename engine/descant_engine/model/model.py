@@ -11,23 +11,45 @@ from descant_engine.arrays import Ints
 from descant_engine.errors import DescantError
 from descant_engine.model import ppm
 from descant_engine.model.corpus import Corpus
-from descant_engine.model.ear import listen, new_ear
+from descant_engine.model.cues import cue_sizes
+from descant_engine.model.ear import AS_WRITTEN, listen, new_ear
+from descant_engine.model.facts import gather
+from descant_engine.model.habits import HABITS
+from descant_engine.model.learning import train_network, with_outline
+from descant_engine.model.network import DAMAGED, Network, untrained
 from descant_engine.model.notes import Notes
+from descant_engine.model.outline import OUTLINE
 from descant_engine.model.ppm import Memory
 from descant_engine.model.prediction import Prediction
 from descant_engine.model.quotations import Quotations
 from descant_engine.model.systems import System
 from descant_engine.music import Key, Melody, ticks
+from descant_engine.progress import Progress, silently
 
 MAX_NOTES = 20_000
 
 
 class Model:
-    def __init__(self, system: System, melodies: Sequence[Melody], name: str = "") -> None:
+    """A learned system trains its network here, unless it is given one."""
+
+    def __init__(
+        self,
+        system: System,
+        melodies: Sequence[Melody],
+        name: str = "",
+        network: Network | None = None,
+        progress: Progress = silently,
+    ) -> None:
         self.system, self.name = system, name or system.name
         self.corpus = Corpus(system, melodies)
         self.known = np.arange(len(melodies))
         """The melodies in the long-term memory."""
+        if system.learned and not network:
+            network = train_network(self.corpus, self.known, progress)
+            network = with_outline(network, self.corpus, self.known, progress)
+        if network:
+            _check(network, system)
+        self.network = network or untrained()
 
     @property
     def melodies(self) -> list[Melody]:
@@ -36,7 +58,7 @@ class Model:
     @property
     def left_out(self) -> list[Melody]:
         melodies = self.corpus.notes.melodies
-        return [melodies[index] for index in np.setdiff1d(range(len(melodies)), self.known)]
+        return [melodies[index] for index in np.setdiff1d(range(len(melodies)), self.known).tolist()]
 
     @cached_property
     def memory(self) -> Memory:
@@ -96,7 +118,6 @@ class Listener:
         *,
         transposes: bool = True,
         learns: bool = False,
-        keeps_views: bool = False,
     ) -> None:
         if len(melody) > MAX_NOTES:
             raise DescantError(f"'{melody.name}' has over {MAX_NOTES:,} notes. Take it in parts.")
@@ -115,14 +136,24 @@ class Listener:
         memory = model.memory
         if learns:
             memory = ppm.new_memory(len(memory.sizes), model.corpus.room + len(melody) + 1, memory)
-        kept = len(melody) if keeps_views else 1
-        self.ear = new_ear(model.system, reading, memory, len(melody), learns, kept)
+        system, facts = model.system, gather(notes, model.system)
+        self.ear = new_ear(system, reading, facts, memory, model.network, len(melody), learns)
 
     def predict(self, pitches: Ints | None = None) -> Prediction:
         melody = self.melody if pitches is None else self.melody.with_pitches(pitches)
         log_ps = np.empty((len(melody), len(self.alphabet)))
-        listen(self.ear, melody.pitches + self.shift, np.array([[0, len(melody)]]), log_ps)
+        listen(
+            self.ear, melody.pitches + self.shift, np.array([[0, len(melody)]]), log_ps, AS_WRITTEN
+        )
         return Prediction(melody, self.alphabet, log_ps)
+
+
+def _check(network: Network, system: System) -> None:
+    """Compiled code does not check its indices, and weights may come from a stranger's file."""
+    (scene, cues), units = cue_sizes(len(system.links)), network.to_score.size
+    shapes = [(scene, units), (cues, units), (units,), (cues,), (), HABITS, (OUTLINE,)]
+    if [np.shape(each) for each in network] != shapes:
+        raise DescantError(DAMAGED)
 
 
 def _best_shift(model: Model, melody: Melody, wanted: Sequence[int]) -> int:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from descant_engine.arrays import Bools, Ints
-from descant_engine.music import TICKS, Melody, ticks
+from descant_engine.music import Melody, ticks
 
 
 class Notes:
@@ -43,23 +43,47 @@ class Notes:
 
     @cached_property
     def _metre(self) -> Ints:
-        metres = [meter for melody in self.melodies for _, meter in melody.bars.changes]
+        """At each note: when its metre began, and the lengths of its bar, pulse and beat."""
+        changes = [change for melody in self.melodies for change in melody.bars.changes]
         firsts = np.cumsum([0] + [len(melody.bars.changes) for melody in self.melodies])
         which = self.spread(firsts[:-1])
-        for m in np.flatnonzero(np.diff(firsts) > 1):
+        for m in np.flatnonzero(np.diff(firsts) > 1).tolist():
             melody = self.melodies[m]
             which[self.bounds[m] : self.bounds[m + 1]] += melody.bars.sections(melody.onsets)
-        return np.array([(meter.beats, 4 * TICKS // meter.unit) for meter in metres])[which].T
-
-    @property
-    def beat(self) -> Ints:
-        return np.asarray(self._metre[1])
+        return ticks([(since, meter.bar, meter.pulse, meter.beat) for since, meter in changes]).T[
+            :, which
+        ]
 
     @property
     def bar(self) -> Ints:
-        return np.asarray(self._metre[0] * self.beat)
+        return np.asarray(self._metre[1])
+
+    @property
+    def beat(self) -> Ints:
+        return np.asarray(self._metre[3])
 
     @cached_property
     def in_bar(self) -> Ints:
         """As in IDyOM, bars are counted from time 0 even after a change of metre."""
         return self.onset % self.bar
+
+    def accents(self, onsets: Ints) -> Ints:
+        """0 on a downbeat, 1 in mid-bar, 2 on another pulse, 3 on a half, 4 finer, 5 upbeat."""
+        since, bar, pulse, beat = self._metre
+        place = (onsets - since) % bar
+        division = np.where(pulse > beat, beat, beat // 2)
+        on_pulse = place % pulse == 0
+        cases = [
+            place == 0,
+            place + pulse == bar,
+            on_pulse & (2 * place == bar),
+            on_pulse,
+            place % division == 0,
+        ]
+        return np.select(cases, [0, 5, 1, 2, 3], 4)
+
+    @cached_property
+    def cadence(self) -> Ints:
+        """The index of the last note of each note's phrase."""
+        last = np.roll(self.starts_phrase, -1)
+        return np.minimum.accumulate(np.where(last, self.index, len(self))[::-1])[::-1]

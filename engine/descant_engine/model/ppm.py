@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from descant_engine.arrays import Bools, Floats, Int32s, Ints
-from descant_engine.compiled import kernel, unsigned
+from descant_engine.compiled import kernel, unsigned, wide
 
 Records = NDArray[Any]
 
@@ -25,7 +25,9 @@ A, B, C, D, X = range(5)
 
 # A state's edges are `choices` in a row from `first`. `count` is how often its contexts occur,
 # and `variety` after how many different symbols.
-STATE = np.dtype([(name, "i4") for name in ("link", "order", "first", "choices", "count", "variety")])
+STATE = np.dtype(
+    [(name, "i4") for name in ("link", "order", "first", "choices", "count", "variety")]
+)
 EDGE = np.dtype([(name, "i4") for name in ("stem", "tail", "target")])
 
 
@@ -82,7 +84,7 @@ def forget(memory: Memory) -> None:
     for automaton in range(len(memory.sizes)):
         size = memory.sizes[automaton]
         size[0] = size[1] = 0
-        _add_state(memory.states[automaton], size, np.int64(0))
+        _add_state(memory.states[automaton], size, wide(0))
 
 
 @kernel
@@ -91,7 +93,7 @@ def _add_state(states: Records, size: Ints, order: int) -> int:
     state.link, state.order, state.variety = NONE, order, 1
     state.first = state.choices = state.count = 0
     size[0] += 1
-    return size[0] - 1
+    return wide(size[0] - 1)
 
 
 @kernel
@@ -120,7 +122,7 @@ def follow(states: Records, edges: Records, state: int, stem: int, tail: int) ->
     while state != NONE:
         edge = _find(edges, states[state], stem, tail)
         if edge != NONE:
-            return edges[edge].target
+            return wide(edges[edge].target)
         state = states[state].link
     return ROOT
 
@@ -157,14 +159,14 @@ def learn(states: Records, edges: Records, size: Ints, state: int, stem: int, ta
 @kernel
 def _split(states: Records, edges: Records, size: Ints, source: int, edge: int) -> int:
     """The state whose longest context is the source's plus the edge's symbol, made if need be."""
-    stem, tail = np.int64(edges[edge].stem), np.int64(edges[edge].tail)
-    old, order = np.int64(edges[edge].target), states[source].order + 1
+    stem, tail = wide(edges[edge].stem), wide(edges[edge].tail)
+    old, order = wide(edges[edge].target), states[source].order + 1
     if states[old].order == order:
         return old
     new = _add_state(states, size, order)
     states[new] = states[old]
     states[new].order, states[new].variety, states[old].link = order, 1, new
-    _move_edges(edges, size, states[new], np.int64(states[new].choices))
+    _move_edges(edges, size, states[new], wide(states[new].choices))
     while edges[edge].target == old:
         edges[edge].target = new
         source = states[source].link

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Int32s, Ints
-from descant_engine.compiled import kernel
+from descant_engine.compiled import kernel, wide
 from descant_engine.errors import DescantError
 from descant_engine.model.notes import Notes
 from descant_engine.model.viewpoints import Link, OfPitch, OfRhythm, Register, link_name
@@ -168,7 +168,7 @@ def _distinct(columns: list[Floats], length: int) -> tuple[list[tuple[float, ...
 def reference(reading: Reading, row: int, pitches: Ints, note: int) -> int:
     """The pitch that a viewpoint measures this note from."""
     back = reading.back[row, note]
-    return pitches[note - back] if back else reading.origins[row, note]
+    return wide(pitches[note - back] if back else reading.origins[row, note])
 
 
 @kernel

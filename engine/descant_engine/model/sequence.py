@@ -3,10 +3,11 @@
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Int32s, Ints
-from descant_engine.compiled import compiled
+from descant_engine.compiled import compiled, wide
 from descant_engine.model import ppm
 from descant_engine.model.ppm import ROOT, Memory, Smoothing, Tally
 
+LONG_TERM = Smoothing(ppm.C, False, ppm.UNBOUNDED)
 SHORT_TERM = Smoothing(ppm.X, True, ppm.UNBOUNDED)
 
 
@@ -22,10 +23,12 @@ def _short_term_bits(
     memory: Memory, tally: Tally, slots: Int32s, tails: Bools, stems: Ints, smoothing: Smoothing
 ) -> Floats:
     states, edges, size = memory.states[0], memory.edges[0], memory.sizes[0]
-    bits, mass, state = np.empty(len(stems)), np.empty(len(slots)), np.int64(ROOT)
+    bits, mass, state = np.empty(len(stems)), np.empty(len(slots)), wide(ROOT)
     for at, stem in enumerate(stems):
         mass[:] = 0
-        floor = ppm.predict(states, edges, state, smoothing, slots, tails, len(mass) - 1, tally, mass)
+        floor = ppm.predict(
+            states, edges, state, smoothing, slots, tails, len(mass) - 1, tally, mass
+        )
         bits[at] = np.log2((mass.sum() + floor * (len(mass) - 1)) / (mass[stem] + floor))
-        state = ppm.learn(states, edges, size, state, stem, np.int64(0))
+        state = ppm.learn(states, edges, size, state, stem, wide(0))
     return bits

@@ -77,5 +77,15 @@ SYSTEMS = {
         " Thread1stInPhrase ScaleDegree*LastInPhrase Interval*DurRatio Interval*InScale"
         " ScaleDegree*Duration Int1stInPhrase",
     ),
+    "E": System(
+        "E",
+        "Interval*Duration ScaleDegree*Mode ScaleDegree*Int1stInPiece Pitch*Duration"
+        " Thread1stInPhrase ScaleDegree*LastInPhrase Interval*DurRatio Interval*InScale"
+        " ScaleDegree*Duration Int1stInPhrase ScaleDegree*Interval*Mode ThreadTactus"
+        " ScaleDegree*Mode*Accent Interval*Accent Pitch",
+        memory="both",
+        rhythm="known",
+        learned=True,
+    ),
 }
-DEFAULT = "D"
+DEFAULT = "E"

@@ -64,7 +64,7 @@ def _threaded(marked: Callable[[Notes], Bools]) -> Callable[[Notes], Ints]:
 
 def _tessitura(pitches: Ints, register: Register) -> ArrayLike:
     offsets = pitches - register.centre
-    return np.sign(offsets) * (abs(offsets) > register.spread)
+    return np.where(abs(offsets) > register.spread, np.sign(offsets), 0)
 
 
 # fmt: off
@@ -106,10 +106,11 @@ VIEWPOINTS: tuple[Viewpoint, ...] = (
     OfRhythm("1stInBar", "fib", "being on the downbeat", lambda n: n.in_bar == 0),
     OfRhythm("1stInPhrase", "fiph", "opening a phrase", lambda n: n.starts_phrase),
     OfRhythm("LastInPhrase", "liph", "ending a phrase", lambda n: n.ends_phrase),
+    OfRhythm("Accent", "", "metrical accent", lambda n: n.accents(n.onset)),
 )
 # fmt: on
 
-_NAMES = {name: each for each in VIEWPOINTS for name in (each.name, each.idyom)}
+_NAMES = {name: each for each in VIEWPOINTS for name in (each.name, each.idyom) if name}
 _FOLDED = {name.casefold(): each for name, each in _NAMES.items()}
 
 

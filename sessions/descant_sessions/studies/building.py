@@ -11,12 +11,12 @@ import numpy as np
 from descant_engine.compose.chain import Chain
 from descant_engine.compose.settings import Settings
 from descant_engine.errors import DescantError
-from descant_engine.model.corpus import CORES
 from descant_engine.model.model import Model
 from descant_engine.model.systems import SYSTEMS
 from descant_engine.music import Melody
 from descant_engine.study.protocol import Stimulus
 from descant_engine.study.ratings import ORIGINAL, is_original
+from descant_engine.threads import CORES
 
 if TYPE_CHECKING:
     from descant_sessions.session import Session

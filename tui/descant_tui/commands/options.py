@@ -28,7 +28,9 @@ def one_of(*choices: str) -> "click.Choice[str]":
 model_option = click.option(
     "--model", metavar="MODEL", help="A trained model, or A to E on the chorales.  [default: E]"
 )
-corpus_option = click.option("--corpus", metavar="CORPUS", default="chorales", help="What to learn.")
+corpus_option = click.option(
+    "--corpus", metavar="CORPUS", default="chorales", help="What to learn."
+)
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**62), help="The same seed gives the same result."
 )
@@ -53,7 +55,9 @@ memory_options = bundle(
 )
 system_options = bundle(
     click.option("--system", metavar="A..E", help="The paper's A to D, or E.  [default: E]"),
-    click.option("--viewpoints", help="Instead of a system: a list such as 'Pitch Interval*Duration'."),
+    click.option(
+        "--viewpoints", help="Instead of a system: a list such as 'Pitch Interval*Duration'."
+    ),
     memory_options,
 )
 

@@ -1,0 +1,215 @@
+"""Each sampler, against its target worked out by enumeration."""
+
+import itertools
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import chisquare
+
+from descant_engine.compose.chain import Chain
+from descant_engine.compose.convergence import convergence
+from descant_engine.compose.form import Echo, find_echoes
+from descant_engine.compose.settings import Settings, parse_compass, parse_notes
+from descant_engine.compose.sketch import continued, invented
+from descant_engine.errors import DescantError
+from descant_engine.model.model import Model
+from descant_engine.model.outline import outline_term
+from descant_engine.model.systems import System
+from descant_engine.music import Key, Meter
+
+PITCHES = 60, 62, 64
+
+
+@pytest.fixture(scope="module")
+def small(tune):
+    corpus = [tune(t) for t in ("C4 D4 E4 D4 C4", "E4 D4:2 C4 C4 D4 E4", "C4 E4 D4 D4 C4 E4 C4")]
+    return {name: Model(System.of(name, memory="both"), corpus) for name in "DE"}
+
+
+@pytest.fixture(scope="module")
+def model(chorales):
+    return Model(System.of("D"), chorales)
+
+
+def assert_matches(samples, weights):
+    """A seeded chi-squared test, with the rare melodies pooled."""
+    counts = Counter(map(tuple, samples))
+    assert set(counts) <= set(weights)
+    expected = np.array(list(weights.values())) * len(samples) / sum(weights.values())
+    seen, rare = np.array([counts[melody] for melody in weights]), expected < 8
+    pooled = [np.append(each[~rare], each[rare].sum() + 1e-9) for each in (seen, expected)]
+    assert (~rare).sum() >= 5
+    assert chisquare(*pooled).pvalue > 0.001
+
+
+def draw(chain, gap, count=1200):
+    for _ in range(count):
+        chain.run(gap)
+        yield chain.melody.pitches.tolist()
+
+
+@pytest.mark.parametrize(("sampler", "gap"), [("metropolis", 40), ("block", 15), ("gibbs", 10)])
+@pytest.mark.parametrize("name", "DE")
+def test_samples_match_the_target_around_a_locked_note(small, tune, name, sampler, gap):
+    model, base = small[name], tune("E4 C4 D4 E4")
+    weights = {}
+    for a, b, d in itertools.product(PITCHES, repeat=3):
+        melody = base.with_pitches([a, b, 62, d])
+        weights[a, b, 62, d] = model.predict(melody).probabilities.prod()
+        if name == "E":
+            network = model.network
+            term = outline_term(network.outline, network.habits, base.key, melody.pitches)
+            weights[a, b, 62, d] *= np.exp(term)
+    chain = Chain(model, base, Settings(sampler, locks=(2,)), seed=1)
+    assert_matches(list(draw(chain, gap, 600 if name == "E" else 1500)), weights)
+
+
+@pytest.mark.parametrize("sampler", ["metropolis", "block", "gibbs"])
+def test_every_wish_holds_together_exactly(small, tune, sampler):
+    model, base = small["D"], tune("E4 D4. C4. E4 D4. C4")
+    settings = Settings(sampler, None, (5,), (60, 64), True, 1.7, 0.5, "ABAC")
+
+    def steering(pitches):
+        return 0.8 * (pitches[0] == pitches[2])
+
+    weights = {}
+    for a, b, c in itertools.product(PITCHES, repeat=3):
+        pitches = np.array([a, b, c, a, b, 60])
+        # The range brings C#4 and D#4 into the alphabet, and the key forbids them.
+        heard = Chain(model, base.with_pitches(pitches), settings).prediction.probabilities
+        pull = -0.5 * np.sqrt(abs(pitches - base.pitches)).sum() + steering(pitches)
+        weights[tuple(pitches)] = np.delete(heard, 4).prod() ** (1 / 1.7) * np.exp(pull)
+    chain = Chain(model, base, settings, 2, steering)
+    assert_matches(list(draw(chain, 10 if sampler == "gibbs" else 25)), weights)
+
+
+def test_one_pass_of_the_random_walk_is_an_exact_sample(small, tune):
+    model, base = small["D"], tune("E4 C4 D4")
+    weights = {
+        pitches: model.predict(base.with_pitches(pitches)).probabilities.prod()
+        for pitches in itertools.product(PITCHES, repeat=3)
+    }
+    assert_matches(list(draw(Chain(model, base, Settings("walk"), seed=3), 3, 3000)), weights)
+
+
+@given(st.lists(st.integers(0, 30), max_size=5), st.sampled_from(["metropolis", "block", "walk"]))
+def test_a_seed_gives_one_melody_however_it_is_batched(model, chorales, batches, sampler):
+    model = model.without(chorales[:1])
+    whole, parts = (Chain(model, chorales[0], Settings(sampler, locks=(0, 5)), 7) for _ in "ab")
+    whole.run(sum(batches) + len(batches))
+    for batch in batches:
+        parts.run(batch)
+        parts.step()
+    assert parts.melody.same_notes(whole.melody)
+    assert parts.acceptance == whole.acceptance
+    assert (parts.melody.pitches[[0, 5]] == chorales[0].pitches[[0, 5]]).all()
+
+
+@pytest.mark.parametrize("name", "DE")
+def test_a_step_shows_true_arithmetic_and_can_be_taken_back(small, tune, name):
+    model = small[name]
+    chain = Chain(model, tune("E4 C4 D4 E4 E4"), Settings("metropolis"), seed=4)
+    steps = []
+    for _ in range(60):
+        before = model.predict(chain.melody)
+        steps.append(step := chain.step())
+        pitches = before.melody.pitches.copy()
+        pitches[step.note] = step.proposed[0]
+        after = model.predict(before.melody.with_pitches(pitches))
+        q = dict(before.alternatives(step.note))
+        assert step.offered == pytest.approx(q)
+        assert step.p_ratio == pytest.approx(after.probabilities.prod() / before.probabilities.prod())
+        assert step.q_ratio == pytest.approx(q[step.old[0]] / q[step.proposed[0]])
+        assert step.chance == pytest.approx(min(step.p_ratio * step.q_ratio * step.wish_ratio, 1))
+        verdict = "accepted" if step.draw < step.chance else "rejected"
+        assert step.outcome == ("unchanged" if step.old == step.proposed else verdict)
+    outcomes = Counter(step.outcome for step in steps)
+    assert chain.unchanged == outcomes["unchanged"]
+    assert chain.acceptance == outcomes["accepted"] / (outcomes["accepted"] + outcomes["rejected"])
+    chain.rewind(33)
+    again = [chain.step() for _ in range(5)]
+    assert [(s.proposed, s.draw, s.outcome) for s in again] == [
+        (s.proposed, s.draw, s.outcome) for s in steps[33:38]
+    ]
+
+
+def test_a_base_is_left_out_in_any_key(model, chorales):
+    base = chorales[3].with_pitches(chorales[3].pitches + 2)
+    chain = Chain(model, base)
+    assert [melody.name for melody in chain.model.left_out] == [chorales[3].name]
+    others = Model(model.system, chorales[:3] + chorales[4:])
+    assert chain.prediction.bits == pytest.approx(Chain(others, base).prediction.bits)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (Settings(locks=(0,), compass=(62, 72)), r"note 1 \(C4\) is outside the range D4-C5"),
+        (Settings(locks=(1,), in_key=True), r"note 2 \(F#4\) is outside the key"),
+        (Settings(compass=(61, 61), in_key=True), "No pitch is in the range"),
+        (Settings(locks=(0, 1, 2, 3)), "No note is free"),
+        (Settings(form="ABA"), "has 3 phrases"),
+        (Settings(form="AA", locks=(0, 2)), "notes 1 and 3"),
+    ],
+)
+def test_impossible_constraints_are_refused_by_name(model, tune, settings, message):
+    with pytest.raises(DescantError, match=message):
+        Chain(model, tune("C4 F#4. G4 E4"), settings)
+
+
+def test_repeats_and_sequences_move_together(model, tune):
+    phrase = "C5 D5 E5 C5 G4 A4 G4 E4. "
+    base = tune(phrase * 2 + "G4 A4 B4 G4 D4 E4 D4 B3.")
+    assert find_echoes(base) == [Echo(0, 8, 8, 0), Echo(0, 16, 8, -5)]
+    chain = Chain(model, base, Settings("block", form="base"))
+    chain.run(200)
+    first, second, third = chain.melody.pitches.reshape(3, 8)
+    assert (first == second).all() and (third == first - 5).all()
+    assert (first != base.pitches[:8]).any()
+
+
+def test_quotations_are_found_and_kept_short(model, chorales):
+    source = chorales[7]
+    base = source.with_pitches([*source.pitches[:-1] - 1, 60])
+    found = model.quotations.longest(base.pitches)
+    assert (found.length, found.note, found.source) == (len(source) - 1, 0, source.name)
+    chain = Chain(model, base, Settings("block", closeness=5, max_copy=8))
+    chain.run(600)
+    assert model.quotations.longest(chain.melody.pitches).length <= 9
+
+
+def test_convergence_tells_mixing_chains_from_stuck_ones(model, chorales):
+    def traces(*temperatures):
+        for seed, temperature in enumerate(temperatures):
+            chain = Chain(model, chorales[0], Settings("block", temperature=temperature), seed)
+            chain.run(600)
+            yield chain.trace
+
+    assert convergence(list(traces(1, 1, 1))).r_hat < 1.1 < convergence(list(traces(1, 3))).r_hat
+
+
+@given(st.sampled_from(["4/4", "3/4", "2/4", "6/8", "5/4", "2/2"]), st.integers(1, 9), st.integers(0, 99))
+def test_bars_add_up(chorales, tune, meter, bars, seed):
+    model, meter = Model(System.of("A"), chorales[:25]), Meter.parse(meter)
+    melody = invented(model, Key(2), meter, bars, Settings(), seed)
+    assert melody.durations.sum() == pytest.approx(melody.end) == pytest.approx(bars * meter.bar)
+    assert melody.phrase_ends[-1]
+
+    fragment = replace(tune(f"C5:{1 / 3} D5:{1 / 3} E5:{1 / 3} G4:{1 / 3}"), bars=melody.bars)
+    longer = continued(model, fragment, bars, Settings(), seed)
+    assert longer.end == pytest.approx((bars + 1) * meter.bar)
+    assert longer.pitches[:4].tolist() == fragment.pitches.tolist()
+    assert longer.onsets[1:] == pytest.approx((longer.onsets + longer.durations)[:-1])
+
+
+def test_notes_and_ranges_are_read_as_people_type_them(tune):
+    melody = tune("G4 C5 D5 E5 F5 G5 A5", start=3)
+    assert parse_notes("1 - 2, last", melody) == (0, 1, 6)
+    assert parse_notes("Bars 0-1", melody) == (0, 1, 2, 3, 4)
+    assert {parse_compass(text) for text in ("C4-G5", "c4 to g5", "60–79")} == {(60, 79)}
+    with pytest.raises(DescantError, match="notes 1 to 7"):
+        parse_notes("8", melody)
