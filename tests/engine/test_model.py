@@ -65,7 +65,9 @@ def test_agrees_with_idyom_note_by_note(shared, reference, column):
 
 
 @pytest.mark.parametrize("name", "ABCD")
-@pytest.mark.parametrize(("seed", "memory"), list(enumerate(["ltm", "ltm+", "stm", "both", "both+"])))
+@pytest.mark.parametrize(
+    ("seed", "memory"), list(enumerate(["ltm", "ltm+", "stm", "both", "both+"]))
+)
 def test_agrees_with_the_plain_model_on_random_corpora(plain, tmp_path, name, seed, memory):
     melodies = random_corpus(seed + ord(name))
     table = tmp_path / "corpus.csv"
@@ -80,7 +82,8 @@ def test_agrees_with_the_plain_model_on_random_corpora(plain, tmp_path, name, se
 
 
 @pytest.mark.parametrize(
-    ("escape", "discount", "novel"), [("A", 0, 1), ("B", 1, 2), ("C", 0, 2), ("D", 0.5, 1), ("X", 0, 2)]
+    ("escape", "discount", "novel"),
+    [("A", 0, 1), ("B", 1, 2), ("C", 0, 2), ("D", 0.5, 1), ("X", 0, 2)],
 )
 def test_escapes_at_order_zero(tune, escape, discount, novel):
     system = System.of("A", memory="ltm", order_bound=0, ltm_escape=escape)
@@ -122,8 +125,14 @@ def test_a_bias_of_zero_is_a_plain_geometric_mean():
 
 
 @given(
-    st.lists(st.sampled_from([v.name for v in VIEWPOINTS if isinstance(v, OfPitch)]), min_size=1, max_size=2),
-    st.lists(st.sampled_from([v.name for v in VIEWPOINTS if not isinstance(v, OfPitch)]), max_size=2),
+    st.lists(
+        st.sampled_from([v.name for v in VIEWPOINTS if isinstance(v, OfPitch)]),
+        min_size=1,
+        max_size=2,
+    ),
+    st.lists(
+        st.sampled_from([v.name for v in VIEWPOINTS if not isinstance(v, OfPitch)]), max_size=2
+    ),
     st.sampled_from(["known", "unknown"]),
     st.sampled_from("ABCDX"),
     st.integers(0, 1000),
@@ -139,7 +148,8 @@ def test_any_link_gives_every_pitch_a_probability(pitched, others, rhythm, escap
 
 
 @pytest.mark.parametrize(
-    "text", ["pitch, interval ⊗ duration", "(cpitch (cpint dur))", "cpitch (cpint dur)", "Pitch;CPINT*dur"]
+    "text",
+    ["pitch, interval ⊗ duration", "(cpitch (cpint dur))", "cpitch (cpint dur)", "Pitch;CPINT*dur"],
 )
 def test_viewpoints_go_by_the_papers_names_or_idyoms(text):
     assert System.of(viewpoints=text).viewpoints == "Pitch Interval*Duration"

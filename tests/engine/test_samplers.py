@@ -122,7 +122,9 @@ def test_a_step_shows_true_arithmetic_and_can_be_taken_back(small, tune, name):
         after = model.predict(before.melody.with_pitches(pitches))
         q = dict(before.alternatives(step.note))
         assert step.offered == pytest.approx(q)
-        assert step.p_ratio == pytest.approx(after.probabilities.prod() / before.probabilities.prod())
+        assert step.p_ratio == pytest.approx(
+            after.probabilities.prod() / before.probabilities.prod()
+        )
         assert step.q_ratio == pytest.approx(q[step.old[0]] / q[step.proposed[0]])
         assert step.chance == pytest.approx(min(step.p_ratio * step.q_ratio * step.wish_ratio, 1))
         verdict = "accepted" if step.draw < step.chance else "rejected"
@@ -192,7 +194,11 @@ def test_convergence_tells_mixing_chains_from_stuck_ones(model, chorales):
     assert convergence(list(traces(1, 1, 1))).r_hat < 1.1 < convergence(list(traces(1, 3))).r_hat
 
 
-@given(st.sampled_from(["4/4", "3/4", "2/4", "6/8", "5/4", "2/2"]), st.integers(1, 9), st.integers(0, 99))
+@given(
+    st.sampled_from(["4/4", "3/4", "2/4", "6/8", "5/4", "2/2"]),
+    st.integers(1, 9),
+    st.integers(0, 99),
+)
 def test_bars_add_up(chorales, tune, meter, bars, seed):
     model, meter = Model(System.of("A"), chorales[:25]), Meter.parse(meter)
     melody = invented(model, Key(2), meter, bars, Settings(), seed)

@@ -52,8 +52,8 @@ class Settings:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        tuples = {name: tuple(value) for name, value in stored.items() if isinstance(value, list)}
-        return cls(**stored | tuples)
+        compass = stored["compass"] and tuple(stored["compass"])
+        return replace(cls(**stored), locks=tuple(stored["locks"]), compass=compass)
 
     def for_system(self, learned: bool) -> Self:
         """Fill the gaps: with the paper's procedure, or with System E's."""

@@ -92,7 +92,11 @@ class _Passages(NamedTuple):
 def _passages(listener: Listener, link: int, state: int) -> _Passages:
     """How the longest context with enough passages went on. The ear has just heard the note."""
     ear = listener.ear
-    states, edges, stems = ear.long.states[link], ear.long.edges[link], ear.layout.stems[link].tolist()
+    states, edges, stems = (
+        ear.long.states[link],
+        ear.long.edges[link],
+        ear.layout.stems[link].tolist(),
+    )
     while True:
         counts: Counter[int] = Counter()
         first, choices = states[state]["first"], states[state]["choices"]
@@ -104,7 +108,9 @@ def _passages(listener: Listener, link: int, state: int) -> _Passages:
         state = states[state]["link"]
     order = 0 if state == ROOT else int(states[states[state]["link"]]["order"]) + 1
     shares = np.array([counts[stem] / stems.count(stem) + 0.2 for stem in stems])
-    return _Passages(link, order, counts.total(), [counts[stem] for stem in stems], np.log(shares / shares.sum()))
+    return _Passages(
+        link, order, counts.total(), [counts[stem] for stem in stems], np.log(shares / shares.sum())
+    )
 
 
 def _move(melody: Melody, note: int, pitch: int) -> str:

@@ -53,12 +53,14 @@ class Model:
 
     @property
     def melodies(self) -> list[Melody]:
-        return [self.corpus.notes.melodies[index] for index in self.known]
+        return [self.corpus.notes.melodies[index] for index in self.known.tolist()]
 
     @property
     def left_out(self) -> list[Melody]:
         melodies = self.corpus.notes.melodies
-        return [melodies[index] for index in np.setdiff1d(range(len(melodies)), self.known).tolist()]
+        return [
+            melodies[index] for index in np.setdiff1d(range(len(melodies)), self.known).tolist()
+        ]
 
     @cached_property
     def memory(self) -> Memory:
