@@ -22,7 +22,7 @@ from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.prominence import Prominence
 from descant_sessions import Session
 
-MOVEMENT = SHARED / "voices" / "labelled" / "hs_beethoven-op-68-5.csv.gz"
+MOVEMENT = SHARED / "voices" / "labelled" / "hs_beethoven-op-125-2.csv.gz"
 WATCHED = 5
 """Seconds of playing over which frames are counted."""
 

@@ -38,7 +38,9 @@ def learned_foreground(notes: TopNotes, forest: Forest | None = None) -> Bools:
 def tune_part(score: Score) -> int:
     """The index of the part that most likely has the tune: the one with most of the foreground."""
     notes = TopNotes.of(score)
-    return int(np.bincount(notes.parts[learned_foreground(notes)]).argmax())
+    # A tune is mostly single notes, so the top of a chord counts for less.
+    votes = learned_foreground(notes) / notes.chord_sizes**2
+    return int(np.bincount(notes.parts, votes).argmax())
 
 
 def in_neutral_order(notes: TopNotes) -> tuple[TopNotes, Ints]:

@@ -39,7 +39,7 @@ def complexity(notes: TopNotes, measure: str, lefts: Ints, length: int) -> Float
         enters, leaves = notes.starts[voice] - length + 1, notes.stops[voice]
         pitches, durations = notes.pitches[voice], notes.seconds[voice]
         if measure == "surprise":
-            row += _mean_within(_surprise(pitches, notes.durations[voice]), enters, leaves, lefts)
+            row += _total_within(_surprise(pitches, notes.durations[voice]), enters, leaves, lefts)
             continue
         for weight, aspect, timed in TERMS[measure]:
             row += weight * _slide(
@@ -56,12 +56,12 @@ def _surprise(pitches: Ints, durations: Floats) -> Floats:
     return short_term_bits(pitches % 12, 12) + short_term_bits(values, 16)
 
 
-def _mean_within(bits: Floats, enters: Ints, leaves: Ints, lefts: Ints) -> Floats:
+def _total_within(bits: Floats, enters: Ints, leaves: Ints, lefts: Ints) -> Floats:
     by_leaving = np.argsort(leaves)
     entered = np.searchsorted(enters, lefts, side="right")
     left = np.searchsorted(leaves[by_leaving], lefts, side="right")
     total = np.cumsum(np.r_[0, bits])[entered] - np.cumsum(np.r_[0, bits[by_leaving]])[left]
-    return np.asarray(total / np.where(entered > left, entered - left, np.nan))
+    return np.where(entered > left, total, np.nan)
 
 
 @compiled

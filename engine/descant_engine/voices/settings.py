@@ -18,7 +18,7 @@ MEASURES = {
     "CD": "joint entropy of pitch class and duration",
     "ID": "joint entropy of interval and duration",
     "LZ": "size after Lempel-Ziv compression",
-    "surprise": "surprise under the short-term model",
+    "surprise": "total surprise under the short-term model",
 }
 PAPER_MEASURES = ("C", "I", "D", "CID", "CD", "ID")
 PAPER_WINDOWS = (1.0, 2.0, 3.0, 4.0)

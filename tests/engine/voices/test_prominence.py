@@ -71,7 +71,7 @@ def test_surprise_fades_as_a_figure_repeats(ensemble):
     score = ensemble("C4 E4 G4 D4 " * 6)
     pitch = short_term_bits(np.array([0, 4, 7, 2] * 6), 12)
     rhythm = short_term_bits(np.zeros(24, np.int64), 16)
-    assert bits(score, "surprise", 20, 4) == pytest.approx((pitch + rhythm)[20:].mean())
+    assert bits(score, "surprise", 20, 4) == pytest.approx((pitch + rhythm)[20:].sum())
     assert bits(score, "surprise", 20, 4) < bits(score, "surprise", 0, 4) / 3
 
 
