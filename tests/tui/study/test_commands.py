@@ -62,6 +62,7 @@ def test_rating_and_appraising_one_melody(descant, session):
     descant("rate", "chorales/bwv359", 6, "--comment", "singable")
     assert session.studies.rating("chorales/bwv359") == (6, "singable")
     assert "from 1 to 7" in descant.refusal("rate", "chorales/bwv359", 9)
+    assert descant.json("appraise")["melodies"][0]["name"] == session.studio.melody.name
     assert "Heard in A major" in descant("appraise", "chorales/bwv359")
     ranked = descant.json("appraise", "chorales/bwv359", "chorales/bwv260", "chorales/bwv310")
     lost = [each["points_lost"] for each in ranked["melodies"]]

@@ -61,7 +61,7 @@ def analyse(
 
 
 @descant.command()
-@click.argument("melodies", metavar="MELODY...", nargs=-1, required=True)
+@click.argument("melodies", metavar="[MELODY]...", nargs=-1)
 @click.option("--corpus", metavar="CORPUS", default="chorales", help="What to compare with.")
 @click.option(
     "--by",
@@ -71,8 +71,11 @@ def analyse(
 )
 @click.pass_obj
 def appraise(shell: Shell, melodies: tuple[str, ...], corpus: str, by: str) -> None:
-    """Show a melody's descriptors, points lost and predicted rating, or rank several."""
-    ranked = shell.session.studies.rank(melodies, corpus, by)
+    """Show a melody's descriptors, points lost and predicted rating, or rank several.
+
+    With no MELODY, it appraises the current one.
+    """
+    ranked = shell.session.studies.rank(melodies or [shell.melody], corpus, by)
     predictor = ranked[0].predictor
     data = {
         "melodies": [
