@@ -77,7 +77,7 @@ class Composer:
         melody = self._session.melodies.find(base)
         first = self.chain(melody, model, settings, seed, leave_out)
         made = self._finish(first.sibling, first.seed, count, called or base)
-        return self._save(first.model, made) if save else made
+        return self.save(first.model, made) if save else made
 
     def extend(
         self,
@@ -97,7 +97,7 @@ class Composer:
             base = continued(trained, fragment, bars, wishes, seed)
             return self.chain(base, model, wishes, seed, [fragment])
 
-        return self._save(trained, self._finish(start, fresh_seed(seed), count, melody))
+        return self.save(trained, self._finish(start, fresh_seed(seed), count, melody))
 
     def invent(
         self,
@@ -117,11 +117,11 @@ class Composer:
                 invented(trained, key, meter, bars, wishes, seed), model, wishes, seed
             )
 
-        return self._save(trained, self._finish(start, fresh_seed(seed), count, None))
+        return self.save(trained, self._finish(start, fresh_seed(seed), count, None))
 
     def keep(self, chain: Chain, base: str | None = None) -> Composition:
         """Save a chain's melody as it stands. `base` is how the user named the chain's base."""
-        return self._save(chain.model, [_composition(chain, base or chain.base)])[0]
+        return self.save(chain.model, [_composition(chain, base or chain.base)])[0]
 
     @staticmethod
     def convergence(made: Sequence[Composition]) -> Convergence:
@@ -148,7 +148,8 @@ class Composer:
 
         return together(finish, range(seed, seed + count), self._session.progress)
 
-    def _save(self, model: Model, made: list[Composition]) -> list[Composition]:
+    def save(self, model: Model, made: list[Composition]) -> list[Composition]:
+        """Keep variants of one base, and the model that made them. Returns them as named."""
         session = self._session
         with session.store.write():
             session.models.keep(model)

@@ -16,6 +16,7 @@ from descant_sessions.store import Store
 if TYPE_CHECKING:
     from descant_sessions.composer import Composer
     from descant_sessions.models import Models
+    from descant_sessions.reproduction import Reproduction
     from descant_sessions.sound import Sound
     from descant_sessions.studies import Studies
     from descant_sessions.studio import Studio
@@ -71,6 +72,12 @@ class Session:
         from descant_sessions.studio import Studio
 
         return Studio(self)
+
+    def reproduce(self, seed: int = 0) -> "Reproduction":
+        """The paper's Tables 1 and 5, and each system's melodies on its seven bases."""
+        from descant_sessions.reproduction import reproduce
+
+        return reproduce(self, seed)
 
     def close(self) -> None:
         if "sound" in vars(self):

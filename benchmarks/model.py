@@ -1,0 +1,114 @@
+"""Training, prediction and sampling: uv run python benchmarks/model.py"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from baseline import TABLE, report, timed, unit
+
+from descant_engine.compose.settings import Settings
+from descant_engine.music import Key, Meter
+from descant_sessions import Session
+
+IDYOM_EVALUATE, IDYOM_COMPOSE = 30, 250
+"""IDyOM's times for the same jobs, in u."""
+DESCANT = Path(sys.executable).with_name("descant")
+
+
+def shell(session, *arguments):
+    """A whole process. Returns its peak memory."""
+    command = [DESCANT, "--session", session.path, *map(str, arguments)]
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    assert status == 0
+    return f"{usage.ru_maxrss / 1024:.0f} MB"
+
+
+def in_shell(task, session, *arguments):
+    memory = shell(session, *arguments)
+    report(f"shell: {task}", timed(lambda: shell(session, *arguments), 3), memory)
+
+
+def against_idyom(task, idyom, work):
+    seconds = timed(work, 9)
+    report(task, seconds, f"about {idyom * unit() / seconds:,.0f} times IDyOM")
+
+
+def joined(melodies, notes):
+    durations = np.concatenate([melody.durations for melody in melodies])[:notes]
+    return replace(
+        melodies[0],
+        onsets=np.cumsum(durations) - durations,
+        durations=durations,
+        pitches=np.concatenate([melody.pitches for melody in melodies])[:notes],
+        phrase_ends=np.concatenate([melody.phrase_ends for melody in melodies])[:notes],
+    )
+
+
+def main(session):
+    models, composer, base = session.models, session.composer, "paper/bwv359"
+    session.corpora.add("paper", [TABLE])
+    essen = session.corpora.melodies("essen")
+    session.corpora.create("tenth", essen[::10])
+    # First, while this process is small: a child's peak memory starts at its parent's.
+    in_shell("cross-validate D", session, "evaluate", "--corpus", "paper", "--system", "D")
+    for system in "DE":
+        in_shell(
+            f"compose with {system}",
+            session,
+            "compose",
+            "--base",
+            "chorales/bwv359",
+            "--model",
+            system,
+        )
+    in_shell(
+        "train D on Essen",
+        session,
+        "train",
+        "essen",
+        "--corpus",
+        "essen",
+        "--system",
+        "D",
+        "--force",
+    )
+    in_shell("reopen it, and hear a melody", session, "surprise", base, "--model", "essen")
+    report("shell: reproduce", timed(lambda: shell(session, "reproduce"), 1))
+
+    for system in "DE":
+        models.train(system.lower() * 2, "paper", system)
+    against_idyom("cross-validate D", IDYOM_EVALUATE, lambda: models.evaluate("paper", "D"))
+    seeds = iter(range(100))
+    against_idyom(
+        "5,000 iterations of D on bwv359",
+        IDYOM_COMPOSE,
+        lambda: composer.compose(base, "dd", seed=next(seeds)),
+    )
+    report("train E", timed(lambda: models.train("ee", "paper", "E", force=True), 3))
+    report("a finished melody from E", timed(lambda: composer.compose(base, "ee")))
+    report("16 bars from nothing", timed(lambda: composer.invent(Key(), Meter(), 16, "ee")))
+    report("select viewpoints", timed(lambda: models.select("paper"), 1))
+    for corpus in ("tenth", "essen"):
+        for system in "DE":
+            train = lambda: models.train("big", corpus, system, force=True).memory  # noqa: B023, E731
+            report(f"train {system} on {corpus}", timed(train, 1))
+        report(f"cross-validate D on {corpus}", timed(lambda c=corpus: models.evaluate(c, "D"), 1))
+    report("reopen D on Essen", timed(lambda: Session(session.path).models.get("essen").memory, 3))
+    for notes in (200, 2000):
+        long = joined(essen, notes)
+        report(f"surprise, {notes} notes", timed(lambda m=long: models.surprise(m, "ee")))
+        report(f"compose with E, {notes} notes", timed(lambda m=long: composer.compose(m, "ee"), 1))
+        steps = Settings(iterations=500)
+        report(
+            f"500 iterations of D, {notes} notes",
+            timed(lambda m=long, s=steps: composer.compose(m, "dd", s), 1),
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, Session(Path(folder, "session.db")) as opened:
+        main(opened)

@@ -1,0 +1,64 @@
+"""Pearce and Wiggins (2007), done again on the built-in chorales."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from descant_engine.model.selection import Selection
+from descant_engine.model.systems import SYSTEMS, System
+from descant_sessions.composer import Composition
+from descant_sessions.models import BUILT_IN_CORPUS
+
+if TYPE_CHECKING:
+    from descant_sessions.session import Session
+
+TABLE_1 = {"A": 2.337, "B": 2.163, "C": 1.953}
+TABLE_5 = 2.214, 2.006, 1.961, 1.943, 1.933, 1.925, 1.919, 1.917, 1.912, 1.911
+"""After each of System D's viewpoints in turn."""
+BASES = [f"{BUILT_IN_CORPUS}/bwv{number}" for number in (260, 310, 359, 361, 377, 409, 427)]
+
+
+class Figure(NamedTuple):
+    """Bits a note."""
+
+    name: str
+    published: float
+    measured: float
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    table_1: list[Figure]
+    table_5: list[Figure]
+    selection: Selection
+    """Table 5's search, run afresh."""
+    melodies: dict[str, list[Composition]]
+    """For each system, a melody on each base. No system has heard any of the bases."""
+
+
+def reproduce(session: "Session", seed: int = 0) -> Reproduction:
+    def measure(name: str, published: float, system: System) -> Figure:
+        return Figure(
+            name, published, session.models.evaluate(BUILT_IN_CORPUS, system).bits_per_note
+        )
+
+    table_1 = [measure(name, bits, SYSTEMS[name]) for name, bits in TABLE_1.items()]
+    added = SYSTEMS["D"].viewpoints.split()
+    table_5 = [
+        measure(added[stage], bits, System.of(viewpoints=" ".join(added[: stage + 1])))
+        for stage, bits in enumerate(TABLE_5)
+    ]
+    selection = session.models.select(BUILT_IN_CORPUS)
+
+    bases = [session.melodies.find(name) for name in BASES]
+
+    def compose(system: str, index: int) -> Composition:
+        base = replace(bases[index], name=f"{system}-{bases[index].name}")
+        return session.composer.compose(
+            base, system, seed=seed + index, leave_out=bases, save=False, called=BASES[index]
+        )[0]
+
+    made = {system: [compose(system, index) for index in range(len(bases))] for system in SYSTEMS}
+    models = {system: session.models.get(system) for system in SYSTEMS}
+    with session.store.write():
+        saved = {system: session.composer.save(models[system], made[system]) for system in SYSTEMS}
+    return Reproduction(table_1, table_5, selection, saved)
