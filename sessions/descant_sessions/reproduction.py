@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from descant_engine.model.selection import Selection
 from descant_engine.model.systems import SYSTEMS, System
+from descant_engine.study.protocol import PAPER_BASES
 from descant_sessions.composer import Composition
 from descant_sessions.models import BUILT_IN_CORPUS
 
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 TABLE_1 = {"A": 2.337, "B": 2.163, "C": 1.953}
 TABLE_5 = 2.214, 2.006, 1.961, 1.943, 1.933, 1.925, 1.919, 1.917, 1.912, 1.911
 """After each of System D's viewpoints in turn."""
-BASES = [f"{BUILT_IN_CORPUS}/bwv{number}" for number in (260, 310, 359, 361, 377, 409, 427)]
 
 
 class Figure(NamedTuple):
@@ -49,12 +49,12 @@ def reproduce(session: "Session", seed: int = 0) -> Reproduction:
     ]
     selection = session.models.select(BUILT_IN_CORPUS)
 
-    bases = [session.melodies.find(name) for name in BASES]
+    bases = [session.melodies.find(name) for name in PAPER_BASES]
 
     def compose(system: str, index: int) -> Composition:
         base = replace(bases[index], name=f"{system}-{bases[index].name}")
         return session.composer.compose(
-            base, system, seed=seed + index, leave_out=bases, save=False, called=BASES[index]
+            base, system, seed=seed + index, leave_out=bases, save=False, called=PAPER_BASES[index]
         )[0]
 
     made = {system: [compose(system, index) for index in range(len(bases))] for system in SYSTEMS}

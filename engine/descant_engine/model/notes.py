@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from descant_engine.arrays import Bools, Ints
+from descant_engine.errors import DescantError
 from descant_engine.music import Melody, ticks
 
 
@@ -19,6 +20,9 @@ class Notes:
         """Melody m is notes bounds[m] up to bounds[m + 1]."""
         self.index = np.arange(self.bounds[-1])
         self.pitch = np.concatenate([melody.pitches for melody in melodies])
+        # Compiled code uses pitches as indices, unchecked.
+        if not 0 <= self.pitch.min() <= self.pitch.max() <= 127:
+            raise DescantError("A pitch is outside MIDI's range, 0 to 127.")
         self.onset = ticks(np.concatenate([melody.onsets for melody in melodies]))
         self.duration = ticks(np.concatenate([melody.durations for melody in melodies]))
         self.tonic = self.spread([melody.key.tonic for melody in melodies])
