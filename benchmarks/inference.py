@@ -18,6 +18,7 @@ from descant_engine.formats.spreadsheet import parse_sheet
 from descant_engine.inference import interpret
 from descant_engine.inference.parts import tune_part
 from descant_engine.music import Bars, Part, Score, ticks
+from descant_engine.voices import learned
 
 TRAINING = runpy.run_path(str(Path(__file__).parents[1] / "training" / "inference.py"))
 
@@ -94,16 +95,23 @@ def labelled(path):
     return Score("", tuple(parts), performed=True), np.argmax([tune[m].sum() for m in masks])
 
 
-def parts(prefix):
-    pieces = [labelled(path) for path in sorted((SHARED / "voices/labelled").glob(f"{prefix}*"))]
-    right = np.mean([tune_part(score) == tune for score, tune in pieces])
-    top = np.mean([np.argmax([p.pitches.mean() for p in s.parts]) == tune for s, tune in pieces])
-    print(f"{prefix}: tune's part {right:.1%} of {len(pieces)}; the highest part {top:.1%}")
+def parts(name, paths):
+    pieces = [labelled(path) for path in paths]
+    finders = {
+        "import": tune_part,
+        "highest": lambda score: np.argmax([part.pitches.mean() for part in score.parts]),
+        "voices --method learned": learned.tune_part,
+    }
+    print(f"{name}: the tune's part in {len(pieces)} pieces")
+    for finder, find in finders.items():
+        print(f"  {finder} {np.mean([find(score) == tune for score, tune in pieces]):.1%}")
 
 
 if __name__ == "__main__":
     chorales = [interpret(score).melody for score in formats.read(TABLE)]
     measure("Chorales", chorales, [True] * len(chorales))
     measure("Essen", *essen(TRAINING["HELD_OUT"]))
-    for source in ("pop_", "hs_", "s3_"):
-        parts(source)
+    # The weights in inference/parts.py were set on the other halves.
+    folder = SHARED / "voices" / "labelled"
+    parts("Pop songs", sorted(folder.glob("pop_*"))[1::2])
+    parts("Orchestral movements", sorted(folder.glob("hs_*"))[30:])

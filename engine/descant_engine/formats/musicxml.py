@@ -46,9 +46,9 @@ def read(data: bytes, name: str) -> list[Score]:
     start = 0.0
     try:
         for bar in zip_longest(*measures.values(), fillvalue=Element("measure")):
-            length = max(p.play(measure, start) for p, measure in zip(players, bar, strict=True))
+            ends = [p.play(measure, start) for p, measure in zip(players, bar, strict=True)]
             meter = next((player.meter for player in players if player.meter), None)
-            page.measures.append(Measure(start, length or (meter or Meter()).bar, meter))
+            page.measures.append(Measure(start, _length(ends, meter, opening=not start), meter))
             start += page.measures[-1].length
     except (ValueError, KeyError, ArithmeticError) as error:
         raise DescantError(f"bar {len(page.measures) + 1} has a damaged value.") from error
@@ -59,6 +59,13 @@ def read(data: bytes, name: str) -> list[Score]:
         _, page.signature, mode = min(keys, key=lambda key: key[0])
         page.key = Key.in_mode(page.signature, mode)
     return [page.score()]
+
+
+def _length(ends: list[tuple[float, float]], meter: Meter | None, opening: bool) -> float:
+    """A bar's length, from where each part's notes and rests end. Rests are often careless."""
+    notes = max(sounded for sounded, _ in ends)
+    rests = max(written for sounded, written in ends if sounded or not (opening and notes))
+    return max(notes, min(rests, meter.bar) if meter else rests) or (meter or Meter()).bar
 
 
 def parse_xml(data: bytes) -> Element:
@@ -113,9 +120,9 @@ class _Player:
             staff.name = f"{self.name} staff {number}".strip() if len(staves) > 1 else self.name
         return staves
 
-    def play(self, measure: Element, start: float) -> float:
-        """Read a bar and return its length, which is 0 if it is only a whole-bar rest."""
-        now = onset = end = start
+    def play(self, measure: Element, start: float) -> tuple[float, float]:
+        """Read a bar. Returns its length to the end of its notes, and to the end of everything."""
+        now = onset = sounded = end = start
         rounding = 0.0
         for item in measure:
             if item.tag == "note":
@@ -126,21 +133,19 @@ class _Player:
                 if item.find("chord") is None:
                     onset, now, rounding = now, now + duration, rounding + duration - stated
                 self._note(item, onset, duration)
-                rest = item.find("rest")
-                if rest is None or rest.get("measure") != "yes":
-                    end = max(end, now)
+                sounded = max(sounded, now) if item.find("rest") is None else sounded
             elif item.tag == "backup":
                 now, rounding = max(start, now - rounding - self._duration(item)), 0.0
             elif item.tag == "forward":
                 now += self._duration(item)
-                end = max(end, now)
             elif item.tag == "attributes":
                 self._attributes(item)
             elif item.tag in ("direction", "sound"):
                 self._tempo(item, now)
             elif item.tag == "barline" and item.find("fermata") is not None:
                 self.staves["1"].breaths.append(now)
-        return end - start
+            end = max(end, now)
+        return sounded - start, end - start
 
     def _duration(self, item: Element) -> float:
         quarters = float(item.findtext("duration") or 0) / self.divisions

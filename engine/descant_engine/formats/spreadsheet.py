@@ -53,7 +53,8 @@ class Row:
         return value
 
     def error(self, message: str) -> DescantError:
-        return DescantError(f"row {self.line}: {' '.join(message.split())}")
+        line = "".join(letter if letter.isprintable() else " " for letter in message)
+        return DescantError(f"row {self.line}: {line}")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 from typing import TypeVar
+from unicodedata import normalize
 
 import numpy as np
 
@@ -39,7 +40,8 @@ def read(data: bytes, name: str) -> list[Score]:
     sheet = parse_sheet(data, ["onset", "duration", "pitch"], ALIASES)
     melodies: dict[str, list[Row]] = {}
     for row in sheet.rows:
-        name = row.text("melody") or name  # People often name only a melody's first row.
+        if not _continues(row, name, melodies.get(name, [])):
+            name = row.text("melody")
         if row.text("pitch").casefold() not in RESTS:
             melodies.setdefault(name, []).append(row)
     return [_score(title, rows) for title, rows in melodies.items()]
@@ -50,6 +52,14 @@ def write(melodies: Sequence[Melody]) -> str:
     timed = any(melody.tempo != DEFAULT_TEMPO for melody in melodies)
     rows = (row[: len(COLUMNS) + timed] for melody in melodies for row in _rows(melody))
     return format_sheet(COLUMNS + ["tempo"] * timed, rows)
+
+
+def _continues(row: Row, name: str, before: list[Row]) -> bool:
+    """People name only a melody's first row, or type its name a little differently."""
+    if (label := row.text("melody")) in ("", name):
+        return True
+    alike = len({normalize("NFKC", text).casefold().rstrip(".") for text in (label, name)}) == 1
+    return alike and bool(before) and row.number("onset") > before[-1].number("onset")
 
 
 def _rows(melody: Melody) -> Iterator[tuple[object, ...]]:

@@ -11,29 +11,35 @@ TUNE_NAMES = re.compile(r"(?i)melod|\btune\b|\blead\b|vocal|\bvox\b|sopran|\bvoi
 BACKING_NAMES = re.compile(r"(?i)chord|accomp|backing|harmony|counter|\bbass\b|\bpad\b|\barp")
 
 
+BUSY = 6
+"""Notes in four beats. More than this is no more like a tune: it may be figuration."""
+HIGH = 74
+"""Above this mean pitch lie descants and doublings, more often than tunes."""
+
+
 def tune_part(score: Score) -> int:
     """The index of the part that is most like a tune: high, busy, single notes, moving by step."""
     sounding = [index for index, part in enumerate(score.parts) if part]
     if len(sounding) == 1:
         return sounding[0]
-    length = max(float(score.parts[index].onsets[-1]) for index in sounding) + 1
-    return max(sounding, key=lambda index: _tunefulness(score.parts[index], score, length))
+    return max(sounding, key=lambda index: _tunefulness(score.parts[index], score.performed))
 
 
-def _tunefulness(part: Part, score: Score, length: float) -> float:
-    line = top_line(part, score.performed)
+def _tunefulness(part: Part, performed: bool) -> float:
+    line = top_line(part, performed)
     steps = np.abs(np.diff(line.pitches, prepend=line.pitches[0]))
-    presence = len(np.unique(line.onsets // 4)) / np.ceil(length / 4)
+    presence = np.unique(line.onsets // 4, return_counts=True)[1].clip(0, BUSY).sum()
     shares = np.unique(line.pitches, return_counts=True)[1] / len(line)
-    variety = min(-float(shares @ np.log2(shares)), 2.2)
+    variety = min(-float(shares @ np.log2(shares)), 2)
     height = float(line.pitches.mean())
     named = bool(TUNE_NAMES.search(part.name)) - 1.5 * bool(BACKING_NAMES.search(part.name))
     return float(
-        (min(height, 78) + 0.1 * height) / 4
-        + 3 * np.log(presence)
+        (0.5 * min(height, HIGH) - 0.2 * max(height - HIGH, 0))
+        + 4 * np.log(presence)
         + 4 * len(line) / len(part)
-        + 1.5 * np.mean((steps > 0) & (steps <= 2))
+        + 1.5 * (len(line) == len(part))
+        + 3 * np.mean((steps > 0) & (steps <= 2))
         - 3 * np.mean(steps > 4)
-        + 1.5 * variety
-        + 3 * named
+        + 3 * variety
+        + 4 * named
     )

@@ -122,6 +122,11 @@ def test_a_higher_and_busier_chord_track_is_not_the_tune(midi):
     assert_tune(midi(chords, notes()))
 
 
+@pytest.mark.parametrize("figure", [[55, 62, 59, 62], [79, 83, 86, 83], [74] * 4])
+def test_figuration_is_not_the_tune(midi, figure):
+    assert_tune(midi(notes(figure * 16, np.arange(64) / 4, [0.25] * 64), notes()))
+
+
 def test_the_left_hand_stays_out_of_the_tune(midi):
     left = notes([43, 50] * 16, np.arange(32) / 2, [0.5] * 32)
     lengths = [*LENGTHS[:7], 1, *LENGTHS[8:]]

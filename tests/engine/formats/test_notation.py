@@ -69,6 +69,7 @@ MUSICXML = {
     ),
     "chord": ([note("C4", 12) + note("G4", 12, "<chord/>") + note("E4", 12, "<chord/>")], "G4:2"),
     "grace and cue": ([note("D4", 0, "<grace/>") + note("C4") + note("A5", 6, "<cue/>")], "C4"),
+    "a careless rest": ([note("C4") + note("", 24), note("D4")], "C4 D4@2"),
     "8va": ([OTTAVA + note("C6", 12)], "C6:2"),
 }
 

@@ -28,7 +28,7 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
 def test_a_table_is_taken_as_given():
     second, first = read(
         "melody,onset,duration,pitch,key,meter,phrase_end\n"
-        "z,0,1.7,72,Eb minor,2/4,TRUE\n,1.1,0.4,60,,,0\n,2.5,1,60,,3/4,0\na,0,1,60,,,\n"
+        "z,0,1.7,72,Eb minor,2/4,TRUE\n,1.1,0.4,60,,,0\nZ,2.5,1,60,,3/4,0\na,0,1,60,,,\n"
     )
     assert (second.name, first.name, str(second.key)) == ("z", "a", "Eb minor")
     assert (second.onsets.tolist(), second.durations.tolist()) == ([0, 1.1, 2.5], [1.7, 0.4, 1])
