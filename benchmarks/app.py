@@ -26,10 +26,13 @@ from descant_engine.music import Part, Score
 from descant_engine.sound import perform, perform_score
 from descant_engine.sound.synth import wav
 from descant_sessions import Session
+from descant_tui.narration import place
 
 DESCANT = str(Path(sys.executable).with_name("descant"))
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 STYLES = re.compile(rb"\x1b\[[0-9;]*m")
+READY = rb"\d%"
+"""The alternatives at the cursor, which are the last thing to appear."""
 TEMPO = 960
 
 
@@ -56,7 +59,7 @@ class Terminal:
         """The seconds from typing until a pattern is drawn."""
         began = time.perf_counter()
         os.write(self._ours, keys.encode())
-        self.read(60 if until else 0.5, until)
+        self.read(10 if until else 0.5, until)
         return time.perf_counter() - began
 
     def __enter__(self):
@@ -97,7 +100,7 @@ def start_up():
     def opening():
         began = time.perf_counter()
         with Terminal(80, 24) as terminal:
-            terminal.read(120, rb"Note \d+")
+            terminal.read(60, READY)
             return time.perf_counter() - began
 
     def command(*words, text=""):
@@ -118,19 +121,19 @@ def while_sampling(port, size):
     performance = perform(melody, TEMPO)
     where = f"{size[0]}x{size[1]}"
     with Terminal(*size) as terminal:
-        terminal.read(120, rb"Note \d+")
+        terminal.read(60, READY)
         for line in ("open chorales/bwv359", "set model D", "set iterations 1000000"):
             terminal.type(f":{line}\r")
             terminal.type("\r")
-        terminal.type("r", rb"Iteration [1-9]")
+        terminal.type("r", rb"step [1-9]")
         arrivals(port)
         terminal.type(f":play chorales/bwv359 --loop --tempo {TEMPO}\r", rb"Playing")
         terminal.type("\r")
-        frames = set(re.findall(rb"Iteration ([\d,]+)", terminal.read(10)))
+        frames = set(re.findall(rb"step ([\d,]+) of", terminal.read(10)))
         keys = []
-        for note in [*range(2, 41), *range(39, 0, -1)]:
+        for note in [*range(1, 40), *range(38, -1, -1)]:
             arrow = "\x1b[C" if len(keys) < 39 else "\x1b[D"
-            keys.append(terminal.type(arrow, rb"Note %d\b" % note))
+            keys.append(terminal.type(arrow, place(melody, note)[1:].encode() + b" "))
             terminal.read(0.1)
         times = arrivals(port)
     count = np.arange(len(times))
@@ -158,6 +161,7 @@ def synthesis():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(DESCANT_SESSION=f"{folder}/session.db", TERM="xterm-256color")
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         start_up()
         with jack_port() as port:
             while_sampling(port, (80, 24))

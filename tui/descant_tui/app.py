@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -33,8 +32,6 @@ LOCKED_OUT = {"show", "command_line", "command_palette", "sound", "leave"}
 
 
 def _load(name: str) -> DescantScreen:
-    if not find_spec(f"descant_tui.screens.{name}"):
-        return DescantScreen()
     module = import_module(f"descant_tui.screens.{name}")
     screen: DescantScreen = getattr(module, f"{name.title()}Screen")()
     return screen
