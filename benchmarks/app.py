@@ -15,7 +15,7 @@ import sys
 import tempfile
 import termios
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +67,8 @@ class Terminal:
 
     def __exit__(self, *_):
         self._process.terminate()
+        with suppress(OSError):  # Reading fails once the program has ended.
+            self.read(30)
         os.close(self._ours)
         self._process.wait()
 

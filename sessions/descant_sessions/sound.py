@@ -44,10 +44,10 @@ class Sound:
     def output(self) -> Output:
         """Opened on first use, which takes a moment, and again after it has failed."""
         with self._lock:
-            for playback in self._playbacks():
-                if playback.error and playback.output is self._output:
-                    playback.output.close()
-                    self._output = None
+            if self._output and not self._output.alive:
+                self.stop()
+                self._output.close()
+                self._output = None
             if self._output is None:
                 try:
                     self._output, self.missing = open_output(self.choice), None
@@ -153,8 +153,9 @@ class Sound:
             self._audition = Playback(output, Performance.of_note(pitch, seconds))
 
     def stop(self) -> None:
-        for playback in self._playbacks():
-            playback.stop()
+        for playback in (self.playback, self._audition):
+            if playback:
+                playback.stop()
 
     def record(
         self,
@@ -179,9 +180,6 @@ class Sound:
             if self._output:
                 self._output.close()
             self._output = self.playback = self._audition = None
-
-    def _playbacks(self) -> list[Playback]:
-        return [playback for playback in (self.playback, self._audition) if playback]
 
     def _ready(self, instrument: str | None = None) -> Output:
         output, instrument = self.output, instrument or self.instrument

@@ -61,6 +61,16 @@ def test_a_port_that_vanishes_stops_play_and_another_stands_in(synthesiser, spea
     assert session.sound.where == "built-in piano (Test Synth:in is missing)"
 
 
+def test_a_synthesiser_that_was_restarted_is_found_again(jack, synthesiser, session, tune):
+    before = session.sound.output
+    synthesiser.port.close()
+    synthesiser.until(lambda: not before.alive)
+    again = Synthesiser(jack)
+    with again.port:
+        session.sound.play(tune("D4:0.1")).wait()
+        assert again.hear(1) == [62]
+
+
 @pytest.mark.parametrize("name", ["Midi Through", "USB Keys"])
 def test_a_port_that_may_be_silent_loses_to_the_built_in_piano(jack, speaker, session, name):
     with Synthesiser(jack, name).port:
@@ -80,7 +90,7 @@ def test_a_daw_can_connect_to_the_virtual_port(jack, session, tune):
     session.sound.choose("virtual")
     with jack.open_input("Descant:out") as daw:
         session.sound.play(tune("A4"), tempo=600).wait()
-        assert daw.poll().note == 69
+        assert daw.receive().note == 69
 
 
 def test_the_built_in_piano_plays_in_real_time(speaker, session, tune):

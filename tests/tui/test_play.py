@@ -21,7 +21,7 @@ def test_play_sends_the_notes_in_order(synthesiser, descant):
     synthesiser.until(lambda: not synthesiser.held)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_note_hangs_when_the_process_is_stopped(synthesiser, session, ending):
     program = [sys.executable, "-c", "from descant_tui.main import main; main()"]
     command = [*program, "--session", session.path, "play", "own/drone"]
@@ -29,7 +29,7 @@ def test_no_note_hangs_when_the_process_is_stopped(synthesiser, session, ending)
         synthesiser.hear(1)
         process.send_signal(ending)
         assert "Traceback" not in process.stderr.read()
-    assert process.returncode == 128 + ending
+    assert process.returncode in (128 + ending, -signal.SIGKILL)
     synthesiser.until(lambda: not synthesiser.held)
 
 

@@ -2,28 +2,52 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
 
 from descant_engine.errors import DescantError
 from descant_tui.commands.shell import Shell
+
+if TYPE_CHECKING:
+    from descant_tui.app import DescantApp
 
 
 def launch(shell: Shell) -> int:
     """Run the app, again for each session that the user switches to. Returns the exit status."""
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise DescantError("The app needs a terminal. For the commands, see 'descant --help'.")
+    _shorten_pauses()
     from descant_tui.app import DescantApp
 
     with _screen_to_ourselves():
         while True:
             app = DescantApp(shell.session)
-            # A full collection stops every thread, the player's too. Spare it the libraries.
-            gc.freeze()
+            signal.signal(signal.SIGTERM, partial(_terminate, app))
             if not (path := app.run()):
                 return app.return_code or 0
             shell.switch(path)
+
+
+def _terminate(app: "DescantApp", number: int, _: object) -> None:
+    app.exit(return_code=128 + number)
+
+
+def _shorten_pauses() -> None:
+    """A full garbage collection stops every thread, so make them rare and spare them libraries."""
+    modules = 0
+
+    def freeze_new_libraries(phase: str, _: object) -> None:
+        nonlocal modules
+        if phase == "stop" and len(sys.modules) > modules:
+            modules = len(sys.modules)
+            gc.freeze()
+
+    gc.set_threshold(10_000)
+    gc.callbacks.append(freeze_new_libraries)
 
 
 @contextmanager

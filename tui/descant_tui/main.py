@@ -8,10 +8,8 @@ from descant_tui.commands.shell import Shell
 
 
 def main() -> None:
-    # Leave by the usual way, which releases any notes that are sounding.
-    for ending in signal.Signals:
-        if ending.name in ("SIGHUP", "SIGTERM"):
-            signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    # Leave by the usual way, so that no half-written file stays behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     shell = Shell()
     try:
         sys.exit(run(sys.argv[1:], shell))

@@ -1,26 +1,29 @@
 """MIDI ports, through mido and python-rtmidi. $MIDO_BACKEND chooses the MIDI system."""
 
+import json
 import re
+import sys
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from time import perf_counter, sleep
+from itertools import count
+from subprocess import DEVNULL, PIPE, Popen
+from time import perf_counter
 from typing import Any
 
 import mido
 import numpy as np
 
 from descant_engine.errors import DescantError, unknown
+from descant_engine.sound import sender
 from descant_engine.sound.output import hushed, wait_until
 from descant_engine.sound.performance import Performance
 
 VIRTUAL_NAME = "Descant"
 SYNTHESISER = re.compile(r"synth|fluid|timidity|wavetable|pianoteq|sampler|yoshimi|zyn", re.I)
 LOOPBACK = re.compile(r"through|rtmidi(in|out) client:rtmidi|^descant\b", re.I)
-CHECK_SECONDS = 0.25
-DRAIN_SECONDS = 0.05
-"""A port that closes straight after sending loses the message."""
+AHEAD_SECONDS = 2
+"""How far ahead the sender is told of notes."""
 
 
 def output_names() -> list[str]:
@@ -54,75 +57,69 @@ class MidiOutput:
     """A port to send notes to. With no name, a virtual port that a DAW can connect to."""
 
     audible = True
-    lead = 0.01
+    lead = 0.02
 
-    def __init__(self, name: str | None, program: int | None = None) -> None:
+    def __init__(self, name: str | None) -> None:
         self.name = name or f"virtual port {VIRTUAL_NAME}"
-        self.program = program
+        self.program: int | None = None
         """General MIDI's, from 0. None leaves the receiver's instrument alone."""
-        self._virtual = name is None
-        with _midi_system() as system:
-            self._port = (
-                system.open_output(name)
-                if name
-                else system.open_output("out", client_name=VIRTUAL_NAME)
-            )
+        self._pieces = count()
+        self._writing = threading.Lock()
+        self._sender = Popen(
+            [sys.executable, "-P", sender.__file__, *([name] if name else ["out", VIRTUAL_NAME])],
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=DEVNULL,
+            text=True,
+        )
+        assert self._sender.stdout
+        if (answer := self._sender.stdout.readline()) != "\n":
+            self.close()
+            raise _unavailable(answer.strip() or f"{self.name} could not be opened")
+
+    @property
+    def alive(self) -> bool:
+        return self._sender.poll() is None
 
     def perform(self, performance: Performance, origin: float, stop: threading.Event) -> None:
+        piece, end = next(self._pieces), origin + performance.seconds - self.lead
+        times = origin + np.concatenate([performance.stops, performance.starts])
+        velocities = np.concatenate([0 * performance.velocities, performance.velocities])
+        pitches, sent = np.tile(performance.pitches, 2), -np.inf
         if self.program is not None:
-            self._port.send(mido.Message("program_change", program=self.program))
-        # Parts in unison share a key, which comes up when the last of them lets go.
-        held: Counter[int] = Counter()
-        checked = origin
-        try:
-            for time, pitch, velocity in _events(performance):
-                while perf_counter() < origin + time:
-                    if not wait_until(min(origin + time, perf_counter() + CHECK_SECONDS), stop):
-                        return
-                    if perf_counter() < origin + time:
-                        self._check()
-                if held[pitch] and (velocity or held[pitch] == 1):
-                    self._release(pitch)
-                if velocity:
-                    self._port.send(mido.Message("note_on", note=pitch, velocity=velocity))
-                held[pitch] += 1 if velocity else -1
-                if not velocity and perf_counter() > checked + CHECK_SECONDS:
-                    checked = perf_counter()
-                    self._check()
-            wait_until(origin + performance.seconds, stop)
-            self._check()
-        finally:
-            for pitch in +held:
-                self._release(pitch)
+            self._order("program", self.program)
+        while self.alive:
+            horizon = perf_counter() + AHEAD_SECONDS
+            due = np.flatnonzero((times > sent) & (times <= horizon))
+            keys = zip(
+                *(column[due].tolist() for column in (times, velocities, pitches)), strict=True
+            )
+            self._order("keys", [[*key, piece] for key in keys])
+            sent, wake = horizon, min(end, perf_counter() + sender.CHECK_SECONDS)
+            if not wait_until(wake, stop):
+                self._order("stop", piece)
+                if not self.alive:
+                    break
+                return
+            if wake == end:
+                return
+        raise DescantError(f"The MIDI port '{self.name}' has gone, so playing stopped.")
 
     def close(self) -> None:
-        sleep(DRAIN_SECONDS)
-        with hushed():
-            self._port.close()
+        with self._writing, suppress(OSError, ValueError):
+            self._sender.communicate()
 
-    def _release(self, pitch: int) -> None:
-        self._port.send(mido.Message("note_off", note=pitch))
-
-    def _check(self) -> None:
-        # Sending to a vanished port raises nothing. mido's own listing opens two new clients,
-        # which would take long enough to delay notes, so ask the one that is open.
-        if not self._virtual and self.name not in self._port._rt.get_ports():
-            raise DescantError(f"The MIDI port '{self.name}' has gone, so playing stopped.")
+    def _order(self, *order: object) -> None:
+        assert self._sender.stdin
+        # If the sender has ended, `alive` says so.
+        with self._writing, suppress(OSError):
+            print(json.dumps(order), file=self._sender.stdin, flush=True)
 
 
 def open_input(name: str, receive: Callable[[Any], None]) -> Any:
     """A mido port that calls `receive`, in another thread, with each message."""
     with _midi_system() as system:
         return system.open_input(name, callback=receive)
-
-
-def _events(performance: Performance) -> Iterator[tuple[float, int, int]]:
-    """Each (time, pitch, velocity) in order. A release has velocity 0, and wins a tie."""
-    times = np.concatenate([performance.stops, performance.starts])
-    pitches = np.tile(performance.pitches, 2)
-    velocities = np.concatenate([0 * performance.velocities, performance.velocities])
-    for event in np.argsort(times, kind="stable"):
-        yield float(times[event]), int(pitches[event]), int(velocities[event])
 
 
 def _unnumbered(name: str) -> str:
@@ -135,4 +132,8 @@ def _midi_system() -> Iterator[Any]:
         with hushed():
             yield mido.Backend()
     except (ImportError, NotImplementedError, OSError, ValueError) as error:
-        raise DescantError(f"MIDI is not available here ({str(error).rstrip('.')}).") from error
+        raise _unavailable(str(error)) from error
+
+
+def _unavailable(reason: str) -> DescantError:
+    return DescantError(f"MIDI is not available here ({reason.rstrip('.')}).")

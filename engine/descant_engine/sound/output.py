@@ -18,6 +18,10 @@ class Output(Protocol):
     lead: float
     """Seconds by which a note must be sent ahead of its time."""
 
+    @property
+    def alive(self) -> bool:
+        """False once the port or the sound card has gone."""
+
     def perform(self, performance: Performance, origin: float, stop: threading.Event) -> None:
         """Sound a performance from clock time `origin`, until its end or `stop`.
 
@@ -32,6 +36,7 @@ class Silence:
 
     name = "no sound"
     audible = False
+    alive = True
     lead = 0.0
 
     def perform(self, performance: Performance, origin: float, stop: threading.Event) -> None:

@@ -9,15 +9,15 @@ from descant_engine.errors import DescantError
 from descant_engine.sound.output import Output
 from descant_engine.sound.performance import Performance
 
-SWITCH_INTERVAL = 0.0005
-"""A busy thread keeps the GIL this long from a note that is due. Python's default is 5 ms."""
+SWITCH_INTERVAL = 0.001
+"""How long a busy thread may keep the GIL from the built-in piano. Python's default is 5 ms."""
 
 
 class Playback:
     """One hearing of a performance. It starts at once, and any thread may watch or stop it."""
 
     def __init__(self, output: Output, performance: Performance, loop: bool = False) -> None:
-        self.output = output
+        self._output = output
         self.performance = performance
         self.loop = loop
         self.finished = False
@@ -41,7 +41,7 @@ class Playback:
         return self.performance.place(perf_counter() - self.origin) if self.playing else None
 
     def stop(self) -> None:
-        """Returns once every note is released."""
+        """Release every note, and play no more."""
         self._stop.set()
         self._ended.wait()
 
@@ -59,7 +59,7 @@ class Playback:
     def _run(self) -> None:
         try:
             while True:
-                self.output.perform(self.performance, self.origin, self._stop)
+                self._output.perform(self.performance, self.origin, self._stop)
                 if self._stop.is_set():
                     break
                 if not (self.loop and self.performance.seconds):

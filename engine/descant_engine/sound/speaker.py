@@ -33,12 +33,16 @@ class Speaker:
         self._device = _open_device()
         self._device.start(stream)
 
+    @property
+    def alive(self) -> bool:
+        return bool(self._device.running)
+
     def perform(self, performance: Performance, origin: float, stop: threading.Event) -> None:
         rendering = Rendering(performance)
         if wait_until(origin - self.lead, stop):
             self._queue.append((rendering, stop))
             wait_until(origin - self.lead + performance.seconds, stop)
-        if not self._device.running:
+        if not self.alive:
             raise DescantError("The sound card has gone, so playing stopped.")
 
     def close(self) -> None:
