@@ -116,7 +116,7 @@ _FOLDED = {name.casefold(): each for name, each in _NAMES.items()}
 
 def parse_links(text: str) -> tuple[Link, ...]:
     """Read `Pitch, Interval*Duration`, or IDyOM's `(cpitch (cpint dur))`."""
-    text = re.sub(r"\s*[*⊗×]\s*", "*", text.strip().removeprefix("'"))
+    text = re.sub(r"\s*[*⊗×]\s*", "*", text.strip().removeprefix("'").replace(":", ""))
     if re.fullmatch(r"\(.*\(.*\).*\)", text) and not re.match(r"\([^()]*\)", text):
         text = text[1:-1]
     text = re.sub(r"\(([^()]*)\)", lambda link: f" {'*'.join(link[1].split())} ", text)
