@@ -33,7 +33,8 @@ QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 STYLES = re.compile(rb"\x1b\[[0-9;]*m")
 READY = rb"\d%"
 """The alternatives at the cursor, which are the last thing to appear."""
-TEMPO = 960
+MELODY, TEMPO = "chorales/bwv359", 960
+PLAY = f"play {MELODY} --loop --tempo {TEMPO}"
 
 
 class Terminal:
@@ -99,10 +100,10 @@ def arrivals(port):
 
 
 def start_up():
-    def opening():
+    def opening(sign=READY):
         began = time.perf_counter()
         with Terminal(80, 24) as terminal:
-            terminal.read(60, READY)
+            terminal.read(60, sign)
             return time.perf_counter() - began
 
     def command(*words, text=""):
@@ -112,6 +113,7 @@ def start_up():
     report("descant --help", command("--help"))
     report("descant ports", command("ports"))
     report("a REPL script of 100 commands", command("repl", text="stop\n" * 100))
+    report("the app, until a melody shows", np.median([opening(b"bwv") for _ in "123"]))
     report(
         "the app, until a melody and its predictions show", np.median([opening() for _ in "123"])
     )
@@ -119,17 +121,16 @@ def start_up():
 
 def while_sampling(port, size):
     with Session() as session:
-        melody = session.melodies.find("chorales/bwv359")
-    performance = perform(melody, TEMPO)
+        melody = session.melodies.find(MELODY)
     where = f"{size[0]}x{size[1]}"
     with Terminal(*size) as terminal:
         terminal.read(60, READY)
-        for line in ("open chorales/bwv359", "set model D", "set iterations 1000000"):
+        for line in (f"open {MELODY}", "set model D", "set iterations 1000000"):
             terminal.type(f":{line}\r")
             terminal.type("\r")
         terminal.type("r", rb"step [1-9]")
         arrivals(port)
-        terminal.type(f":play chorales/bwv359 --loop --tempo {TEMPO}\r", rb"Playing")
+        terminal.type(f":{PLAY}\r", rb"Playing")
         terminal.type("\r")
         frames = set(re.findall(rb"step ([\d,]+) of", terminal.read(10)))
         keys = []
@@ -138,15 +139,28 @@ def while_sampling(port, size):
             keys.append(terminal.type(arrow, place(melody, note)[1:].encode() + b" "))
             terminal.read(0.1)
         times = arrivals(port)
-    count = np.arange(len(times))
-    due = performance.starts[count % len(melody)] + count // len(melody) * performance.seconds
-    errors = np.abs(times - due - np.median(times - due))
     report(f"{where}, sampling: a frame", 10 / len(frames), f"{len(frames) / 10:.0f} a second")
     report(f"{where}, sampling: a key, median", np.median(keys))
     report(f"{where}, sampling: a key, 95th percentile", np.percentile(keys, 95))
-    late = np.percentile(errors, 99)
+    report_timing(f"{where}, sampling", times)
+
+
+def report_timing(case, times):
+    with Session() as session:
+        played = perform(session.melodies.find(MELODY), TEMPO)
+    repeats, notes = np.divmod(np.arange(len(times)), len(played.starts))
+    errors = times - played.starts[notes] - repeats * played.seconds
+    late = np.percentile(np.abs(errors - np.median(errors)), 99)
     note = f"{1000 * late:.1f} ms over {len(times)} notes"
-    report(f"{where}, sampling: off schedule, 99th percentile", late, note)
+    report(f"{case}: off schedule, 99th percentile", late, note)
+
+
+def playing_alone(port):
+    """With no app, what is left is the operating system's and JACK's own unevenness."""
+    with subprocess.Popen([DESCANT, *PLAY.split()], **QUIET) as process:
+        time.sleep(20)
+        process.terminate()
+    report_timing("descant play alone", arrivals(port))
 
 
 def synthesis():
@@ -166,6 +180,7 @@ if __name__ == "__main__":
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         start_up()
         with jack_port() as port:
+            playing_alone(port)
             while_sampling(port, (80, 24))
             while_sampling(port, (200, 60))
         synthesis()

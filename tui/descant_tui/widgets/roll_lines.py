@@ -66,7 +66,7 @@ class Palette:
         for colours, run in groupby(cells, itemgetter(1, 2)):
             if colours not in self._styles:
                 self._styles[colours] = Style.from_color(*map(self._colours.get, colours))
-            segments.append(Segment("".join(cell[0] for cell in run), self._styles[colours]))
+            segments.append(Segment("".join([cell[0] for cell in run]), self._styles[colours]))
         return Strip(segments, len(cells))
 
 
