@@ -29,12 +29,13 @@ def each(
 
 
 def _run(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    yield from map(work, jobs[:1])  # The first job pays for imports, so it is not timed.
     start = process_time()
-    for done, job in enumerate(jobs, 1):
+    for timed, job in enumerate(jobs[1:], 1):
         yield work(job)
-        spent, left = process_time() - start, len(jobs) - done
-        if left > 1 and spent > TRIAL_SECONDS and spent / done * left > WORTHWHILE_SECONDS:
-            yield from _on_all_cores(work, jobs[done:])
+        spent, left = process_time() - start, len(jobs) - timed - 1
+        if left > 1 and spent > TRIAL_SECONDS and spent / timed * left > WORTHWHILE_SECONDS:
+            yield from _on_all_cores(work, jobs[-left:])
             return
 
 

@@ -91,7 +91,7 @@ class Corpora:
         if not read:
             rest = f" The other {len(failed) - 1} could not be read either." * (len(failed) > 1)
             raise DescantError(f"{failed[0].path}: {failed[0].failure}{rest}")
-        sources = [(str(one.path.resolve()), r.melody) for one in read for r in one.readings]
+        sources = [(one.path.resolve().as_uri(), r.melody) for one in read for r in one.readings]
         stored, replaced = self._put(corpus, sources)
         renamed = iter(stored)
         read = [

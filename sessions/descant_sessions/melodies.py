@@ -73,8 +73,9 @@ class Melodies:
     def read(self, name: str | Path, choices: Choices | None = None) -> list[Reading]:
         """Every melody under a name, with what was decided. A whole corpus may be named."""
         name, choices = str(name), choices or Choices()
-        corpus, slash, title = name.partition("/")
-        if row := self._store.row("select * from melodies where name = ?", name):
+        label = name.encode(errors="replace").decode()  # A path need not be valid text.
+        corpus, slash, title = label.partition("/")
+        if row := self._store.row("select * from melodies where name = ?", label):
             stored = [unpack(row)]
         elif os.path.isfile(path := os.path.expanduser(name)):  # noqa: PTH111, PTH113
             return read_file(Path(path), choices)

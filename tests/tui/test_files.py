@@ -149,7 +149,7 @@ def test_reading_on_all_cores_keeps_the_order_and_can_be_cancelled(session, fold
     assert [one.path.name for one in added.read] == ["a.mid", "a.musicxml", "c.abc", "b.KRN"]
 
     def cancel(task, done, total):
-        if done == 2:
+        if done == 3:
             raise Cancelled
 
     session.progress = cancel

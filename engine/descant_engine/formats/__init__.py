@@ -47,7 +47,8 @@ def read(path: Path | str) -> list[Score]:
             raise DescantError(f"not a kind of file that Descant reads: {' '.join(READERS)}")
         module = READERS[path.suffix.lower()]
         data = read_bytes(path, SIZE_LIMITS.get(module, MAX_FILE))
-        scores: list[Score] = import_module(f"{__name__}.{module}").read(data, path.stem)
+        name = path.stem.encode(errors="replace").decode()
+        scores: list[Score] = import_module(f"{__name__}.{module}").read(data, name)
         if not (scores := [score for score in scores if any(score.parts)]):
             raise DescantError("it has no pitched notes.")
         return scores

@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 from descant_engine.errors import DescantError
 from descant_engine.formats import abc_fields
+from descant_engine.formats.abc_voice import Voice
 from descant_engine.formats.limits import check_notes
-from descant_engine.formats.notation import CREATOR, REST, Measure, Note, Page, Staff
+from descant_engine.formats.notation import CREATOR, Page, Staff
 from descant_engine.music import Meter, Score
-from descant_engine.music.pitch import NATURALS
 
 FIELD = re.compile(r"([A-Za-z+]):(?![|:])(.*)|%%(.*)")
 TOKEN = re.compile(
     r"""(?P<note>(?P<sign>\^\^|__|[\^_=])?(?P<letter>[A-Ga-gzx])(?P<octave>[,']*)
         (?P<length>\d{0,6}/{0,8}\d{0,6}))
-    | (?P<ignored>[\s`\\$y.~)I-WY*h-w]+ | "[^"]*" | \{[^}]*\} | \[\d[\d,-]* | \((?!\d))
-    | (?P<field>\[[A-Za-z]:[^\]]*\])
+    | (?P<ignored>[\s`\\$y.~)I-WY*h-w]+ | "[^"]*" | \{[^{}]*\} | \[\d[\d,-]* | \((?!\d))
+    | (?P<field>\[[A-Za-z]:[^\]\[]*\])
     | (?P<bar>(?::*(?:\[?\|+\]?)+:*|::+)(?:\d[\d,-]*)?)
     | (?P<tie>-) | (?P<broken>>{1,3}|<{1,3}) | (?P<overlay>&)
     | (?P<tuplet>\([1-9]\d?(?::\d{0,2}){0,2})
@@ -30,15 +30,22 @@ BREATH = re.compile(r"H|.*(fermata|breath|phrase).*")
 
 def read(data: bytes, name: str) -> list[Score]:
     tunes = list(split(data.decode("utf-8-sig", errors="replace")))
-    scores = []
+    scores, failures = [], []
     for number, (label, lines) in enumerate(tunes, 1):
-        tune = Tune(lines)
-        fallback = name if len(tunes) == 1 else f"{name}-{label or number}"
-        named = tune.title and (len(tunes) > 1 or tune.page.verbatim)
-        scores.append(tune.score(tune.title if named else fallback))
-    if empty := [score.name for score in scores if not any(score.parts)]:
-        scores = [score.remarked(f"'{empty[0]}' has no notes.") for score in scores]
-    return scores
+        try:
+            tune = Tune(lines)
+            untitled = name if len(tunes) == 1 else f"{name}-{label or number}"
+            titled = tune.title and (len(tunes) > 1 or tune.page.verbatim)
+            score = tune.score(tune.title if titled else untitled)
+            if not any(score.parts):
+                raise DescantError("it has no pitched notes.")
+            scores.append(score)
+        except DescantError as error:
+            failures.append((number, error))
+    if not scores:
+        raise failures[0][1]
+    lost = [f"Tune {number} of this file was left out: {error}" for number, error in failures]
+    return [replace(scores[0], remarks=(*scores[0].remarks, *lost)), *scores[1:]]
 
 
 def split(text: str) -> Iterator[tuple[str, list[str]]]:
@@ -57,97 +64,12 @@ def split(text: str) -> Iterator[tuple[str, list[str]]]:
         yield label.partition("%")[0].strip(), shared + lines
 
 
-@dataclass
-class _Voice:
-    settings: abc_fields.Settings
-    staff: Staff = field(default_factory=Staff)
-    measures: list[Measure] = field(default_factory=list)
-    now: float = 0.0
-    bar_start: float = 0.0
-    bar_meter: Meter | None = None
-    layer: int = 0
-    accidentals: dict[str, int] = field(default_factory=dict)
-    last: list[Note] = field(default_factory=list)
-    """The latest note or chord."""
-    tied: dict[tuple[str, int], int] = field(default_factory=dict)
-    spellings: list[tuple[str, int]] = field(default_factory=list)
-    in_chord: bool = False
-    stretch: float = 1.0
-    tuplet: tuple[float, int] = (1.0, 0)
-    breath: bool = False
-
-    def note(self, sign: str | None, letter: str, marks: str, length: str) -> None:
-        step, octave = letter.upper(), 5 + letter.islower() + marks.count("'") - marks.count(",")
-        pitch = REST
-        if step in NATURALS:
-            scope = step if self.settings.carry == "pitch" else f"{step}{octave}"
-            alter = (
-                abc_fields.SIGNS[sign]
-                if sign
-                else self.accidentals.get(scope, self.settings.alters[step])
-            )
-            pitch = 12 * octave + NATURALS[step] + alter + self.settings.shift
-            if not sign:
-                pitch = self.tied.get((step, octave), pitch)
-            elif self.settings.carry != "not":
-                self.accidentals[scope] = alter
-        if not self.in_chord:
-            self.last, self.spellings = [], []
-        duration = self.settings.unit_length * abc_fields.length(length)
-        self.last.append(Note(self.now, duration, pitch, str(self.layer)))
-        self.spellings.append((step, octave))
-        if not self.in_chord:
-            self.advance(1.0)
-
-    def advance(self, factor: float) -> None:
-        """Finish the note or chord in hand."""
-        ratio, left = self.tuplet
-        for note in self.last:
-            note.duration *= factor * self.stretch * (ratio if left > 0 else 1)
-        self.staff.notes += self.last
-        self.now += self.last[0].duration if self.last else 0
-        self.bar_meter = self.bar_meter or self.settings.meter
-        self.stretch, self.tuplet, self.in_chord, self.tied = 1.0, (ratio, left - 1), False, {}
-        if self.breath:
-            self.staff.breaths.append(self.now)
-            self.breath = False
-        self.tie([])
-
-    def tie(self, notes: list[Note]) -> None:
-        for note in notes:
-            note.tied_on = True
-        if not self.in_chord:
-            pairs = zip(self.spellings, self.last, strict=False)
-            self.tied = {spelling: note.pitch for spelling, note in pairs if note.tied_on}
-
-    def break_rhythm(self, signs: str) -> None:
-        short = 0.5 ** len(signs)
-        before, self.stretch = (2 - short, short) if signs[0] == ">" else (short, 2 - short)
-        self.now += self.last[0].duration * (before - 1) if self.last else 0
-        for note in self.last:
-            note.duration *= before
-
-    def barline(self) -> None:
-        if self.in_chord:
-            self.advance(1.0)
-        if self.layer:
-            self.now = max(self.now, self.measures.pop().length + self.bar_start)
-        self.measures.append(Measure(self.bar_start, self.now - self.bar_start, self.bar_meter))
-        self.bar_start, self.bar_meter, self.layer, self.accidentals = self.now, None, 0, {}
-
-    def overlay(self) -> None:
-        """Go back to the start of the bar, for another voice on this staff."""
-        start, layer = self.bar_start, self.layer
-        self.barline()
-        self.now, self.bar_start, self.layer = start, start, layer + 1
-
-
 class Tune:
     def __init__(self, lines: list[str], lines_are_phrases: bool = False) -> None:
         self.page, self.title, self.strays = Page(""), "", ""
         self._header = abc_fields.Settings()
-        self._voices: dict[str, _Voice] = {}
-        self._voice: _Voice | None = None
+        self._voices: dict[str, Voice] = {}
+        self._voice: Voice | None = None
         self._declared: dict[str, str] = {}
         for line in map(str.strip, lines):
             if found := FIELD.match(line):
@@ -167,14 +89,14 @@ class Tune:
             self.page.remarks.append(f"Passed over, as not ABC: {self.strays[:20]}")
         return self.page.score()
 
-    def _select(self, label: str) -> _Voice:
+    def _select(self, label: str) -> Voice:
         if label not in self._voices:
-            self._voices[label] = _Voice(self._header.copy(), Staff(label))
+            self._voices[label] = Voice(self._header.copy(), Staff(label))
             self._describe(self._voices[label], self._declared.setdefault(label, ""))
         self._voice = self._voices[label]
         return self._voice
 
-    def _describe(self, voice: _Voice, text: str) -> None:
+    def _describe(self, voice: Voice, text: str) -> None:
         if named := re.search(r'\b(?:name|nm)=(?:"([^"]*)"|(\S+))', text):
             voice.staff.name = named[1] or named[2] or ""
         voice.settings.set_clef(text)
@@ -193,9 +115,9 @@ class Tune:
         elif letter == "I" and text == f"abc-creator {CREATOR}":
             self.page.verbatim = True
         elif letter == "K":
-            if not self._header.keyed or not (self.page.key or self.page.signature is not None):
-                abc_fields.declare_key(self.page, text, settings)
             settings.set_key(text)
+            if self.page.signature is None:
+                abc_fields.declare_key(self.page, text, settings.shift)
         else:
             settings.set(letter, text)
 
@@ -214,7 +136,7 @@ class Tune:
                 voice.barline()
                 check_notes(len(voice.staff.notes))
             elif kind == "tie":
-                voice.tie(voice.last[-1:] if voice.in_chord else voice.last)
+                voice.tie()
             elif kind == "broken":
                 voice.break_rhythm(text)
             elif kind == "tuplet":

@@ -7,7 +7,7 @@ from typing import Self
 
 from descant_engine.formats.notation import Page, written_meter
 from descant_engine.music import Key, Meter
-from descant_engine.music.key import MODES, fifths_from_c, signature_alters
+from descant_engine.music.key import MODES, fifths_from_c, signature_alters, transposed_signature
 from descant_engine.music.pitch import alteration
 
 KEY = re.compile(rf"([A-G])([#b♯♭]?)\s*((?i:{'|'.join(MODES)}|m\b))?")
@@ -86,13 +86,10 @@ class Settings:
         self.shift = sum(self.shifts.values())
 
 
-def declare_key(page: Page, text: str, settings: Settings) -> None:
+def declare_key(page: Page, text: str, shift: int) -> None:
     """A bare `K:G` is often written for any tune with one sharp, so it is only a hint."""
     if signed := _signature(text):
-        settings.set_clef(text)
-        sharps, mode = signed
-        if settings.shift % 12:
-            sharps = (sharps + 7 * settings.shift + 5) % 12 - 5
+        sharps, mode = transposed_signature(signed[0], shift), signed[1]
         page.signature, page.key = sharps, Key.in_mode(sharps, mode)
         page.likely_key = Key.in_mode(sharps, "major")
 

@@ -32,6 +32,11 @@ def check_size(size: int, limit: int = MAX_FILE) -> None:
         )
 
 
+def check_length(quarters: float) -> None:
+    if quarters > MAX_QUARTERS:
+        raise DescantError(f"it lasts more than {MAX_QUARTERS:,} quarter notes, the limit.")
+
+
 def check_notes(count: int) -> None:
     if count > MAX_NOTES:
         raise DescantError(f"it has more than {MAX_NOTES:,} notes, which is the limit.")

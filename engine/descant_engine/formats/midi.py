@@ -8,6 +8,7 @@ import struct
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 import mido
@@ -15,7 +16,7 @@ import numpy as np
 from mido.midifiles import meta
 
 from descant_engine.errors import DescantError
-from descant_engine.formats.limits import MAX_QUARTERS
+from descant_engine.formats.limits import check_length
 from descant_engine.formats.notation import CREATOR, written_meter
 from descant_engine.music import Bars, Key, Meter, Part, Score, ticks
 
@@ -56,8 +57,7 @@ class _Channel:
         # A note with no length, or no release, lasts until the next one starts.
         later = np.append(np.unique(starts), starts[-1] + resolution)
         ends = np.where(ends > starts, ends, later[np.searchsorted(later, starts, side="right")])
-        if ends.max() / resolution > MAX_QUARTERS:
-            raise DescantError(f"it lasts more than {MAX_QUARTERS:,} beats, which is the limit.")
+        check_length(ends.max() / resolution)
         marks = np.isin(starts, phrase_ends) if phrase_ends else None
         times = starts / resolution, (ends - starts) / resolution
         return Part(name, *times, pitches, marks, velocities=velocities).in_order()
@@ -99,7 +99,8 @@ def read(data: bytes, name: str) -> list[Score]:
         )
         for track, channel in pitched
     ]
-    verbatim = any(mark.text == CREATOR for _, mark in marks["text"])
+    signed = [mark.text for _, mark in marks["text"] if mark.text.startswith(CREATOR)]
+    verbatim = bool(signed) and seal(file.tracks) in signed
     key = next((Key.parse(mark.key) for _, mark in marks["key_signature"]), None)
     default = key == Key() and not verbatim
     meters = {
@@ -121,6 +122,17 @@ def read(data: bytes, name: str) -> list[Score]:
             remarks=tuple(remarks),
         )
     ]
+
+
+def seal(tracks: list[Any]) -> str:
+    """Descant's signature. It holds only until another program moves the notes."""
+    total = sum(
+        now
+        for track in tracks
+        for now, message in zip(accumulate(m.time for m in track), track, strict=True)
+        if not message.is_meta
+    )
+    return f"{CREATOR} {total:x}"
 
 
 def _load(data: bytes) -> Any:

@@ -7,8 +7,7 @@ from typing import Any
 import mido
 import numpy as np
 
-from descant_engine.formats.midi import DRUMS, PHRASE_END
-from descant_engine.formats.notation import CREATOR
+from descant_engine.formats.midi import DRUMS, PHRASE_END, seal
 from descant_engine.music import TICKS, Melody, Part, Score, ticks
 
 USUAL_RESOLUTION = 480
@@ -35,6 +34,8 @@ def write(music: Melody | Score) -> bytes:
         ):
             message.time = min(int(wait) // step, 0x0FFFFFFF)
         file.tracks.append(mido.MidiTrack(message for _, message in track))
+    if score.verbatim:
+        file.tracks[0].insert(1, mido.MetaMessage("text", text=seal(file.tracks)))
     file.save(file=(data := io.BytesIO()))
     return data.getvalue()
 
@@ -44,8 +45,6 @@ def _conductor(score: Score) -> list[Event]:
         return int(ticks(onset)), mido.MetaMessage(kind, **values)
 
     events = [at(0, "track_name", name=score.name)]
-    if score.verbatim:
-        events.append(at(0, "text", text=CREATOR))
     if key := score.key:
         events.append(at(0, "key_signature", key=key.spell(key.tonic).name + "m" * key.minor))
     for onset, meter in score.bars.changes:

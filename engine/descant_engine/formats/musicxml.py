@@ -23,6 +23,7 @@ from descant_engine.formats.notation import (
     written_meter,
 )
 from descant_engine.music import Key, Meter, Score
+from descant_engine.music.key import transposed_signature
 from descant_engine.music.pitch import NATURALS
 
 TYPES = ["long", "breve", "whole", "half", "quarter", "eighth"]
@@ -192,10 +193,8 @@ class _Player:
         if clef := item.findtext("clef/sign"):
             self.drums = clef == "percussion"
         if self.key is None and not self.drums and (fifths := item.findtext("key/fifths")):
-            sharps, transposed = int(fifths), self.transposition % 12 != 0
-            if transposed:
-                sharps = (sharps + 7 * self.transposition + 5) % 12 - 5
-            self.key = transposed, sharps, item.findtext("key/mode", "")
+            sharps = transposed_signature(int(fifths), self.transposition)
+            self.key = self.transposition % 12 != 0, sharps, item.findtext("key/mode", "")
 
     def _tempo(self, item: Element, now: float) -> None:
         for mark in item.iter("metronome"):

@@ -10,15 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descant_engine.arrays import Bools, Floats, Ints
+from descant_engine.arrays import Bools, Floats
 from descant_engine.errors import DescantError
-from descant_engine.formats.limits import MAX_QUARTERS, check_notes
+from descant_engine.formats.limits import check_length, check_notes
 from descant_engine.music import TICKS, Bars, Key, Meter, Part, Score, snap, ticks
 from descant_engine.music.melody import DEFAULT_TEMPO
 
 CREATOR = "Descant"
 """How Descant signs the files that it writes, and so knows to take them verbatim."""
 REST = -1000
+MOST_VOICES = 16
 SLACK = 0.01
 """Quarter notes by which a bar's length may be off through rounding."""
 
@@ -65,8 +66,7 @@ class Page:
     def score(self) -> Score:
         check_notes(sum(len(staff.notes) for staff in self.staves))
         measures = [measure for measure in self.measures if measure.length > 0]
-        if measures and not measures[-1].start + measures[-1].length < MAX_QUARTERS:
-            raise DescantError(f"it lasts more than {MAX_QUARTERS:,} beats, which is the limit.")
+        check_length(sum(measure.length for measure in measures))
         pickup, bars = _bars(measures, self.verbatim)
         starts = np.array([measure.start for measure in measures])
         # Scores often print the fermatas once, over the top staff.
@@ -118,11 +118,8 @@ def _part(staff: Staff, breaths: list[float], pickup: float, starts: Floats) -> 
     pitches = np.array([note.pitch for note in notes], dtype=np.int64)
     if ((pitches != REST) & ((pitches < 0) | (pitches > 127))).any():
         raise DescantError("a note is outside MIDI's range, C-1 to G9.")
-    if (onsets + durations > MAX_QUARTERS).any():
-        raise DescantError(f"it lasts more than {MAX_QUARTERS:,} beats, which is the limit.")
-    upper = _upper_voice(
-        [note.voice for note in notes], np.searchsorted(starts, onsets + 1e-6), pitches
-    )
+    check_length((onsets + durations).max(initial=0))
+    upper = _upper_voice([n.voice for n in notes], Part("", onsets, durations, pitches), starts)
     ends = None
     line = ticks(onsets[(pitches != REST) & (True if upper is None else upper)])
     if breaths and len(line):
@@ -150,16 +147,22 @@ def _merge_ties(notes: list[Note]) -> list[Note]:
     return merged
 
 
-def _upper_voice(names: list[str], bars: Ints, pitches: Ints) -> Bools | None:
-    """In each bar, the voice that lies highest over the whole staff, among those present."""
+def _upper_voice(names: list[str], notes: Part, starts: Floats) -> Bools | None:
+    """The voice that lies highest, and the next one down wherever that has no note or rest."""
     if len(set(names)) < 2:
         return None
-    voices = np.unique(names, return_inverse=True)[1]
-    sounds = pitches != REST
+    voices, bars = (
+        np.unique(names, return_inverse=True)[1],
+        np.searchsorted(starts, notes.onsets + SLACK),
+    )
+    sounds, pitches = notes.pitches != REST, notes.pitches
     level = np.bincount(bars, pitches * sounds) / np.maximum(np.bincount(bars, sounds), 1)
     height = np.bincount(voices, (pitches - level[bars]) * sounds)
     height[np.bincount(voices, sounds) == 0] = -np.inf
-    ranks = np.argsort(np.argsort(-height, kind="stable"))[voices]
-    best = np.full(bars.max() + 1, len(height))
-    np.minimum.at(best, bars, ranks)
-    return np.asarray(ranks == best[bars])
+    onsets, ends = ticks(notes.onsets), ticks(notes.onsets + notes.durations)
+    latest = np.searchsorted(onsets, onsets, side="right") - 1
+    upper = np.zeros(len(notes), dtype=bool)
+    for voice in np.argsort(-height, kind="stable")[:MOST_VOICES]:
+        taken_until = np.maximum.accumulate(np.where(upper, ends, 0))[latest]
+        upper |= (voices == voice) & (taken_until <= onsets)
+    return upper

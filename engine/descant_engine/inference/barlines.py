@@ -30,10 +30,7 @@ def find_barlines(
     named = [(meter, shift / TICKS) for meter, tried in options for shift in tried.tolist()]
     if trusted:
         # Barlines that are merely the least bad are no reason to move anything.
-        moved = np.array([shift > 0 for _, shift in named])
-        odds[moved & (odds < 0)] = -np.inf
-        odds[moved] -= BENEFIT_OF_THE_DOUBT
-        odds[0] += 1
+        odds[1:] = np.where(odds[1:] > 0, odds[1:] - BENEFIT_OF_THE_DOUBT, -np.inf)
     return named[int(odds.argmax())]
 
 

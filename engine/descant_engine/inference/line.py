@@ -9,6 +9,8 @@ SPREAD = 0.07
 """Quarter notes within which a hand's notes count as one chord."""
 OVERLAP = 0.5
 """The share of a note that a higher one may cover, and still be only a late release."""
+LEGATO = 0.55
+"""Quarter notes that a note may overlap the next, in a part with no chords."""
 NEIGHBOURS = 8
 
 
@@ -27,24 +29,23 @@ def top_line(part: Part, performed: bool, verbatim: bool = False) -> Part:
     chords = np.concatenate([[0], np.cumsum(~together)])
     by_height = np.lexsort((-part.pitches, chords))
     tops = part.take(by_height[np.flatnonzero(np.diff(chords, prepend=-1))])
-    line = tops if verbatim else tops.take(_uncovered(tops, performed))
+    line = tops if verbatim else tops.take(_uncovered(tops, performed, len(tops) / len(part)))
     if performed and len(line) < 0.9 * len(part):
         line = line.take(~_accompaniment(line))
     return line
 
 
-def _uncovered(tops: Part, performed: bool) -> Bools:
+def _uncovered(tops: Part, performed: bool, unchorded: float) -> Bools:
     """False for the notes that move beneath a held one."""
     heard = np.ones(len(tops), dtype=bool)
     held_pitch, held_until = -1, 0.0
+    legato = LEGATO if unchorded > 0.95 else 0
     spans = np.minimum(tops.durations, np.diff(tops.onsets, append=np.inf))
     notes = tops.onsets.tolist(), tops.durations.tolist(), spans.tolist(), tops.pitches.tolist()
     for index, (onset, duration, span, pitch) in enumerate(zip(*notes, strict=True)):
         # A finger or the pedal often holds a melody note over its neighbour.
-        leeway = (
-            1e-6 if not performed else 1.5 * span if held_pitch - pitch <= 4 else OVERLAP * span
-        )
-        if pitch < held_pitch and held_until - onset > leeway:
+        leeway = max(legato, span * (1.5 if held_pitch - pitch <= 4 else OVERLAP))
+        if pitch < held_pitch and held_until - onset > (leeway if performed else 1e-6):
             heard[index] = False
         else:
             held_pitch, held_until = pitch, onset + duration

@@ -8,7 +8,9 @@ from descant_engine.inference.line import top_line
 from descant_engine.music import Part, Score
 
 TUNE_NAMES = re.compile(r"(?i)melod|\btune\b|\blead\b|vocal|\bvox\b|sopran|\bvoice$|\bcantus\b")
-BACKING_NAMES = re.compile(r"(?i)chord|accomp|backing|harmony|counter|\bbass\b|\bpad\b|\barp")
+BACKING_NAMES = re.compile(
+    r"(?i)chord|drum|perc|accomp|backing|harmony|counter|\bbass\b|\bpad\b|\barp"
+)
 
 
 BUSY = 6

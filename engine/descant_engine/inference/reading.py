@@ -102,10 +102,7 @@ class _Interpreter:
             bars = Bars.of(meter or bars.meter)
         # A file that starts on its very first tick may have dropped the silence before a pickup.
         unpadded = score.performed and first == 0 and bars == Bars.of(bars.meter) and not shift
-        recut = (
-            bars.meter.bar != score.bars.meter.bar and first > 0 and bool(meter) and score.metered
-        )
-        movable = pickup is None and (adrift or unpadded or recut)
+        movable = pickup is None and (adrift or unpadded)
         if movable or not (meter or score.metered):
             meters = [bars.meter] if meter or score.metered else COMMON_METERS
             found, shift = find_barlines(line, meters, movable, trusted=not adrift)

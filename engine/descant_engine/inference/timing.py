@@ -7,7 +7,7 @@ import numpy as np
 
 from descant_engine.arrays import Floats
 from descant_engine.inference.beats import follow_beat
-from descant_engine.music import Part, snap
+from descant_engine.music import TICKS, Part, snap, ticks
 
 NEAR = 0.011
 """Quarter notes by which a sequencer's own rounding may miss the grid."""
@@ -39,7 +39,7 @@ def quantise(line: Part, grid: tuple[float, ...] = ()) -> Timing:
     exact = bool(np.abs(onsets - played).max() < NEAR)
     if not grid and not exact:
         evidence, onsets = max((_fit(played, error) for error in STEADINESS), key=lambda f: f[0])
-        exact = bool(np.abs(onsets - played).max() < NEAR)
+        exact = bool(np.ptp(onsets - played) < NEAR)
         if evidence < LEAST_EVIDENCE * len(line) and len(line) >= 12 and not exact:
             onsets, speed = follow_beat(played)
     onsets = np.maximum.accumulate(onsets.clip(0))
@@ -86,24 +86,35 @@ def _fit(played: Floats, error: float) -> tuple[float, Floats]:
 def _written_durations(
     line: Part, onsets: Floats, speed: float, exact: bool, literal: bool
 ) -> Floats:
-    """Each note lasts until the next, unless it is too short for that by the player's own habit."""
+    """Each note lasts until the next, unless it is too short for that by the player's own habit.
+
+    `exact` onsets came from a sequencer. If so, and `literal`, its staccato is taken for rests.
+    """
     room = np.diff(onsets, append=np.inf)
-    held = line.durations * speed
     gates = line.durations[:-1] / np.diff(line.onsets)
-    held[:-1] = gates * room[:-1]
-    # With few notes there is no habit to go by.
-    usual = float(np.clip(np.median(gates), 0.05, 1)) if len(gates) >= 3 else 1.0
-    joined = len(gates) < 3 or np.mean(gates > 0.95) > 0.2
-    meant = held if exact and (joined or literal) else held / usual
+    held = np.append(gates * room[:-1], line.durations[-1] * speed)
+    habit = gates if len(gates) >= 3 else np.ones(1)
+    usual = float(np.clip(np.median(habit), 0.05, 1))
+    detached = not literal and np.mean(habit > 0.95) <= 0.2
+    if detached and np.ptp(np.log(line.durations)) < np.ptp(np.log(room[:-1])) / 2:
+        # Every note is the same short stab, so no length means anything.
+        return np.minimum(room, np.append(np.full(len(gates), 4.0), np.median(room)))
+
+    meant = held if exact and not detached else held / usual
     on_grid = _nearest(meant, (1 / 8, 1 / 6))
-    sequenced = exact & (np.abs(on_grid - meant) < NEAR / usual) & (on_grid > 0)
-    sequenced &= np.mean(sequenced | (meant >= room - NEAR)) > 0.8
-    if not (joined or literal) and np.ptp(np.log(line.durations)) < np.ptp(np.log(room[:-1])) / 2:
-        return np.minimum(room, np.append(np.full(len(gates), 4.0), np.median(room)))  # All stabs.
-    spread = float(np.median(np.abs(gates.clip(0, 1) - usual))) if len(gates) else 0.0
+    sequenced = (np.abs(on_grid - meant) < NEAR / usual) & (on_grid > 0)
+    sequenced &= (
+        exact and np.median(habit) < 1.03 and np.mean(sequenced | (meant >= room - NEAR)) > 0.8
+    )
+
+    spread = float(np.median(np.abs(habit.clip(0, 1) - usual)))
     rests = (held < room * min(usual * 0.85 - 3 * spread, 0.77)) & (room > 1)
-    rests |= (room - meant > 1.5) | (room == np.inf)
+    rests |= room - meant > 1.5
     value = NOTE_VALUES[np.abs(np.log(meant[:, None] / NOTE_VALUES)).argmin(axis=1)]
+    in_tuplet = ticks(onsets) % (TICKS // 32) > 0
+    value = np.where(
+        in_tuplet, np.maximum(np.rint(onsets + meant), np.ceil(onsets)) - onsets, value
+    )
     return np.minimum(room, np.where(sequenced, on_grid, np.where(rests, value, room)))
 
 

@@ -32,6 +32,10 @@ def signature_alters(sharps: int) -> dict[str, int]:
     return {letter: (sharps - place + 6) // 7 for place, letter in enumerate(FIFTHS)}
 
 
+def transposed_signature(sharps: int, semitones: int) -> int:
+    return (sharps + 7 * semitones + 5) % 12 - 5 if semitones % 12 else sharps
+
+
 def _writable(sharps: int) -> int:
     return sharps if abs(sharps) <= 7 else (sharps + 5) % 12 - 5
 

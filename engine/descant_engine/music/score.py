@@ -69,9 +69,6 @@ class Score:
         tempos = ((0.0, melody.tempo),)
         return cls(melody.name, (part,), melody.key, melody.bars, tempos, verbatim=True)
 
-    def remarked(self, remark: str) -> Self:
-        return replace(self, remarks=(*self.remarks, remark))
-
     def seconds(self, quarters: Floats) -> Floats:
         """Clock times for score times."""
         starts, tempos = np.array(self.tempos).T

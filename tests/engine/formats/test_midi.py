@@ -79,7 +79,7 @@ def test_staccato_of_one_length(midi):
     assert melody.durations[:-1] == pytest.approx(LENGTHS[:-1])
 
 
-@pytest.mark.parametrize("change", [-1 / 480, 0.1, 0.2])
+@pytest.mark.parametrize("change", [-1 / 480, 0.1, 0.2, 0.24])
 def test_notes_a_tick_short_or_released_late(midi, change):
     assert_tune(midi(notes(lengths=np.add(LENGTHS, change))))
 

@@ -6,7 +6,7 @@ import pytest
 
 from descant_engine import formats
 from descant_engine.errors import DescantError
-from descant_engine.formats import limits, typed
+from descant_engine.formats import abc, limits, typed
 from descant_engine.inference import Choices, interpret
 from descant_engine.music import Key, Meter
 
@@ -66,6 +66,10 @@ MUSICXML = {
     "upper voice, written second": (
         [note("C4") + note("D4") + BACK + note("G4", voice=2) + note("", voice=2)],
         "G4",
+    ),
+    "upper voice for half a bar": (
+        [note("C4") + note("D4") + "<backup><duration>6</duration></backup>" + note("G4", voice=2)],
+        "C4 G4",
     ),
     "chord": ([note("C4", 12) + note("G4", 12, "<chord/>") + note("E4", 12, "<chord/>")], "G4:2"),
     "grace and cue": ([note("D4", 0, "<grace/>") + note("C4") + note("A5", 6, "<cue/>")], "C4"),
@@ -146,6 +150,12 @@ def test_abc_tunes_keys_and_metres(read):
     assert (first.name, spelled(first), first.tempo) == ("Air", "A4 B4 C5 B4 A4", 60)
     assert first.bars.changes == ((0, Meter(3, 4)), (3, Meter(2, 4)))
     assert (str(first.key), str(second.key), second.name) == ("A minor", "E minor", "piece-2")
+
+
+def test_a_bad_abc_tune_is_named_and_the_rest_are_read():
+    (score,) = abc.read(b"X:1\nK:C\nC,,,,,,,\n\nX:2\nK:C\nCDE\n", "book")
+    assert score.name == "book-2"
+    assert score.remarks[0].startswith("Tune 1 of this file was left out: a note is outside")
 
 
 KERN = """!!! No colon here

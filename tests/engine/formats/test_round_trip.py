@@ -1,5 +1,6 @@
 """What Descant writes, it reads back the same, and so do other programs. Damage gets one line."""
 
+import io
 import re
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ from contextlib import suppress
 from fractions import Fraction
 from importlib import import_module
 
+import mido
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -87,6 +89,13 @@ def test_reading_back_gives_the_same_melody(suffix, melody):
     assert (back.key, back.bars, back.tempo) == (melody.key, melody.bars, melody.tempo)
     assert back.phrase_ends.tolist() == melody.phrase_ends.tolist()
     assert back.name == (melody.name if suffix in formats.COLLECTIONS else "file")
+
+
+def test_a_midi_file_edited_since_is_tidied_like_any_other(sample):
+    file = mido.MidiFile(file=io.BytesIO(content(sample, ".mid")))
+    file.tracks[1][1].time += 9
+    file.save(file=(edited := io.BytesIO()))
+    assert read(edited.getvalue(), ".mid")[0].same_notes(sample)
 
 
 @pytest.mark.parametrize("suffix", [".musicxml", ".abc", ".krn", ".mid"])

@@ -10,6 +10,7 @@ from descant_tui.commands.readings import (
     counted,
     in_brief,
     reading_options,
+    remarks_on,
     report_json,
 )
 from descant_tui.commands.root import descant
@@ -109,7 +110,8 @@ def _summary(added: "Addition") -> str:
     else:
         if inferred := ", ".join(f"{what} for {count:,}" for what, count in added.inferred.items()):
             lines.append(f"Inferred: {inferred}.")
-        lines.append("--json lists every decision; 'show FILE' explains one file.")
+        lines += remarks_on(readings)[:MOST_LISTED]
+        lines.append("--json lists every decision and remark; 'show FILE' explains one file.")
     if added.ignored:
         names = ", ".join(path.name for path in added.ignored[:MOST_LISTED])
         more = ", ..." * (len(added.ignored) > MOST_LISTED)

@@ -106,8 +106,19 @@ def in_brief(readings: Sequence["Reading"]) -> str:
     lines = aligned([headings, *rows])
     if any(str(cell).endswith("*") for row in rows for cell in row[2:]):
         lines.append("* inferred")
-    remarks = {remark: r.melody.name for r in reversed(readings) for remark in r.remarks}
-    return "\n".join(lines + [f"{name}: {remark}" for remark, name in reversed(remarks.items())])
+    return "\n".join(lines + remarks_on(readings))
+
+
+def remarks_on(readings: Sequence["Reading"]) -> list[str]:
+    """Each different remark once, with the first melody that it was made of."""
+    named: dict[str, list[str]] = {}
+    for reading in readings:
+        for remark in reading.remarks:
+            named.setdefault(remark, []).append(reading.melody.name)
+    return [
+        f"{first}{f' and {len(others):,} more' if others else ''}: {remark}"
+        for remark, (first, *others) in named.items()
+    ]
 
 
 def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
