@@ -95,8 +95,9 @@ def test_an_edit_during_a_run_stops_it_and_is_not_overwritten(studio, session):
     assert studio.melody.same_notes(expected)
 
 
-def test_the_original_stays_out_of_the_model_after_edits(studio):
-    raise_note(studio, 3)
+def test_the_original_stays_out_of_the_model_after_edits(studio, session):
+    edited = raise_note(studio, 3)
+    assert [melody.name for melody in session.models.get("B", [edited]).left_out] == ["bwv359"]
     assert [melody.name for melody in studio.advice.model(studio.sketch).left_out] == ["bwv359"]
 
 

@@ -79,19 +79,21 @@ async def test_the_teachers_story(open_app, session, tune):
     async with open_app() as user:
         await user.press("t")
         pages = []
-        while not pages or "REJECTED" not in pages[-1] or len(pages) < 2:
+        for _ in range(20):
             await user.press("s")
             pages.append(user.text)
-        for shown in ("Metropolis · step", "Offered at note", "drawn", "p ×", "q ×", "Chance"):
+            if pages[1:] and "REJECTED" in pages[-1]:
+                break
+        for shown in ("· Metropolis", "Offered at note", "drawn", "p ×", "q ×", "Chance"):
             assert shown in pages[-1]
         await user.press("b")
         assert user.text.splitlines()[2:-1][-8:] == pages[-2].splitlines()[2:-1][-8:]
 
         await user.press("c", "s", "s")
         assert "Model A on bwv359" in user.text and "Model D on bwv359" in user.text
-        assert user.text.count("step 2 of 5,000") == 2
+        assert user.text.count("Iteration 2 of 5,000") == 2
         await user.pilot.press("r")
-        await user.until(lambda: "step 2 of" not in user.text)
+        await user.until(lambda: "Iteration 2 of" not in user.text)
         await user.press("r", "escape")
 
         user.app.send_to_compose(tune(STUDENTS, "homework"))
@@ -118,11 +120,11 @@ async def test_a_selection_is_resampled_and_commands_reach_the_screen(quick, ope
         await user.press("x", "r")
         changed = editing.differences(quick.melody, before)
         assert changed and set(changed) <= set(before.phrases[0])
-        assert "step 200 of 200" in user.text and "1 variant" in user.text
+        assert "Iteration 200 of 200" in user.text and "1 variant" in user.text
         await user.press("colon")
         await user.enter("back 50")
         await user.press("escape")
-        assert "step 150 of 200" in user.text
+        assert "Iteration 150 of 200" in user.text
 
 
 async def test_a_conflict_is_named_and_the_form_stays_open(quick, open_app):
@@ -141,7 +143,23 @@ async def test_rating_ranking_and_a_blind_round(quick, open_app, session):
         await user.press("6")
         assert session.studies.rating(quick.melody) == (6, "[nice] 1st bar") and "6/7" in user.text
         await user.press("shift+tab", "x", "down", "x", "R")
-        assert "3 variants · points lost" in user.text
+        assert "3 by points lost" in user.text
         await user.press("B", "enter")
         await user.until(lambda: user.app.locked)
         assert "bwv359" not in user.text
+
+
+async def test_new_melodies_and_the_checks_on_them(quick, open_app):
+    async with open_app() as user:
+        await user.press("V")
+        await user.until(lambda: user.app.current_mode == "voices" and user.notices)
+        assert "lead" in user.notices[-1]
+        await user.press("1", "C")
+        assert user.text.count("Seed") == 4 and "R-hat" in user.text
+        await user.press("escape", "n", "down", "enter")
+        await fill(user, key="D minor", meter="3/4", bars="4")
+        fragment = quick.melody
+        assert "D minor · 3/4" in user.text
+        await user.press("n", "enter", "enter")
+        assert quick.melody.end >= fragment.end + 9 and "1 variant" in user.text
+        assert (quick.melody.pitches[: len(fragment)] == fragment.pitches).all()

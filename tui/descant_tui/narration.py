@@ -1,6 +1,7 @@
 """The studio in plain words, for the Compose screen and the prompt alike."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 from descant_sessions.studio.wishes import written, written_notes
@@ -33,6 +34,8 @@ DEEPEST = 4
 class Line(NamedTuple):
     label: str
     text: str
+    brief: str = ""
+    """The same in fewer words, for a narrow pane."""
 
 
 def title(sketch: "Sketch") -> str:
@@ -86,42 +89,48 @@ def tell(moment: "Moment") -> list[Line]:
     if step is None:
         return [Line("", "The chain is at its start.")]
     old, new = _names(melody, step.old), _names(melody, step.proposed)
+    brief = f"Notes {step.note + 1}-{step.note + len(step.old)}"
+    proposal = f"{brief} → {new}"
     if len(step.old) == 1:
+        brief = f"Note {step.note + 1}: {old} → {new}"
+        echoed = " and its echo" * (step.note in moment.leaders)
         offered = percent(step.offered.get(step.proposed[0], 0))
-        proposal = f"Note {step.note + 1}: {old} → {new}, offered {offered}."
-    else:
-        proposal = f"Notes {step.note + 1}-{step.note + len(step.old)} → {new}"
-    lines, sign = [Line("Propose", proposal)], f"{SIGNS[step.outcome]} {step.outcome.upper()}"
+        proposal = f"Note {step.note + 1}{echoed}: {old} → {new}, offered {offered}."
+    lines = [Line("Propose", proposal, brief)]
+    sign = f"{SIGNS[step.outcome]} {step.outcome.upper()}"
     if step.outcome == "unchanged":
-        return [*lines, Line(sign, "That is what was there already.")]
+        return [*lines, Line(sign, "That is what was there already.", "It was there already.")]
     if untested := UNTESTED.get(str(moment.settings.sampler)):
         return [*lines, Line("", untested), Line(sign, _result(step, old, new))]
     digits = next((d for d in range(3, 9) if _number(step.draw, d) != _number(step.chance, d)), 3)
     draw, chance = _number(step.draw, digits), _number(step.chance, digits)
     test = f"Drew {draw}, {'under' if step.outcome == 'accepted' else 'over'} {chance}."
-    return [*lines, *_arithmetic(step), Line(sign, f"{test} {_result(step, old, new)}")]
+    return [*lines, *_arithmetic(step), Line(sign, f"{test} {_result(step, old, new)}", test)]
 
 
 def _arithmetic(step: "Step") -> list[Line]:
-    ratios = {"p": step.p_ratio, "q": step.q_ratio}
-    meanings = {
-        "p": f"The tune is {_times(step.p_ratio)} likely.",
-        "q": f"The way back is {_times(step.q_ratio, 'easier', 'harder')}.",
-    }
-    if abs(step.wish_ratio - 1) > 1e-9:
-        ratios["w"] = step.wish_ratio
-        meanings["w"] = f"It meets wishes {_times(step.wish_ratio, 'better', 'worse')}."
-    product = step.p_ratio * step.q_ratio * step.wish_ratio
-    working = f"{' × '.join(map(_number, ratios.values()))} = {_number(product)}"
-    return [
-        *(Line(f"{name} ×{_number(ratio)}", meanings[name]) for name, ratio in ratios.items()),
-        Line("Chance", working + (", so it is certain." if step.chance == 1 else "")),
+    terms = [
+        ("p", step.p_ratio, "The tune is", "more likely", "less likely"),
+        ("q", step.q_ratio, "The way back is", "easier", "harder"),
     ]
+    if abs(step.wish_ratio - 1) > 1e-9:
+        terms.append(("w", step.wish_ratio, "Its overall fit is", "better", "worse"))
+    lines = []
+    for name, ratio, subject, more, less in terms:
+        factor, way = (ratio, more) if ratio >= 1 else (1 / max(ratio, 1e-300), less)
+        text = f"{subject} {_number(factor)} times {way}."
+        brief = f"{_number(factor)}× {way}" + " to undo" * (name == "q")
+        if _number(factor) == _number(1):
+            text, brief = f"{subject} much the same.", "much the same"
+        lines.append(Line(f"{name} ×{_number(ratio)}", text, brief))
+    ratios = [term[1] for term in terms]
+    working = f"{' × '.join(map(_number, ratios))} = {_number(prod(ratios))}"
+    return [*lines, Line("Chance", working + ", so it is certain." * (step.chance == 1), working)]
 
 
 def _result(step: "Step", old: str, new: str) -> str:
     if len(step.old) > 1:
-        return "It is in." if step.outcome == "accepted" else "No change."
+        return "They are in." if step.outcome == "accepted" else "No change."
     return f"Now {new}." if step.outcome == "accepted" else f"{old} stays."
 
 
@@ -130,12 +139,7 @@ def _names(melody: "Melody", pitches: Sequence[int]) -> str:
     return names + "…" * (len(pitches) > NAMED_PITCHES)
 
 
-def _times(ratio: float, more: str = "more", less: str = "less") -> str:
-    factor = ratio if ratio >= 1 else 1 / max(ratio, 1e-300)
-    return f"{_number(factor)} times {more if ratio >= 1 else less}"
-
-
 def _number(value: float, digits: int = 3) -> str:
-    if not 1e-4 <= value < 1e5:
+    if not 1e-3 <= value < 1e5:
         return f"{value:.1e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
     return f"{value:,.0f}" if value >= 99.95 else f"{value:#.{digits}g}"

@@ -1,6 +1,5 @@
 """The current chain: stepping it, running it, and bringing it back in a later session."""
 
-import secrets
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -95,7 +94,9 @@ class Sampler:
 
     def begin(self, sketch: Sketch, only: Sequence[int] = ()) -> Sketch:
         """The sketch with a chain that is about to start from its melody."""
-        seed = secrets.randbelow(1_000_000) if sketch.seed is None else sketch.seed
+        from descant_sessions.composer import fresh_seed
+
+        seed = fresh_seed(sketch.seed)
         pitches = sketch.melody.pitches.tolist()
         return replace(sketch, chain=Bookmark(pitches, sketch.variant, seed, list(only)))
 
@@ -166,7 +167,9 @@ class Sampler:
         melody = sketch.melody
         rhythm = melody.onsets.tobytes(), melody.durations.tobytes(), melody.phrase_ends.tobytes()
         start = replace(sketch.chain, iteration=0), rhythm, melody.key, melody.bars
-        identity = start, sketch.settings, self._studio.advice.model(sketch).corpus
+        model = self._studio.advice.model(sketch)
+        learned = model.name, model.system, model.corpus.notes.pitch.tobytes()
+        identity = start, sketch.settings, learned
         if self._take is None or self._take[0] != identity:
             self._take = identity, self.new_take(sketch)
         return self._take[1]

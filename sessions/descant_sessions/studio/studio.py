@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from descant_engine.inference import Choices
-from descant_engine.music import Melody
+from descant_engine.music import Key, Melody, Meter
 from descant_sessions.packing import pack
 from descant_sessions.studio import wishes
 from descant_sessions.studio.advice import Advice
@@ -76,6 +76,21 @@ class Studio:
                     self.book.discard(before)
             self.book.add(sketch, f"{'go to' if before and related else 'open'} {found.name}")
         return self.sketch
+
+    def extend(self, bars: int) -> Sketch:
+        """Continue the current melody for some more bars, as a new variant."""
+        name, sketch = self.variants.keep(), self.sketch
+        self.advice.model(sketch)
+        settings = replace(sketch.settings, form=None)
+        (made,) = self._session.composer.extend(name, bars, sketch.model, settings, sketch.seed)
+        return self.open(made.melody.name)
+
+    def invent(self, key: Key, meter: Meter, bars: int) -> Sketch:
+        """Open a melody composed from nothing but a key, a metre and a length."""
+        sketch, composer = self.sketch, self._session.composer
+        self.advice.model(sketch)
+        (made,) = composer.invent(key, meter, bars, sketch.model, sketch.settings, sketch.seed)
+        return self.open(made.melody.name)
 
     def edit(self, action: str, change: Callable[[Melody], Melody]) -> Sketch:
         """Change the melody, as with the functions of `descant_engine.music.editing`."""

@@ -75,7 +75,8 @@ class Variants:
 
     def plant(self, melody: Melody, source: str | None, part: int | None) -> int | None:
         """Save a melody as the root of a tree, unless it is one already."""
-        packed, origin = pack(melody), {"source": source, "part": part}
+        # However it is edited from now on, a model that has learned it must leave it out.
+        packed, origin = pack(melody), {"source": source, "part": part, "left_out": [melody.name]}
         with self._store.write() as db:
             known = self._store.row(
                 "select name from melodies where parent is null and notes = ? and heading = ?"
@@ -97,15 +98,7 @@ class Variants:
         studio = self._studio
         self.keep()
         sketch = studio.sketch
-        studio.advice.model(sketch)
-        made = self._session.composer.compose(
-            sketch.melody.name,
-            sketch.model,
-            confined(sketch, only),
-            sketch.seed,
-            count,
-            [self.original(sketch)],
-        )
+        made = self._compose(sketch, count, only, save=True)
         with studio.lock:
             # Anyone who went on editing meanwhile is left where they are.
             if studio.sketch.number == sketch.number and not studio.sampler.running:
@@ -113,6 +106,11 @@ class Variants:
                 opened = replace(sketch.holding(first), variant=self.number(first.name))
                 studio.book.add(opened, f"open {first.name}")
         return made
+
+    def try_out(self, count: int, only: Sequence[int] = ()) -> list["Composition"]:
+        """Run several chains and save nothing, to see whether they converge."""
+        self._studio.sampler.pause()
+        return self._compose(self._studio.sketch, count, only, save=False)
 
     def keep(self) -> str:
         """Save the current melody in the tree, if it is not there. Returns its name."""
@@ -167,6 +165,19 @@ class Variants:
             db.execute("update sketches set variant = :parent where variant = :id", row)
             db.execute("delete from melodies where id = :id", row)
 
+    def related(self, one: Sketch, other: Sketch) -> bool:
+        roots = self._root(one), self._root(other)
+        return bool(roots[0] and roots[1] and roots[0]["id"] == roots[1]["id"])
+
+    def _compose(
+        self, sketch: Sketch, count: int, only: Sequence[int], save: bool
+    ) -> list["Composition"]:
+        self._studio.advice.model(sketch)
+        settings, original = confined(sketch, only), self.original(sketch)
+        return self._session.composer.compose(
+            sketch.melody, sketch.model, settings, sketch.seed, count, [original], save
+        )
+
     def _root(self, sketch: Sketch) -> Row | None:
         return self._store.row(
             "with recursive line (id, parent) as (select id, parent from melodies where id = ?"
@@ -174,7 +185,3 @@ class Variants:
             " select m.* from line join melodies m using (id) where line.parent is null",
             sketch.variant,
         )
-
-    def related(self, one: Sketch, other: Sketch) -> bool:
-        roots = self._root(one), self._root(other)
-        return bool(roots[0] and roots[1] and roots[0]["id"] == roots[1]["id"])

@@ -80,7 +80,7 @@ def _answer(shell: Shell, moment: "Moment | None", explain: bool = True) -> None
             f"{narration.title(shell.session.studio.sketch)} · iteration {moment.iteration:,}"
             f" · {moment.acceptance:.0%} accepted · {_bits(moment)} bits a note"
         )
-        lines = [f"  {label:<12}{text}" for label, text in narration.tell(moment)]
+        lines = [f"  {label:<12}{text}" for label, text, _ in narration.tell(moment)]
         return "\n".join([heading, *(lines if explain else [_pitches(moment)])])
 
     shell.reply(facts(shell) | _chain_facts(moment), plain)

@@ -81,6 +81,12 @@ class PianoRoll(Widget, can_focus=True):
             self._range, self._left, self._zoom = (low, high), notes.start, None
             self._fit()
 
+    def fit_range(self) -> None:
+        """Give up the room that earlier variants needed."""
+        if self.notes:
+            self._range = int(self.notes.pitches.min()), int(self.notes.pitches.max())
+            self.refresh()
+
     def mark(self, **kinds: Iterable[int] | Ints) -> None:
         """Say which notes are `selected`, `locked`, `highlighted`, `marked` or `dimmed`.
 

@@ -11,7 +11,7 @@ from descant_tui import narration
 from descant_tui.screens.compose.drawing import lines, spark
 
 COLOURS = {"accepted": "$success", "rejected": "$error", "unchanged": "$foreground 70%"}
-LABEL = 11
+LABEL = 12
 FAINT = "$foreground 65%"
 
 
@@ -21,11 +21,12 @@ class ChainPane(Widget, can_focus=True):
 
     - **p** is how much likelier the whole melody becomes, to the model.
     - **q** corrects for the proposal: how readily the old pitch would be offered, over the new.
-    - **w** is what closeness, steering and the limit on copying make of the change.
+    - **w** is what the rest makes of it: closeness, steering, the limit on copying, and
+      System E's sense of a whole melody's outline.
 
     Their product is the *chance*. A number is drawn from 0 to 1, and the change is accepted if it
     is below the chance. So a worse melody is sometimes taken, and in the long run every melody
-    turns up just as often as the model expects it. A proposal of what is already there counts as
+    turns up just as often as it should. A proposal of what is already there counts as
     neither accepted nor rejected. *By note* is the share accepted at each note, first to last.
     """
     ALLOW_SELECT = False
@@ -39,7 +40,9 @@ class ChainPane(Widget, can_focus=True):
     def show(self, moment: Moment) -> None:
         self._moment = moment
         sampler = narration.SAMPLERS[str(moment.settings.sampler)]
-        self.border_title = Content(f"{sampler} · step {moment.iteration:,} of {moment.goal:,}")
+        self.border_title = Content(
+            f"Iteration {moment.iteration:,} of {moment.goal:,} · {sampler}"
+        )
         self.refresh()
 
     def rest(self, *paragraphs: str) -> None:
@@ -56,20 +59,18 @@ class ChainPane(Widget, can_focus=True):
         # The traces keep their place however many lines the step takes, so that nothing jumps.
         plots = 1 if height < 13 else min(4, (height - 9) // 2)
         traces = self._traces(moment, plots)
-        rows = self._told(told, moment.step, wrapped=True)
-        if len(rows) + len(traces) > height:
-            rows = self._told(told, moment.step, wrapped=len(rows) <= height - 1)
+        rows = self._told(told, moment.step)
         if len(rows) + len(traces) < height and moment.step and len(told) > 3:
-            rows.insert(len(rows), self._gauge(moment.step))
+            rows.insert(len(rows) - 1, self._gauge(moment.step))
         traces = traces[: max(0, height - len(rows))]
         return lines([*rows, *[""] * (height - len(rows) - len(traces)), *traces])
 
-    def _told(self, told: list[narration.Line], step: Step | None, wrapped: bool) -> list[Content]:
+    def _told(self, told: list[narration.Line], step: Step | None) -> list[Content]:
         rows = []
         for line in told:
             verdict = f"bold {COLOURS[step.outcome]}" if step and line is told[-1] else ""
-            texts = wrap(line.text, max(8, self.size.width - LABEL)) if wrapped else [line.text]
-            for number, text in enumerate(texts):
+            texts = wrap(line.text, max(8, self.size.width - LABEL))
+            for number, text in enumerate([line.brief] if texts[1:] and line.brief else texts):
                 label = "" if number else line.label
                 rows.append(Content.assemble((f"{label:<{LABEL - 1}} ", verdict or FAINT), text))
         return rows
@@ -88,11 +89,9 @@ class ChainPane(Widget, can_focus=True):
         bits = f"Bits {moment.prediction.bits_per_note:.2f}"
         left = _plot(f"Accepted {moment.acceptance:.0%}", 14, moment.acceptance_trace, half, height)
         right = _plot(bits, 10, moment.bits_trace, self.size.width - half, height, None)
-        width = self.size.width - 15
-        by_note = moment.acceptances.repeat(max(1, width // len(moment.melody))).tolist()
         return [
             *(a + b for a, b in zip(left, right, strict=True)),
-            *_plot(" by note", 14, by_note, self.size.width, height),
+            *_plot(" by note", 14, moment.acceptances.tolist(), self.size.width, height),
         ]
 
 

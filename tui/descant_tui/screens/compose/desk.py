@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal
+from textual.containers import Grid
 from textual.content import Content
 
 from descant_engine.compose.step import Step
@@ -24,7 +24,7 @@ from descant_tui.screens.compose.errand import Errand
 from descant_tui.screens.compose.melody_pane import MelodyPane
 from descant_tui.screens.compose.note_pane import NotePane
 from descant_tui.screens.compose.style_pane import StylePane
-from descant_tui.screens.compose.variants_pane import VariantsPane, listing
+from descant_tui.screens.compose.variants_pane import Listing, VariantsPane
 from descant_tui.widgets.piano_roll import Lane
 
 T = TypeVar("T")
@@ -32,6 +32,8 @@ T = TypeVar("T")
 FRAME_SECONDS = 1 / 30
 MOST_BITS = 8
 INVITATION = "Press v for variants of this melody, or s to watch the sampler take one step."
+AUDITION = "Space plays this variant, and a swaps it with the original. [ and ] go to the others."
+LESSON = "Press s for one step of Metropolis, and b to take it back. r runs it slowly."
 
 
 class Desk(DescantScreen):
@@ -62,12 +64,14 @@ class Desk(DescantScreen):
     def reference(self) -> Melody:
         return self.pinned or self.original
 
+    @property
+    def teaching(self) -> bool:
+        return self.has_class("-teaching")
+
     def body(self) -> ComposeResult:
-        yield Horizontal(self.roll, self.choices, id="above")
-        yield Horizontal(self.chain, self.style_pane, self.family, id="below")
+        yield Grid(self.roll, self.choices, self.chain, self.style_pane, self.family)
 
     def on_mount(self) -> None:
-        self.chain.border_subtitle = hints("s step", "b back", "r run", "t teach", "c compare")
         self.set_interval(FRAME_SECONDS, self._frame)
 
     def perform(
@@ -107,7 +111,7 @@ class Desk(DescantScreen):
         self.draw()
         if not self.studio.sampler.running:
             self._consult(sketch)
-        if relist or moved:
+        if relist or (moved and not self.family.point_at(sketch.variant)):
             self.list_variants()
 
     def draw(self) -> None:
@@ -121,12 +125,13 @@ class Desk(DescantScreen):
         self.roll.border_title = Content(narration.title(sketch) + bits)
         wishes = Content(" · ".join(narration.constraints(sketch)))
         self.roll.border_subtitle = wishes or hints("←→ note", "↑↓ pitch", "shift+←→ select")
-        self.choices.show(melody, self.roll.note, prediction, self.step)
+        self.choices.show(melody, min(self.roll.note, len(melody) - 1), prediction, self.step)
         if moment:
             self.chain.show(moment)
         else:
             copied = [narration.quoted(self.opinion.quotation)] if self.opinion else []
-            self.chain.rest(INVITATION, "", *copied)
+            guide = INVITATION if melody.same_notes(self.original) or not sketch.kept else AUDITION
+            self.chain.rest(LESSON if self.teaching else guide, "", *copied)
 
     @property
     def prediction(self) -> Prediction | None:
@@ -139,17 +144,15 @@ class Desk(DescantScreen):
         step = self.moment.step if self.moment else None
         return step if step and step.note == self.roll.note else None
 
-    def list_variants(self, order: str | None = None) -> None:
-        variants, sketch = self.studio.variants, self.sketch
-        order = order or self.family.order
+    def list_variants(self) -> None:
+        variants, sketch, order = self.studio.variants, self.sketch, self.family.order
 
-        def listed(found: tuple[object, ...]) -> None:
-            self.family.order = order
-            self.family.fill(*found)  # type: ignore[arg-type]
+        def listed(found: Listing) -> None:
+            self.family.fill(found)
             self.family.point_at(self.sketch.variant)
 
         work = partial(variants.ranked, sketch, order) if order else partial(variants.tree, sketch)
-        self._listing.request("Listing the variants", lambda: listing(work()), listed)
+        self._listing.request("Listing the variants", lambda: Listing.of(work()), listed)
 
     def on_melody_pane_moved(self) -> None:
         if self.ready:

@@ -19,9 +19,9 @@ def bar(share: float, width: int) -> str:
 def spark(
     values: Sequence[float], width: int, height: int = 1, span: tuple[float, float] | None = None
 ) -> list[str]:
-    """Rows of columns, top first, averaged down to `width`. NaN is drawn as a dot."""
+    """Rows of columns, top first, stretched or averaged to `width`. NaN is drawn as a dot."""
     series = np.asarray(values, float)
-    edges = np.linspace(0, len(series), max(1, min(width, len(series))) + 1).astype(int)[:-1]
+    edges = np.arange(width) * len(series) // width
     known = np.add.reduceat(np.isfinite(series), edges, dtype=int)
     means = np.add.reduceat(np.nan_to_num(series), edges) / np.maximum(known, 1)
     low, high = span or (means.min(), means.max())
@@ -30,7 +30,7 @@ def spark(
         "".join(
             LEVELS[int(min(max(size - 8 * row, 0), 8))] if count else " " if row else "·"
             for size, count in zip(eighths.tolist(), known.tolist(), strict=True)
-        ).ljust(width)
+        )
         for row in reversed(range(height))
     ]
 

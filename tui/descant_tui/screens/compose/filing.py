@@ -14,11 +14,13 @@ from descant_tui.dialogs import Ask, Choose, Confirm, FilePicker
 from descant_tui.dialogs.saving import ask_where
 from descant_tui.screens.base import MelodySent
 from descant_tui.screens.compose.desk import Desk
-from descant_tui.screens.compose.errand import Errand
+from descant_tui.screens.compose.forms import continuation_form, invention_form
 from descant_tui.screens.compose.variants_pane import VariantsPane
 
 TYPING = "In ABC, as in: K:G M:3/4 D | G2 A | B3"
 BEGINNINGS = {
+    "continue": "Add bars to this melody",
+    "invent": "Compose from only a key, a metre and a number of bars",
     "record": "Play it on a MIDI keyboard, against a click",
     "type": "Write out its notes",
 }
@@ -36,10 +38,6 @@ class Filing(Desk):
         Binding("right_square_bracket", "walk(1)", "The variant after", show=False),
         Binding("ctrl+s", "keep", "Keep this melody as a variant", show=False),
     ]
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._walking = Errand(self.app, self.catch_up)
 
     def action_open(self) -> None:
         def read(path: Path) -> None:
@@ -60,8 +58,20 @@ class Filing(Desk):
         self._open(sent.melody, source=sent.name or "")
 
     def action_new(self) -> None:
+        melody, studio = self.sketch.melody, self.studio
+
         def begin(way: str) -> None:
-            if way == "record":
+            if way == "continue":
+                self.app.ask(
+                    continuation_form(melody),
+                    lambda bars: self.perform("Composing", lambda: studio.extend(bars)),
+                )
+            elif way == "invent":
+                self.app.ask(
+                    invention_form(melody),
+                    lambda plan: self.perform("Composing", lambda: studio.invent(*plan)),
+                )
+            elif way == "record":
                 from descant_tui.dialogs.record import record_melody
 
                 record_melody(self.app, lambda recorded: self._open(recorded.name))
@@ -75,9 +85,11 @@ class Filing(Desk):
         melody = self.studio.melody
 
         def save(path: Path, overwrite: bool) -> None:
+            sounded = path.suffix.lower() == ".wav"
+            write = self.session.sound.write_wav if sounded else self.session.melodies.export
             self.app.run_task(
                 "Exporting",
-                lambda: self.session.melodies.export(melody, path, overwrite),
+                lambda: write(melody, path, overwrite),
                 lambda _: self.app.notify(f"Wrote {path}"),
             )
 
@@ -97,12 +109,13 @@ class Filing(Desk):
         self.family.action_move(by)
 
     def on_variants_pane_walked(self, walked: VariantsPane.Walked) -> None:
-        def arrived(_: object) -> None:
-            if not self._walking.busy:
-                # A melody that was left unsaved has just been kept, so the list has grown.
-                self.catch_up(relist=not self.sketch.kept)
-
-        self._walking.request("Opening", lambda: self.studio.open(walked.name), arrived)
+        with self.app.plain_errors():
+            if self.studio.sketch.kept and not self.studio.sampler.running:
+                self.studio.open(walked.name)
+                self.catch_up(relist=False)
+            else:
+                # Keeping the melody that is left may mean loading its chain.
+                self.perform("Opening", lambda: self.studio.open(walked.name))
 
     def action_delete_variant(self) -> None:
         if variant := self.family.variant:
@@ -132,6 +145,12 @@ class Filing(Desk):
             )
         else:
             self._open(first.melody, source=path)
+            if guesses := [
+                f"{subject} {value}"
+                for subject, (value, source) in first.decisions.items()
+                if source == "inferred" and subject in ("key", "meter")
+            ]:
+                self.app.notify(f"Inferred {' and '.join(guesses)}. ':open' can say otherwise.")
 
     def _open(self, melody: str | Melody, choices: Choices | None = None, source: str = "") -> None:
         self.session.sound.stop()

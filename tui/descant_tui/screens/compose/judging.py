@@ -53,7 +53,6 @@ class Judging(Listening):
         Binding("w", "oddest", "Show the three oddest notes, and why", show=False),
         Binding("asterisk", "star", "Star this melody, or take its star away", show=False),
         Binding("g", "grade", "Grade", tooltip="Rate this melody, with a comment if you like"),
-        *(Binding(f"f{n + 4}", f"rate({n})", f"Rate it {n} of 7", show=False) for n in RATINGS),
         Binding("B", "blind_round", "Rate some variants blind", show=False),
         Binding("d", "describe", "Describe", tooltip="Its descriptors, and the points it loses"),
         Binding("V", "among_voices", "Does it still lead among the other voices?", show=False),
@@ -64,8 +63,7 @@ class Judging(Listening):
 
         def found(odd: "list[Suggestion]") -> None:
             self.roll.mark(highlighted=[each.note for each in odd])
-            self.roll.go(odd[0].note)
-            self.app.ask(Oddest(sketch.melody, odd, self.hear_passage), self.roll.go)
+            self.app.ask(Oddest(sketch.melody, odd, self.roll.go, self.hear_passage), self.roll.go)
 
         self.app.run_task("Listening", lambda: self.studio.advice.explain(sketch), found)
 
@@ -73,9 +71,9 @@ class Judging(Listening):
         self.perform("Starring", self.studio.variants.star)
 
     def action_grade(self) -> None:
-        self.app.ask(Grade(self.sketch.melody.name), lambda given: self.action_rate(*given))
+        self.app.ask(Grade(self.sketch.melody.name), lambda given: self._rate(*given))
 
-    def action_rate(self, rating: int, comment: str = "") -> None:
+    def _rate(self, rating: int, comment: str) -> None:
         def rate() -> str:
             name = self.studio.variants.keep()
             self.session.studies.rate(name, rating, comment)

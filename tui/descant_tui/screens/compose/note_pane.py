@@ -65,7 +65,7 @@ class NotePane(Widget, can_focus=True):
         self._ranked = prediction.alternatives(note) if prediction else []
         heading = f"Note {note + 1} · {narration.place(melody, note)}"
         if len(heading) > self.size.width - 4:
-            heading = narration.place(melody, note).capitalize()
+            heading = heading.partition(",")[0]
         if step and step.note == note:
             self._ranked = sorted(step.offered.items(), key=lambda offer: -offer[1])
             self._tags = {step.old[0]: "was", step.proposed[0]: "drawn"}

@@ -1,6 +1,7 @@
 """A melody's three oddest notes: where, why, and what the style would do there."""
 
 from collections.abc import Callable, Sequence
+from textwrap import wrap
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
@@ -36,12 +37,16 @@ class Oddest(Dialog[int]):
     """
 
     def __init__(
-        self, melody: Melody, odd: Sequence["Suggestion"], hear: Callable[[int, int], None]
+        self,
+        melody: Melody,
+        odd: Sequence["Suggestion"],
+        point: Callable[[int], None],
+        hear: Callable[[int, int], None],
     ) -> None:
         keys = "↑↓ choose · space as written · a in style · enter go there · esc close"
         super().__init__(f"The oddest notes of {melody.name}", keys)
         self._melody, self._notes, self._hear, self._index = melody, odd, hear, 0
-        self._text = Static()
+        self._point, self._text = point, Static()
 
     def body(self) -> ComposeResult:
         yield self._text
@@ -51,6 +56,7 @@ class Oddest(Dialog[int]):
 
     def action_move(self, by: int) -> None:
         self._index = (self._index + by) % len(self._notes)
+        self._point(self._notes[self._index].note)
         self._text.update(lines([self._entry(odd) for odd in self._notes]))
 
     def action_hear(self, in_style: bool) -> None:
@@ -75,4 +81,6 @@ class Oddest(Dialog[int]):
     def _choice(self, label: str, choice: "Alternative") -> Content:
         pitch = self._melody.key.spell(choice.pitch)
         figures = f"{pitch!s:<3} {narration.percent(choice.probability):>5} "
-        return Content.assemble((f"  {label:<9}", "$foreground 65%"), (figures, "bold"), choice.why)
+        head = Content.assemble((f"  {label:<9}", "$foreground 65%"), (figures, "bold"))
+        why = wrap(choice.why, min(self.app.size.width, 120) - 4 - len(head))
+        return head + ("\n" + " " * len(head)).join(why)

@@ -1,18 +1,23 @@
 """The keys that sample."""
 
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
+from textual.content import Content
 
 from descant_sessions.studio.take import Moment
-from descant_tui.dialogs import Choose
+from descant_tui.dialogs import Choose, Report
 from descant_tui.screens.base import ModelSent
 from descant_tui.screens.compose.desk import Desk
+from descant_tui.screens.compose.drawing import hints, lines, spark
 from descant_tui.screens.compose.forms import settings_form
 from descant_tui.screens.compose.side_by_side import LESSON_SECONDS, SideBySide, describe_models
 
 if TYPE_CHECKING:
     from descant_sessions.composer import Composition
+
+CHAINS = 4
 
 
 class Sampling(Desk):
@@ -23,6 +28,7 @@ class Sampling(Desk):
         Binding("r", "run", "Resample the selection or the whole, or pause", show=False),
         Binding("t", "teach", "Teach: one note at a time by Metropolis, slowly", show=False),
         Binding("c", "compare", "Compare two models side by side", show=False),
+        Binding("C", "converge", "Check that several chains converge", show=False),
         Binding("m", "model", "Model", tooltip="Choose the model"),
         Binding("comma", "settings", "Settings", tooltip="Range, key, sampler, form and the rest"),
     ]
@@ -32,9 +38,13 @@ class Sampling(Desk):
     _stepping = False
     _count = 5
 
-    @property
-    def teaching(self) -> bool:
-        return self.has_class("-teaching")
+    def on_mount(self) -> None:
+        self.teach(self.teaching)
+
+    def teach(self, teaching: bool) -> None:
+        self.set_class(teaching, "-teaching")
+        toggle = "t stop teaching" if teaching else "t teach"
+        self.chain.border_subtitle = hints("s step", "b back", "r run", toggle, "c compare")
 
     def action_step(self, count: int) -> None:
         self._owed += count
@@ -64,11 +74,12 @@ class Sampling(Desk):
         if sampler.running:
             sampler.pause()
         else:
-            self.perform("Sampling", lambda: sampler.run(only, LESSON_SECONDS * self.teaching))
+            run = partial(sampler.run, only, LESSON_SECONDS * self.teaching)
+            self.perform("Sampling", run, lambda _: self.roll.fit_range())
 
     def action_teach(self) -> None:
         self.studio.set({"sampler": "default" if self.teaching else "metropolis"})
-        self.toggle_class("-teaching")
+        self.teach(not self.teaching)
         self.roll.focus()
         self.catch_up(relist=False)
 
@@ -80,10 +91,9 @@ class Sampling(Desk):
             self.catch_up(relist=False)
             self.perform("Composing", lambda: self.studio.variants.make(count, only), made)
 
-        def made(compositions: "list[Composition]") -> None:
-            self.remove_class("-teaching")
+        def made(_: object) -> None:
+            self.teach(False)
             self.family.focus()
-            self.app.notify("↑↓ go through them, space plays, and a swaps with the original.")
 
         notes = f"notes {only.start + 1}-{only.stop} of " if only else ""
         title = f"Variants of {notes}{self.sketch.melody.name}"
@@ -107,5 +117,25 @@ class Sampling(Desk):
         self.session.sound.stop()
         self.app.push_screen(SideBySide(), lambda _: self.catch_up())
 
+    def action_converge(self) -> None:
+        def report(made: "list[Composition]") -> None:
+            text = lines([*_traces(made), "", str(self.session.composer.convergence(made))])
+            self.app.push_screen(Report(f"Bits a note in {CHAINS} chains, start to finish", text))
+
+        work = partial(self.studio.variants.try_out, CHAINS, self.roll.selection)
+        self.app.run_task("Sampling", work, report)
+
     def _use(self, model: str) -> None:
         self.perform("Changing the model", lambda: self.studio.set({"model": model}))
+
+
+def _traces(made: "list[Composition]") -> list[Content]:
+    """The chains on one scale, so that those which agree look alike."""
+    traces = [[mark.bits_per_note for mark in each.trace] for each in made]
+    span = min(map(min, traces)), max(map(max, traces))
+    rows = []
+    for each, trace in zip(made, traces, strict=True):
+        labels = ["", f"Seed {each.seed}", f"{each.bits_per_note:.2f} bits"]
+        for label, row in zip(labels, spark(trace, 56, len(labels), span), strict=True):
+            rows.append(Content.assemble(f"{label:<13}", (row, "$secondary")))
+    return rows

@@ -8,10 +8,11 @@ from textual.binding import Binding, BindingType
 from descant_engine.errors import DescantError
 from descant_tui.screens.compose.filing import Filing
 from descant_tui.screens.compose.judging import Judging
+from descant_tui.screens.compose.listening import Listening
 from descant_tui.screens.compose.sampling import Sampling
 
 
-class ComposeScreen(Judging, Sampling, Filing):
+class ComposeScreen(Judging, Sampling, Filing, Listening):
     HELP = """
     **Compose.** Lock the notes that you want to keep, press `v` for variants of the rest, and
     listen. Tab goes from pane to pane. Every change can be undone, and is saved as you make it.
@@ -22,18 +23,22 @@ class ComposeScreen(Judging, Sampling, Filing):
         Binding("right", "to_roll(1)", show=False),
         Binding("escape", "to_roll(0)", show=False),
     ]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide"), (170, "-vast")]  # noqa: RUF012
     DEFAULT_CSS = """
     ComposeScreen {
-        & #above { height: 1fr; }
-        & #below { height: 9; }
-        & .pane { height: 100%; }
-        & MelodyPane, & ChainPane { width: 1fr; }
-        & NotePane, & VariantsPane { width: 27; }
-        & StylePane { display: none; width: 44; }
-        &.-wide NotePane, &.-wide VariantsPane { width: 24%; min-width: 30; max-width: 48; }
-        &.-tall #below { height: 30%; min-height: 15; }
-        &.-wide.-tall StylePane { display: block; }
-        &.-teaching VariantsPane, &.-wide.-tall.-teaching StylePane { display: none; }
+        & Grid { grid-size: 2 2; grid-columns: 1fr 27; grid-rows: 1fr 9; }
+        & .pane { width: 100%; height: 100%; }
+        & StylePane { display: none; }
+        &.-wide Grid, &.-vast Grid { grid-columns: 1fr 36; }
+        &.-teaching Grid { grid-rows: 1fr 10; }
+        &.-teaching ChainPane { column-span: 2; }
+        &.-tall Grid { grid-rows: 2fr 1fr; }
+        &.-vast.-tall Grid { grid-size: 4 2; grid-columns: 38 1fr 44 44; grid-rows: 1fr 20; }
+        &.-vast.-tall MelodyPane { column-span: 4; }
+        &.-vast.-tall StylePane { display: block; }
+        &.-vast.-tall.-teaching Grid { grid-size: 3 2; grid-columns: 60 1fr 1fr; }
+        &.-vast.-tall.-teaching MelodyPane { column-span: 3; }
+        &.-teaching VariantsPane, &.-vast.-tall.-teaching StylePane { display: none; }
     }
     """
 
@@ -73,7 +78,7 @@ class ComposeScreen(Judging, Sampling, Filing):
     def _return_to_place(self) -> None:
         if place := self.session.store.setting("place in Compose"):
             note, first, stop, pinned, teaching = place
-            self.set_class(teaching, "-teaching")
+            self.teach(teaching)
             if pinned and self.studio.variants.number(pinned):
                 self.pinned = self.session.melodies.find(pinned)
             self.roll.go(note, range(first, stop))

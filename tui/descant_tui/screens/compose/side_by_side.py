@@ -38,17 +38,13 @@ def describe_models(session: Session) -> dict[str, str]:
     return descriptions
 
 
-class Side(Vertical, can_focus=True, can_focus_children=False):
-    DEFAULT_CSS = """
-    Side {
-        & > ChainPane { height: 45%; min-height: 11; max-height: 18; }
-        &:focus > .pane { border: heavy $primary; border-title-color: $primary; }
-    }
-    """
+class Side(Vertical):
+    DEFAULT_CSS = "Side > ChainPane { height: 40%; min-height: 10; max-height: 20; }"
 
     def __init__(self) -> None:
         super().__init__()
         self.roll, self.chain = PianoRoll(classes="pane"), ChainPane()
+        self.chain.can_focus = False
         self.moment: Moment | None = None
 
     def compose(self) -> ComposeResult:
@@ -86,7 +82,7 @@ class SideBySide(ModalScreen[None]):
         Binding("ctrl+c", "app.quit", show=False),
     ]
     DEFAULT_CSS = "SideBySide { background: $background; }"
-    AUTO_FOCUS = "Side"
+    AUTO_FOCUS = "PianoRoll"
 
     if TYPE_CHECKING:
         app = getters.app(DescantApp)
@@ -100,7 +96,7 @@ class SideBySide(ModalScreen[None]):
 
     @property
     def _chosen(self) -> int:
-        return int(self._sides[1].has_focus)
+        return int(self._sides[1].roll.has_focus)
 
     def compose(self) -> ComposeResult:
         yield Horizontal(*self._sides)
@@ -136,7 +132,7 @@ class SideBySide(ModalScreen[None]):
             self.app.session.sound.stop()
 
     def action_side(self, side: int) -> None:
-        self.set_focus(self._sides[side])
+        self.set_focus(self._sides[side].roll)
         if (place := self.app.session.sound.position) is not None:
             self._play(self._sides[side], place)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -13,8 +13,18 @@ from descant_tui import narration
 from descant_tui.screens.compose.drawing import hints
 from descant_tui.widgets.rows import Rows
 
-ORDERS = {None: "bits a note", "paper": "points lost", "ratings": "likely rating"}
-ROOM_FOR_MAKERS = 42
+ORDERS = {None: "variants · bits", "paper": "by points lost", "ratings": "by your taste"}
+ROOM_FOR_MAKERS = 40
+
+
+class Listing(NamedTuple):
+    variants: Sequence[Variant]
+    cells: list[tuple[str, ...]]
+
+    @classmethod
+    def of(cls, variants: Sequence[Variant]) -> "Listing":
+        """With thousands of variants, this belongs in a thread."""
+        return cls(variants, [narration.cells(variant) for variant in variants])
 
 
 class VariantsPane(Rows):
@@ -46,16 +56,18 @@ class VariantsPane(Rows):
     def variant(self) -> Variant | None:
         return self.variants[self.cursor] if self.variants else None
 
-    def fill(self, variants: Sequence[Variant], cells: list[tuple[str, ...]]) -> None:
-        self.variants, self._cells = variants, cells
-        count = f"{len(variants) - 1:,} variant{'s' * (len(variants) != 2)}"
-        title = f"{count} · {ORDERS[self.order]}" if len(variants) > 1 else "No variants yet"
-        self.border_title = Content(title)
+    def fill(self, listing: Listing) -> None:
+        self.variants, self._cells = listing
+        count = len(self.variants) - 1
+        title = f"{count:,} {ORDERS[self.order]}".replace("variants", "variant", count == 1)
+        self.border_title = Content(title if count > 0 else "No variants yet")
         self._lay_out()
 
-    def point_at(self, variant: int | None) -> None:
-        places = (at for at, each in enumerate(self.variants) if each.id == variant)
-        self.move_to(next(places, self.cursor))
+    def point_at(self, variant: int | None) -> bool:
+        """Returns whether it is in the list."""
+        at = next((at for at, each in enumerate(self.variants) if each.id == variant), None)
+        self.move_to(self.cursor if at is None else at)
+        return at is not None
 
     def action_move(self, step: int) -> None:
         before = self.cursor
@@ -83,8 +95,3 @@ class VariantsPane(Rows):
             ]
         )
         self.move_to(cursor)
-
-
-def listing(variants: Sequence[Variant]) -> tuple[Sequence[Variant], list[tuple[str, ...]]]:
-    """What `fill` takes. With thousands of variants, this belongs in a thread."""
-    return variants, [narration.cells(variant) for variant in variants]
