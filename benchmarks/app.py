@@ -26,7 +26,6 @@ from descant_engine.music import Part, Score
 from descant_engine.sound import perform, perform_score
 from descant_engine.sound.synth import wav
 from descant_sessions import Session
-from descant_tui.narration import place
 
 DESCANT = str(Path(sys.executable).with_name("descant"))
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -120,23 +119,21 @@ def start_up():
 
 
 def while_sampling(port, size):
-    with Session() as session:
-        melody = session.melodies.find(MELODY)
     where = f"{size[0]}x{size[1]}"
     with Terminal(*size) as terminal:
         terminal.read(60, READY)
         for line in (f"open {MELODY}", "set model D", "set iterations 1000000"):
             terminal.type(f":{line}\r")
             terminal.type("\r")
-        terminal.type("r", rb"step [1-9]")
+        terminal.type("r", rb"Iteration [1-9]")
         arrivals(port)
         terminal.type(f":{PLAY}\r", rb"Playing")
         terminal.type("\r")
-        frames = set(re.findall(rb"step ([\d,]+) of", terminal.read(10)))
+        frames = set(re.findall(rb"Iteration ([\d,]+) of", terminal.read(10)))
         keys = []
         for note in [*range(1, 40), *range(38, -1, -1)]:
             arrow = "\x1b[C" if len(keys) < 39 else "\x1b[D"
-            keys.append(terminal.type(arrow, place(melody, note)[1:].encode() + b" "))
+            keys.append(terminal.type(arrow, b"Note %d " % (note + 1)))
             terminal.read(0.1)
         times = arrivals(port)
     report(f"{where}, sampling: a frame", 10 / len(frames), f"{len(frames) / 10:.0f} a second")
