@@ -3,7 +3,8 @@
 They learn from music21's copy of the Essen folk songs, and from its Bach chorales outside
 BWV 253-438. `benchmarks/inference.py` measures them on what is held out here: some whole
 collections of Essen, and the 185 built-in chorales. Any other setting of those 185 tunes is
-left out too. Settings were chosen with `--validate`, which holds out a further share.
+left out too. Settings were chosen with `--validate`, which holds out a further share; it
+overwrites the weights too, so run again without it.
 """
 
 import sys
