@@ -52,8 +52,7 @@ def _bar(bar: Bar, sharps: int) -> str:
             if (pitch := symbol.pitch) and pitch.alter != plain[pitch.letter]:
                 sign, plain[pitch.letter] = ACCIDENTALS[pitch.alter], None
             text += "!fermata!" * symbol.ends_phrase + sign + _note(symbol) + "-" * symbol.tied_on
-        # A space breaks the beam. Verovio loses the notes after one that is inside a tuplet.
-        text += " " * (group[-1].beam in ("", "end"))
+            text += " " * (symbol.beam in ("", "end"))
     return text.rstrip()
 
 
