@@ -62,7 +62,7 @@ def test_samples_match_the_target_around_a_locked_note(small, tune, name, sample
         weights[a, b, 62, d] = model.predict(melody).probabilities.prod()
         if name == "E":
             network = model.network
-            term = outline_term(network.outline, network.habits, base.key, melody.pitches)
+            term = outline_term(network.outline, network.habits, base)(melody.pitches)
             weights[a, b, 62, d] *= np.exp(term)
     chain = Chain(model, base, Settings(sampler, locks=(2,)), seed=1)
     assert_matches(list(draw(chain, gap, 600 if name == "E" else 1500)), weights)

@@ -6,7 +6,6 @@ memory. Every sampler but the random walk leaves that target exactly invariant.
 
 import math
 from collections.abc import Callable
-from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
@@ -67,7 +66,7 @@ class Chain:
         self._steering = steering
         self._wishes = [steering] if steering else []
         if len(outline := model.network.outline):
-            self._wishes.append(partial(outline_term, outline, model.network.habits, base.key))
+            self._wishes.append(outline_term(outline, model.network.habits, base))
         if settings.max_copy:
             excess = self.model.quotations.excess(settings.max_copy)
             self._wishes.append(lambda pitches: -QUOTATION_PENALTY * excess(pitches))

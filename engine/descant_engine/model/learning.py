@@ -15,7 +15,7 @@ from descant_engine.model.habits import count_habits
 from descant_engine.model.network import Network, untrained
 from descant_engine.model.outline import fit_outline
 from descant_engine.model.ppm import Memory
-from descant_engine.music import Key
+from descant_engine.music import Melody
 from descant_engine.progress import Progress, silently
 
 FOLDS = 10
@@ -58,23 +58,20 @@ def _blank(corpus: Corpus, melodies: Ints) -> Network:
 def with_outline(network: Network, corpus: Corpus, melodies: Ints, progress: Progress) -> Network:
     """The network, with its sense of a whole melody fitted to its own random walks."""
 
-    def walk(memory: Memory, fold: Ints, _: Progress) -> list[tuple[Ints, Key]]:
+    melody = corpus.notes.melodies
+
+    def walk(memory: Memory, fold: Ints, _: Progress) -> list[Melody]:
         walks, pitches = [], corpus.notes.pitch.copy()
         for seed in range(WALKS):
             corpus.walk(memory, fold, network, pitches, np.random.default_rng([seed, fold[0]]))
-            walks += lines(fold, pitches)
+            walks += [melody[m].with_pitches(pitches[slice(*corpus.spans[m])]) for m in fold.tolist()]
         return walks
-
-    def lines(chosen: Ints, pitches: Ints) -> list[tuple[Ints, Key]]:
-        return [
-            (pitches[slice(*corpus.spans[m])].copy(), corpus.notes.melodies[m].key) for m in chosen
-        ]
 
     folds, rest = _folds(corpus, melodies)
     walks = corpus.holding_out(folds, walk, rest, "Trying out the model", progress)
-    walked = [line for fold in walks for line in fold]
-    real = lines(np.concatenate(folds), corpus.notes.pitch)
-    return network._replace(outline=fit_outline(real, walked, network.habits))
+    real = [melody[m] for m in np.concatenate(folds).tolist()]
+    outline = fit_outline(real, [each for fold in walks for each in fold], network.habits)
+    return network._replace(outline=outline)
 
 
 def _folds(corpus: Corpus, melodies: Ints) -> tuple[list[Ints], Ints]:

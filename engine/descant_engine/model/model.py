@@ -153,7 +153,7 @@ class Listener:
 def _check(network: Network, system: System) -> None:
     """Compiled code does not check its indices, and weights may come from a stranger's file."""
     (scene, cues), units = cue_sizes(len(system.links)), network.to_score.size
-    shapes = [(scene, units), (cues, units), (units,), (cues,), (), HABITS, (OUTLINE,)]
+    shapes = [(scene, units), (cues, units), (units,), (cues,), (), HABITS, OUTLINE]
     if [np.shape(each) for each in network] != shapes:
         raise DescantError(DAMAGED)
 

@@ -46,7 +46,7 @@ NO_HABITS = np.empty((0, 0, 0), np.float32)
 def untrained(centre: float = 0.0, habits: Float32s = NO_HABITS) -> Network:
     """A network with no units, which leaves the paper's combination as it is."""
     matrix, vector = np.empty((0, 0), np.float32), np.empty(0, np.float32)
-    return Network(matrix, matrix, vector, vector, centre, habits, np.empty(0))
+    return Network(matrix, matrix, vector, vector, centre, habits, np.empty((0, 0)))
 
 
 @kernel
