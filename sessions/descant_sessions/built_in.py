@@ -2,21 +2,15 @@
 
 import base64
 import json
-import os
-import zlib
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
-import descant_engine
 from descant_engine.errors import DescantError, unknown
 from descant_engine.formats import built_in
-from descant_engine.formats.output import write_output
 from descant_engine.music import Melody
 from descant_engine.parallel import each
 from descant_engine.progress import Progress
+from descant_sessions import cache
 from descant_sessions.packing import pack, unpack
 
 ABOUT = {
@@ -85,24 +79,11 @@ def _cached(shelf: str) -> list[Melody] | None:
 
 def _keep(shelf: str, read: list[Melody]) -> list[Melody]:
     rows = [row | {"notes": base64.b64encode(row["notes"]).decode()} for row in map(pack, read)]
-    with suppress(DescantError):  # With no room for a cache, the next run only takes longer.
-        write_output(_file(shelf), json.dumps(rows), force=True)
+    cache.keep(_file(shelf), json.dumps(rows))
     return read
 
 
 def _file(shelf: str) -> Path:
-    folder = Path(os.environ.get("DESCANT_CACHE") or user_cache_path("descant"))
-    return folder / f"corpora-{_edition()}" / f"{shelf}.json"
-
-
-@cache
-def _edition() -> str:
-    """A mark of the scores and of the code that reads them, so that a cache is never stale."""
-    engine, music21 = Path(descant_engine.__file__).parent, built_in.corpus_folder().parent
-    files = [
-        *engine.glob("formats/*.py"),
-        *engine.glob("inference/*.*"),
-        *engine.glob("music/*.py"),
-    ]
-    files = [*sorted(files), music21 / "_version.py"]
-    return f"{zlib.crc32(b''.join(file.read_bytes() for file in files)):08x}"
+    scores = cache.edition(built_in.corpus_folder().parent, "_version.py")
+    readers = cache.edition(cache.ENGINE, "formats/*.py", "inference/*.*", "music/*.py")
+    return cache.cache_file(f"corpora-{scores ^ readers:08x}", f"{shelf}.json")

@@ -12,6 +12,8 @@ import descant_engine
 from descant_engine.errors import DescantError
 from descant_engine.formats.output import write_output
 
+ENGINE = Path(descant_engine.__file__).parent
+
 
 def cache_file(folder: str, name: str) -> Path:
     return Path(os.environ.get("DESCANT_CACHE") or user_cache_path("descant")) / folder / name
@@ -23,8 +25,7 @@ def keep(file: Path, content: str | bytes) -> None:
 
 
 @cache
-def edition(*patterns: str) -> int:
-    """A mark of some of the engine's files, so that what they made is never stale."""
-    engine = Path(descant_engine.__file__).parent
-    files = sorted(file for pattern in patterns for file in engine.glob(pattern))
+def edition(folder: Path, *patterns: str) -> int:
+    """A mark of some files, so that what they made is never stale."""
+    files = sorted(file for pattern in patterns for file in folder.glob(pattern))
     return zlib.crc32(b"".join(file.read_bytes() for file in files))

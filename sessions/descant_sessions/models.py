@@ -196,7 +196,9 @@ class Models:
         if not system.learned:
             return self._model(system, melodies, name)
         # Every new session starts on this model, so its weights are trained once for them all.
-        mark = zlib.crc32(repr([*map(pack, melodies)]).encode(), cache.edition("model/*.py"))
+        mark = zlib.crc32(
+            repr([*map(pack, melodies)]).encode(), cache.edition(cache.ENGINE, "model/*.py")
+        )
         file = cache.cache_file("models", f"{name}-{mark:08x}.npz")
         with suppress(OSError, DescantError):
             network = Network.from_bytes(file.read_bytes())

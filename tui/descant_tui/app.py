@@ -221,7 +221,7 @@ class DescantApp(TypeAheadApp[Path]):
     def action_help(self) -> None:
         from descant_tui.dialogs.help import Help
 
-        self.push_screen(Help(self.focused or self.screen))
+        self.push_screen(Help(self.focused or self.screen, everywhere=not self.locked))
 
     def action_sound(self) -> None:
         from descant_tui.dialogs.sound import sound_form

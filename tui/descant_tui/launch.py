@@ -4,7 +4,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,10 +13,11 @@ from descant_engine.errors import DescantError
 from descant_tui.commands.shell import Shell
 
 if TYPE_CHECKING:
+    from descant_sessions import Session
     from descant_tui.app import DescantApp
 
 
-def launch(shell: Shell) -> int:
+def launch(shell: Shell, make: "Callable[[Session], DescantApp] | None" = None) -> int:
     """Run the app, again for each session that the user switches to. Returns the exit status."""
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise DescantError("The app needs a terminal. For the commands, see 'descant --help'.")
@@ -25,7 +26,7 @@ def launch(shell: Shell) -> int:
 
     with _screen_to_ourselves():
         while True:
-            app = DescantApp(shell.session)
+            app = (make or DescantApp)(shell.session)
             signal.signal(signal.SIGTERM, partial(_terminate, app))
             if not (path := app.run()):
                 return app.return_code or 0

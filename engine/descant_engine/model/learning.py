@@ -64,7 +64,9 @@ def with_outline(network: Network, corpus: Corpus, melodies: Ints, progress: Pro
         walks, pitches = [], corpus.notes.pitch.copy()
         for seed in range(WALKS):
             corpus.walk(memory, fold, network, pitches, np.random.default_rng([seed, fold[0]]))
-            walks += [melody[m].with_pitches(pitches[slice(*corpus.spans[m])]) for m in fold.tolist()]
+            walks += [
+                melody[m].with_pitches(pitches[slice(*corpus.spans[m])]) for m in fold.tolist()
+            ]
         return walks
 
     folds, rest = _folds(corpus, melodies)

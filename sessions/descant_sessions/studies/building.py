@@ -1,7 +1,6 @@
 """Choosing and composing a study's stimuli."""
 
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from threading import Event
 from typing import TYPE_CHECKING
@@ -14,9 +13,10 @@ from descant_engine.errors import DescantError
 from descant_engine.model.model import Model
 from descant_engine.model.systems import SYSTEMS
 from descant_engine.music import Melody
+from descant_engine.progress import Progress
 from descant_engine.study.protocol import Stimulus
 from descant_engine.study.ratings import ORIGINAL, is_original
-from descant_engine.threads import CORES
+from descant_engine.threads import together
 
 if TYPE_CHECKING:
     from descant_sessions.session import Session
@@ -71,23 +71,15 @@ def crossed(
     seeds = random.integers(2**31, size=len(cells)).tolist()
     abandoned = Event()
 
-    def compose(cell: tuple[str, Melody], seed: int) -> Stimulus:
-        system, base = cell
-        chain = Chain(models[system], base, settings, seed)
-        while chain.iteration < chain.goal and not abandoned.is_set():
-            chain.run(min(BATCH, chain.goal - chain.iteration))
+    def compose(index: int, report: Progress) -> Stimulus:
+        report("Composing the stimuli", index, len(cells))
+        system, base = cells[index]
+        chain = Chain(models[system], base, settings, seeds[index])
+        chain.run(chain.goal)
         return Stimulus(chain.melody, f"{system}-{base.name}", system, base.name)
 
-    made = [Stimulus(base, f"{ORIGINAL}-{base.name}", ORIGINAL, base.name) for base in bases]
-    with ThreadPoolExecutor(CORES) as pool:
-        try:
-            for done, stimulus in enumerate(pool.map(compose, cells, seeds), 1):
-                made.append(stimulus)
-                session.progress("Composing the stimuli", done, len(cells))
-        finally:
-            abandoned.set()
-            pool.shutdown(wait=False, cancel_futures=True)
-    return made
+    originals = [Stimulus(base, f"{ORIGINAL}-{base.name}", ORIGINAL, base.name) for base in bases]
+    return originals + together(compose, range(len(cells)), session.progress)
 
 
 def _model(session: "Session", corpus: str, name: str, bases: Sequence[Melody]) -> Model:

@@ -37,10 +37,15 @@ def rate(
             "Give a melody and a rating from 1 to 7. A study is judged on the Rate screen,"
             " or with 'descant rate' in the shell."
         )
-    from descant_tui.screens.rate.kiosk import run_kiosk
+    from descant_tui.launch import launch
+    from descant_tui.screens.rate.kiosk import Kiosk
 
     study = studies.open(what)
-    if status := run_kiosk(shell.session, study, judge, group):
+    if judge:
+        shell.session.studies.sit(
+            study.name, judge, group
+        )  # Any refusal is best read in the shell.
+    if status := launch(shell, lambda session: Kiosk(session, study, judge, group)):
         raise click.exceptions.Exit(status)
     if study.kind == "copy":
         command = f"descant study hand-in {shlex.quote(study.name)} ratings.json"

@@ -18,10 +18,10 @@ from descant_tui.keys import keys_of
 class Help(Report):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark", "back_out", show=False)]
 
-    def __init__(self, focused: Widget) -> None:
+    def __init__(self, focused: Widget, everywhere: bool) -> None:
         sections: list[RenderableType] = []
         accent = f"bold {focused.app.current_theme.accent}"
-        for node in focused.ancestors_with_self:
+        for node in focused.ancestors_with_self[: None if everywhere else -1]:
             ours = [kind for kind in type(node).__mro__ if kind.__module__.startswith("descant")]
             keys = Table.grid(padding=(0, 2))
             keys.add_column(min_width=13, max_width=24, style=accent)
