@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import product
-from threading import Event
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -69,7 +68,6 @@ def crossed(
         raise DescantError(f"Name at least one system, and none that is called {ORIGINAL}.")
     cells = list(product(models, bases))
     seeds = random.integers(2**31, size=len(cells)).tolist()
-    abandoned = Event()
 
     def compose(index: int, report: Progress) -> Stimulus:
         report("Composing the stimuli", index, len(cells))
