@@ -35,9 +35,11 @@ class ChainPane(Widget, can_focus=True):
     def __init__(self) -> None:
         super().__init__(classes="pane")
         self._moment: Moment | None = None
-        self._idle: list[str] = []
+        self._idle: tuple[str, ...] = ()
 
     def show(self, moment: Moment) -> None:
+        if moment is self._moment:
+            return
         self._moment = moment
         sampler = narration.SAMPLERS[str(moment.settings.sampler)]
         self.border_title = Content(
@@ -47,7 +49,9 @@ class ChainPane(Widget, can_focus=True):
 
     def rest(self, *paragraphs: str) -> None:
         """Show some text in place of a chain."""
-        self._moment, self._idle = None, list(paragraphs)
+        if self._moment is None and self._idle == paragraphs:
+            return
+        self._moment, self._idle = None, paragraphs
         self.border_title = "Sampler"
         self.refresh()
 

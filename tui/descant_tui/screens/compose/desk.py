@@ -25,12 +25,10 @@ from descant_tui.screens.compose.melody_pane import MelodyPane
 from descant_tui.screens.compose.note_pane import NotePane
 from descant_tui.screens.compose.style_pane import StylePane
 from descant_tui.screens.compose.variants_pane import Listing, VariantsPane
-from descant_tui.widgets.piano_roll import Lane
 
 T = TypeVar("T")
 
 FRAME_SECONDS = 1 / 30
-MOST_BITS = 8
 INVITATION = "Press v for variants of this melody, or s to watch the sampler take one step."
 AUDITION = "Space plays this variant, and a swaps it with the original. [ and ] go to the others."
 LESSON = "Press s for one step of Metropolis, and b to take it back. r runs it slowly."
@@ -118,13 +116,15 @@ class Desk(DescantScreen):
         sketch, moment, prediction = self.sketch, self.moment, self.prediction
         live = self.studio.sampler.running and moment
         melody = moment.melody if moment and live else sketch.melody
-        self.roll.show(melody, keep_view=True)
-        self.roll.lane = Lane("bits", prediction.bits, MOST_BITS) if prediction else None
-        self.roll.ghosts = ghosts(self.step) or editing.differences(melody, self.reference)
         bits = f" · {prediction.bits_per_note:.2f} bits" if prediction else ""
-        self.roll.border_title = Content(narration.title(sketch) + bits)
         wishes = Content(" · ".join(narration.constraints(sketch)))
-        self.roll.border_subtitle = wishes or hints("←→ note", "↑↓ pitch", "shift+←→ select")
+        self.roll.present(
+            melody,
+            prediction,
+            ghosts(self.step) or editing.differences(melody, self.reference),
+            self.heading(narration.title(sketch) + bits),
+            wishes or hints("←→ note", "↑↓ pitch", "shift+←→ select"),
+        )
         self.choices.show(melody, min(self.roll.note, len(melody) - 1), prediction, self.step)
         if moment:
             self.chain.show(moment)
@@ -132,6 +132,9 @@ class Desk(DescantScreen):
             copied = [narration.quoted(self.opinion.quotation)] if self.opinion else []
             guide = INVITATION if melody.same_notes(self.original) or not sketch.kept else AUDITION
             self.chain.rest(LESSON if self.teaching else guide, "", *copied)
+
+    def heading(self, title: str) -> Content:
+        return Content(title)
 
     @property
     def prediction(self) -> Prediction | None:

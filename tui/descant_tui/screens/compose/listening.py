@@ -68,14 +68,11 @@ class Listening(Desk):
             self._other_side = False
             self._play(self._playback.position)
 
-    def draw(self) -> None:
-        super().draw()
-        if self._other_side:
-            self.roll.ghosts = editing.differences(self.sketch.melody, self.reference)
-            self.roll.border_title = Content.assemble(
-                (f" ♪ {self.reference.name} ", "bold $background on $accent"),
-                f" a goes back to {self.sketch.melody.name}",
-            )
+    def heading(self, title: str) -> Content:
+        if not self._other_side:
+            return Content(title)
+        playing = f" ♪ {self.reference.name} ", "bold $background on $accent"
+        return Content.assemble(playing, f" a goes back to {self.sketch.melody.name}")
 
     def hear_passage(self, note: int, pitch: int) -> None:
         """Play a note with its neighbours, at the given pitch."""

@@ -7,19 +7,26 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from textual import getters
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.message import Message
 
 from descant_engine.compose.settings import parse_notes
+from descant_engine.model.prediction import Prediction
 from descant_engine.music import Key, Melody, editing
 from descant_sessions.studio.wishes import written_notes
 from descant_tui.dialogs import Field, Form
 from descant_tui.dialogs.form import Answers
-from descant_tui.widgets.piano_roll import PianoRoll
+from descant_tui.widgets.piano_roll import Lane, PianoRoll
 
 if TYPE_CHECKING:
     from descant_tui.app import DescantApp
 
+MOST_BITS = 8
 LOCK = Binding.Group("Lock")
+
+
+def surprise_lane(prediction: Prediction) -> Lane:
+    return Lane("bits", prediction.bits, MOST_BITS)
 
 
 def _key(keys: str, action: str, meaning: str) -> Binding:
@@ -74,6 +81,8 @@ class MelodyPane(PianoRoll):
         super().__init__(classes="pane")
         self.selection = range(0)
         self._anchor = 0
+        self._prediction: Prediction | None = None
+        self._titles = Content(), Content()
 
     @property
     def note(self) -> int:
@@ -87,6 +96,24 @@ class MelodyPane(PianoRoll):
     def melody(self) -> Melody:
         assert self.notes and self.notes.melody
         return self.notes.melody
+
+    def present(
+        self,
+        melody: Melody,
+        prediction: Prediction | None,
+        ghosts: dict[int, int],
+        title: Content,
+        subtitle: Content,
+    ) -> None:
+        """Painting the roll is most of the cost of a key, so it is done only for a change."""
+        if melody is not self.melody:
+            self.show(melody, keep_view=True)
+        if prediction is not self._prediction:
+            self._prediction = prediction
+            self.lane = surprise_lane(prediction) if prediction else None
+        if self._titles != (title, subtitle):
+            self._titles = self.border_title, self.border_subtitle = title, subtitle
+        self.ghosts = ghosts
 
     def go(self, note: int, selection: range = range(0)) -> None:
         self.cursor = max(0, min(note, len(self.melody) - 1))

@@ -16,10 +16,11 @@ from descant_sessions.studio.comparison import Comparison
 from descant_sessions.studio.take import Moment
 from descant_tui.dialogs import Choose
 from descant_tui.screens.compose.chain_pane import ChainPane
-from descant_tui.screens.compose.desk import FRAME_SECONDS, MOST_BITS, ghosts
+from descant_tui.screens.compose.desk import FRAME_SECONDS, ghosts
 from descant_tui.screens.compose.errand import Errand
+from descant_tui.screens.compose.melody_pane import surprise_lane
 from descant_tui.widgets.frame import KeysLine
-from descant_tui.widgets.piano_roll import Lane, PianoRoll
+from descant_tui.widgets.piano_roll import PianoRoll
 
 if TYPE_CHECKING:
     from descant_tui.app import DescantApp
@@ -57,7 +58,7 @@ class Side(Vertical):
         self.roll.mark(locked=moment.settings.locks)
         self.roll.cursor = step.note if step else None
         self.roll.ghosts = ghosts(step) or editing.differences(moment.melody, comparison.base)
-        self.roll.lane = Lane("bits", moment.prediction.bits, MOST_BITS)
+        self.roll.lane = surprise_lane(moment.prediction)
         self.roll.border_title = Content(f"Model {moment.model} on {comparison.base.name}")
         self.chain.show(moment)
 

@@ -41,8 +41,9 @@ class StylePane(Widget):
         self.border_subtitle = hints("g grade", "B blind round", "V voices")
 
     def show(self, appraisal: "Appraisal") -> None:
-        self._text = descriptors(appraisal)
-        self.refresh()
+        if (text := descriptors(appraisal)) != self._text:
+            self._text = text
+            self.refresh()
 
     def render(self) -> Content:
         return self._text
