@@ -96,11 +96,12 @@ class Models:
             name = self._stored(name)
             self.check_free(new_name)
             db.execute("update models set name = ? where name = ?", [new_name, name])
-            db.execute(
-                "update melodies set origin = json_set(origin, '$.model', ?)"
-                " where json_extract(origin, '$.model') = ?",
-                [new_name, name],
-            )
+            for table, column in (("melodies", "origin"), ("sketches", "wishes")):
+                db.execute(
+                    f"update {table} set {column} = json_set({column}, '$.model', ?)"
+                    f" where json_extract({column}, '$.model') = ?",
+                    [new_name, name],
+                )
 
     def delete(self, name: str) -> None:
         with self._store.write() as db:

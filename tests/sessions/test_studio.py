@@ -132,6 +132,13 @@ def test_the_work_outlives_its_file_and_its_saved_copy(studio, session, tune, tm
     assert len(studio.variants.make(1)) == 1 and len(tree(studio)) == 2
 
 
+def test_a_renamed_model_stays_in_use(studio, session):
+    session.models.train("mine", "chorales", "A")
+    studio.set({"model": "mine"})
+    session.models.rename("mine", "ours")
+    assert studio.sampler.step().model == "ours"
+
+
 def test_a_bass_line_stays_in_its_register(studio, session):
     chorale = studio.melody
     studio.open(chorale.with_pitches(chorale.pitches - 24))

@@ -47,6 +47,8 @@ def _shorten_pauses() -> None:
             modules = len(sys.modules)
             gc.freeze()
 
+    # A key gives up the GIL many times, and by default waits 5 ms for a busy thread each time.
+    sys.setswitchinterval(0.0005)
     gc.set_threshold(10_000)
     gc.callbacks.append(freeze_new_libraries)
 

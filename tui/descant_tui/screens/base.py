@@ -1,6 +1,7 @@
 """What the five screens have in common."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from textual import getters
@@ -46,8 +47,9 @@ class DescantScreen(Screen[None]):
     if TYPE_CHECKING:
         app = getters.app(DescantApp)
 
-    @property
+    @cached_property
     def session(self) -> Session:
+        """Held on to, since a thread may still want it once the screen has gone."""
         return self.app.session
 
     def compose(self) -> ComposeResult:

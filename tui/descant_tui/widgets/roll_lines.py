@@ -45,7 +45,7 @@ class Palette:
             "faint": ("foreground", 0.4),
             "label": ("foreground", 0.7),
             "lane": ("secondary", 0.85),
-            Ink.GHOST.name: ("foreground", 0.24),
+            Ink.GHOST.name: ("foreground", 0.4),
             Ink.DIMMED.name: ("primary", 0.42),
             Ink.PLAIN.name: ("primary", 0.9),
             Ink.LOCKED.name: ("foreground", 0.6),

@@ -145,4 +145,7 @@ def glyph(upper: int, lower: int) -> tuple[str, Ink, Ink]:
     (above, top), (below, bottom) = divmod(upper, 3), divmod(lower, 3)
     if above and below and above != below:
         return "▀", Ink(above), Ink(below)
+    if max(above, below) == Ink.GHOST:
+        # A shape of its own, so that it is never taken for a note where there is no colour.
+        return " ▔▁░"[above + 2 * below], Ink.GHOST, Ink.NONE
     return QUADRANTS[top + 3 * bottom], Ink(above or below), Ink.NONE

@@ -12,6 +12,7 @@ from descant_tui.screens.compose.drawing import lines, spark
 
 COLOURS = {"accepted": "$success", "rejected": "$error", "unchanged": "$foreground 70%"}
 LABEL = 12
+ROOM_FOR_GAUGE = 8
 FAINT = "$foreground 65%"
 
 
@@ -64,7 +65,7 @@ class ChainPane(Widget, can_focus=True):
         plots = 1 if height < 13 else min(4, (height - 9) // 2)
         traces = self._traces(moment, plots)
         rows = self._told(told, moment.step)
-        if len(rows) + len(traces) < height and moment.step and len(told) > 3:
+        if height >= ROOM_FOR_GAUGE and moment.step and len(told) > 3:
             rows.insert(len(rows) - 1, self._gauge(moment.step))
         traces = traces[: max(0, height - len(rows))]
         return lines([*rows, *[""] * (height - len(rows) - len(traces)), *traces])

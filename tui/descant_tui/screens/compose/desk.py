@@ -12,7 +12,6 @@ from textual.content import Content
 from descant_engine.compose.step import Step
 from descant_engine.model.prediction import Prediction
 from descant_engine.music import Melody, editing
-from descant_sessions.studio import Studio
 from descant_sessions.studio.advice import Opinion
 from descant_sessions.studio.sketch import Sketch
 from descant_sessions.studio.take import Moment
@@ -44,6 +43,7 @@ class Desk(DescantScreen):
 
     def __init__(self) -> None:
         super().__init__()
+        self.studio = self.session.studio
         self.roll, self.choices, self.chain = MelodyPane(), NotePane(), ChainPane()
         self.family, self.style_pane = VariantsPane(), StylePane()
         self.opinion: Opinion | None = None
@@ -53,10 +53,6 @@ class Desk(DescantScreen):
         self._consulting = Errand(self.app, self._no_opinion)
         self._explaining, self._appraising, self._listing = (Errand(self.app) for _ in range(3))
         self._loading_since: float | None = None
-
-    @property
-    def studio(self) -> Studio:
-        return self.session.studio
 
     @property
     def reference(self) -> Melody:

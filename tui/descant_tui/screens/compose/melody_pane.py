@@ -35,7 +35,7 @@ def _key(keys: str, action: str, meaning: str) -> Binding:
 
 class MelodyPane(PianoRoll):
     HELP = """
-    **The melody.** Under the bar numbers, each note is a block at its pitch; faint blocks are the
+    **The melody.** Under the bar numbers, each note is a block at its pitch; faint marks are the
     original's, or a proposal's. Beneath them `▲` is the cursor, `━` the selection, `■` a locked
     note, `•` an odd one, and `╰──╯` a phrase. The columns marked *bits* are each note's surprise.
     Keys act on the selection, or else on the note at the cursor.
@@ -155,7 +155,7 @@ class MelodyPane(PianoRoll):
     def action_lock_by_name(self) -> None:
         studio = self.app.session.studio
         now = written_notes(studio.sketch.settings.locks, len(self.melody))
-        hint = "Bars or notes, as in 'bars 1-2, last' or '1-4,12'. Leave it empty to free them all."
+        hint = "As in 'bars 1-2, last', or notes '1-4,12'. A pickup is bar 0. Empty frees them all."
 
         def lock(answers: Answers) -> None:
             studio.lock_only(parse_notes(answers["notes"], studio.melody))

@@ -82,5 +82,5 @@ class Oddest(Dialog[int]):
         pitch = self._melody.key.spell(choice.pitch)
         figures = f"{pitch!s:<3} {narration.percent(choice.probability):>5} "
         head = Content.assemble((f"  {label:<9}", "$foreground 65%"), (figures, "bold"))
-        why = wrap(choice.why, min(self.app.size.width, 120) - 4 - len(head))
+        why = wrap(choice.why, max(20, min(self.app.size.width, 120) - 4 - len(head)))
         return head + ("\n" + " " * len(head)).join(why)

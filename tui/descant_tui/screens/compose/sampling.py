@@ -91,9 +91,11 @@ class Sampling(Desk):
             self.catch_up(relist=False)
             self.perform("Composing", lambda: self.studio.variants.make(count, only), made)
 
-        def made(_: object) -> None:
-            self.teach(False)
-            self.family.focus()
+        def made(variants: "list[Composition]") -> None:
+            # Someone who went on editing meanwhile still has the arrow keys for that.
+            if self.sketch.melody.name == variants[0].melody.name:
+                self.teach(False)
+                self.family.focus()
 
         notes = f"notes {only.start + 1}-{only.stop} of " if only else ""
         title = f"Variants of {notes}{self.sketch.melody.name}"

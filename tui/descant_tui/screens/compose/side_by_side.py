@@ -1,6 +1,7 @@
 """Two models sampling from one base."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import getters
@@ -67,7 +68,7 @@ class SideBySide(ModalScreen[None]):
     HELP = """
     **Side by side.** Two models start from the current melody, with its locks and settings. They
     share a seed, so under the same sampler they try the same notes and draw the same numbers: all
-    that differs is what each has learned. Faint blocks are the base's notes, or a proposal's.
+    that differs is what each has learned. Faint marks are the base's notes, or a proposal's.
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s", "step(1)", "Step", tooltip="Take one step on both sides"),
@@ -146,7 +147,7 @@ class SideBySide(ModalScreen[None]):
 
         self.app.run_task(
             "Listing the models",
-            lambda: describe_models(self.app.session),
+            partial(describe_models, self.app.session),
             lambda models: self.app.ask(Choose("Model", models, self._models[side]), use),
         )
 
