@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from baseline import TABLE
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
@@ -22,7 +23,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from descant_engine.compose.chain import Chain
-from descant_engine.compose.settings import Settings
 from descant_engine.model.evaluation import deal, tune_families
 from descant_engine.model.model import Model
 from descant_engine.model.systems import System
@@ -70,7 +70,7 @@ def statistics(melody):
     return found
 
 
-def compose_all(melodies, system, settings=None, folds=5, seed=0):
+def compose_all(melodies, system):
     """A melody on each rhythm, and the length of its longest quotation."""
 
     def compose_fold(fold):
@@ -78,30 +78,46 @@ def compose_all(melodies, system, settings=None, folds=5, seed=0):
         for index in fold.tolist():
             scrambled = np.random.default_rng(index).permutation(melodies[index].pitches)
             base = melodies[index].with_pitches(scrambled)
-            chain = Chain(model, base, settings or Settings(), seed * len(melodies) + index)
+            chain = Chain(model, base, seed=index)
             chain.run(chain.goal)
             made[index] = chain.melody, model.quotations.longest(chain.melody.pitches).length
 
     made = [None] * len(melodies)
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(compose_fold, deal(len(melodies), folds)))
+        list(pool.map(compose_fold, deal(len(melodies))))
     return zip(*made, strict=True)
+
+
+def patterns(melody):
+    """A second view, with no chosen statistic in it: which degrees and intervals follow which."""
+    degrees = [f"{melody.key.mode}{(pitch - melody.key.tonic) % 12}" for pitch in melody.pitches]
+    steps = np.diff(melody.pitches).tolist()
+    runs = [
+        tuple(each[at : at + size])
+        for each in (degrees, steps)
+        for size in (1, 2, 3)
+        for at in range(len(each) - size + 1)
+    ]
+    return runs + [("cadence", degrees[phrase[-1]]) for phrase in melody.phrases]
 
 
 def aucs(real, composed):
     """A tune's harmonisations stay in one fold, or a classifier could simply recognise them."""
-    rows = np.array([list(statistics(melody).values()) for melody in [*real, *composed]], float)
+    melodies = [*real, *composed]
+    rows = np.array([list(statistics(melody).values()) for melody in melodies], float)
+    counts = TfidfVectorizer(analyzer=lambda m: map(str, patterns(m)), min_df=3).fit_transform(
+        melodies
+    )
     labels, groups = np.arange(len(rows)) >= len(real), np.tile(tune_families(real), 2)
     classifiers = {
-        "forest": RandomForestClassifier(300, random_state=0),
-        "boosting": HistGradientBoostingClassifier(max_depth=3, random_state=0),
-        "logistic": make_pipeline(StandardScaler(), LogisticRegression(C=0.1)),
+        "forest": (RandomForestClassifier(300, random_state=0), rows),
+        "boosting": (HistGradientBoostingClassifier(max_depth=3, random_state=0), rows),
+        "logistic": (make_pipeline(StandardScaler(), LogisticRegression(C=0.1)), rows),
+        "logistic on patterns": (LogisticRegression(C=3), counts),
     }
     options = {"groups": groups, "cv": GroupKFold(5), "method": "predict_proba"}
     return {
-        name: round(
-            roc_auc_score(labels, cross_val_predict(each, rows, labels, **options)[:, 1]), 3
-        )
+        name: round(roc_auc_score(labels, cross_val_predict(*each, labels, **options)[:, 1]), 3)
         for name, each in classifiers.items()
     }
 
@@ -109,7 +125,7 @@ def aucs(real, composed):
 def main(source=TABLE, system="E"):
     with tempfile.TemporaryDirectory() as folder, Session(Path(folder, "s.db")) as session:
         real = [reading.melody for reading in session.melodies.read(source)]
-    composed, quoted = compose_all(real, System.of(system), folds=10)
+    composed, quoted = compose_all(real, System.of(system))
     print(f"System {system}, {len(real)} melodies. AUC:", aucs(real, composed))
     print(f"No quotation over 14 notes: {np.mean(np.array(quoted) <= 14):.0%}")
     print(f"{'':24}{'real':>8}{'composed':>10}")
