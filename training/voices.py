@@ -18,22 +18,25 @@ import click
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from descant_engine.arrays import Floats
+from descant_engine.arrays import Bools
 from descant_engine.voices import learned
 from descant_engine.voices.features import Table, features
 from descant_engine.voices.forest import Forest
 from descant_engine.voices.labels import Labels, read_labels
 from descant_engine.voices.prominence import Prominence, highest_notes
 from descant_engine.voices.settings import MEASURE, WINDOW
-from descant_engine.voices.texture import Groups
 
-DEVELOPMENT = {"hs_bach-bwv-1048", "hs_beethoven-op-21", "hs_beethoven-op-55", "hs_brahms-op-73"}
+DEVELOPMENT = {
+    "hs_bach-bwv-232",
+    "hs_bach-bwv-1048",
+    "hs_beethoven-op-21",
+    "hs_beethoven-op-55",
+    "hs_brahms-op-73",
+}
 """The only works whose scores may guide a choice of feature or setting."""
 FOLDS = 5
-TREES, DEPTH = 400, 6
-DOUBLING = 0.3
-"""The target for a note that doubles the melody, where the melody's own is 1."""
-NOTES_EACH = 6000
+TREES, DEPTH = 250, 6
+NOTES_EACH = 5000
 """The most that one piece gives, so that long finales do not drown the rest."""
 
 
@@ -52,29 +55,32 @@ class Piece:
         return re.split(r"(?<=\d)-", self.name)[0]
 
     @cached_property
-    def examples(self) -> tuple[Table, Floats]:
-        """The features and targets of a sample of its notes."""
+    def examples(self) -> tuple[Table, Bools, Bools]:
+        """A sample of its notes: their features, which are marked, and which are doublings."""
         notes, order = learned.in_neutral_order(self.labels.notes)
         random = np.random.default_rng(list(self.name.encode()))
         drawn = random.permutation(len(notes))[:NOTES_EACH]
-        return features(notes)[:, drawn], _targets(self.labels)[order[drawn]]
-
-
-def _targets(labels: Labels) -> Floats:
-    """S3 marks every part with the tune. Of those, the one marked most often is the leader."""
-    notes, tune = labels.notes, labels.melody | labels.doubles
-    claim = tune * (1 + labels.melody + Groups(notes.parts).sum(labels.melody) / (len(notes) + 1))
-    return np.where(claim == Groups(notes.starts).max(claim), 1, DOUBLING) * tune
+        flags = self.labels.melody[order[drawn]], self.labels.doubles[order[drawn]]
+        return features(notes)[:, drawn], *flags
 
 
 def train(pieces: list[Piece]) -> Forest:
-    examples = [piece.examples for piece in pieces if piece.source in ("hs", "s3")]
-    table = np.hstack([table for table, _ in examples]).T
-    targets = np.concatenate([targets for _, targets in examples])
-    # The classifier takes only 0 or 1, so a doubling comes as one of each, weighted.
-    yes, no = np.flatnonzero(targets > 0), np.flatnonzero(targets < 1)
+    # S3 marks every part that has the tune, so it cannot teach which one to name.
+    table, melody, _ = _examples(pieces, "hs")
+    named = _boost(table, melody)
+    table, melody, doubles = _examples(pieces, "hs", "s3")
+    carried = _boost(table, melody | doubles)
+    return Forest(*map(np.concatenate, zip(named, carried, strict=True)))
+
+
+def _examples(pieces: list[Piece], *sources: str) -> list[np.ndarray]:
+    examples = [piece.examples for piece in pieces if piece.source in sources]
+    return [np.hstack(arrays) for arrays in zip(*examples, strict=True)]
+
+
+def _boost(table: Table, answers: Bools) -> Forest:
     booster = HistGradientBoostingClassifier(
-        learning_rate=0.06,
+        learning_rate=0.07,
         max_iter=TREES,
         max_depth=DEPTH,
         max_leaf_nodes=None,
@@ -84,19 +90,15 @@ def train(pieces: list[Piece]) -> Forest:
         max_bins=63,
         early_stopping=False,
         random_state=0,
-    ).fit(
-        table[np.r_[yes, no]],
-        np.arange(len(yes) + len(no)) < len(yes),
-        np.r_[targets[yes], 1 - targets[no]],
-    )
-    forest, sample = _as_forest(booster), table[::50]
-    expected = booster.predict_proba(sample)[:, 1]
-    np.testing.assert_allclose(forest.probabilities(sample.T.copy()), expected, atol=1e-4)
+    ).fit(table.T, answers)
+    forest, sample = _as_forest(booster), table[:, ::50].copy()
+    expected = booster.predict_proba(sample.T)[:, 1]
+    np.testing.assert_allclose(forest.probabilities(sample)[0], expected, atol=1e-4)
     return forest
 
 
 def _as_forest(booster: HistGradientBoostingClassifier) -> Forest:
-    """Reads scikit-learn's private arrays, which is why `train` checks the result."""
+    """Reads scikit-learn's private arrays, which is why `_boost` checks the result."""
     splits = 2**DEPTH - 1
     nodes = np.empty((TREES, 2 * splits + 1), booster._predictors[0][0].nodes.dtype)
     for heap, (tree,) in zip(nodes, booster._predictors, strict=True):
@@ -110,7 +112,7 @@ def _as_forest(booster: HistGradientBoostingClassifier) -> Forest:
     thresholds = np.where(thresholds > exact, np.nextafter(thresholds, -np.inf), thresholds)
     leaves = nodes["value"][:, splits:] + booster._baseline_prediction.item() / TREES
     columns = nodes["feature_idx"][:, :splits].astype(np.uint8)
-    return Forest(columns, thresholds, leaves.astype(np.float32))
+    return Forest(columns[None], thresholds[None], leaves.astype(np.float32)[None])
 
 
 def measure(piece: Piece, forest: Forest) -> list[float]:

@@ -22,6 +22,9 @@ MOTIF, PHRASE = 900, 2500
 BREATH, LONG_REST = 400, 30_000
 ENTROPIES = ("CD", 2000), ("CD", 6000), ("C", 3000), ("D", 4000), ("ID", 4000)
 
+THEMES = 4, 8
+"""The lengths, in notes, of the figures that are traced through a piece."""
+
 
 def features(notes: TopNotes) -> Table:
     # Rounding keeps the noise of long sums from tipping a tie.
@@ -39,11 +42,11 @@ class _Listener:
         self.parts_sounding = np.isfinite(self.texture.sounding).sum(axis=0)[moments]
 
         gap = np.maximum(neighbour(notes.onsets, 1) - notes.onsets, 1 / 64)
-        pace = np.rint(5 * np.log2(gap))
+        self.pace = pace = np.rint(5 * np.log2(gap))
         rhythm = pace, neighbour(pace, -1)
         # Major and minor forms of an interval count alike, so a theme is known on any degree.
-        shape = np.sign(self.interval) * np.minimum((np.abs(self.interval) + 1) // 2, 6)
-        shapes = (neighbour(shape, step) for step in (-1, 0, 1, 2))
+        self.shape = np.sign(self.interval) * np.minimum((np.abs(self.interval) + 1) // 2, 6)
+        shapes = (neighbour(self.shape, step) for step in (-1, 0, 1, 2))
         leaving = neighbour(self.interval, 1, edge=99)
         self.part, self.moment = Groups(notes.parts), Groups(moments)
         self.doubling = Groups(moments, pitches % 12, self.interval % 12, leaving % 12, pace)
@@ -69,6 +72,8 @@ class _Listener:
             yield from texture.against_others(np.log(span.count))
             yield from texture.against_others(np.log1p(span.count * span.mean(self.interval != 0)))
         yield from self._entries()
+        yield from self._newcomers()
+        yield from self._themes(Span(texture, 1500, 1500), on_top=role["buried"] == 0)
         yield from self._complexity()
         yield from self._standing(np.ones(len(self.notes)))
         yield from self._standing(role["top"] * (self.interval != 0))
@@ -128,6 +133,42 @@ class _Listener:
             yield np.log(stretch.size)
             yield np.log1p(stretch.max(self.rest * (since == 0)))
             yield stretch.max(together * (since == 0))
+
+    def _newcomers(self) -> Iterator[Floats]:
+        """In a fugue, the voice that came in last has the subject."""
+        notes, texture = self.notes, self.texture
+        for rest in BREATH, 4 * BREATH:
+            entered = -Groups(notes.parts, np.cumsum(self.rest > rest)).max(-notes.starts)
+            freshness = -np.log(500 + texture.times - texture.held(entered))
+            _, lead, over_mean = texture.against_others(freshness)
+            yield from (lead, over_mean, self.doubling.max(lead))
+            yield self.doubling.max(np.log1p(notes.starts - entered))
+
+    def _themes(self, span: Span, on_top: Bools) -> Iterator[Floats]:
+        """How the figures that a note belongs to are used elsewhere in the piece."""
+        notes, texture, neighbour = self.notes, self.texture, self.texture.neighbour
+        classes = np.nan_to_num(2 ** (texture.sounding % 12)).astype(np.int64)
+        harmony = np.bitwise_count(np.bitwise_or.reduce(classes))[texture.moments]
+        fullness = texture.at_notes(span.mean(harmony))
+        yield fullness
+        for length in THEMES:
+            shapes = [neighbour(self.shape, step) for step in range(1, length)]
+            theme = Groups(*shapes, *(neighbour(self.pace, step) for step in range(length - 1)))
+            heard, times = theme.distinct(texture.moments), Groups(theme.ids, texture.moments).size
+            uses = (
+                np.log(heard),
+                np.log(theme.distinct(notes.pitches % 12)),  # On how many degrees.
+                np.log1p(theme.sum((self.rest > BREATH) / times)),  # How often as an entry.
+                theme.mean(on_top) * (heard > 1.5),
+                fullness + theme.max(-fullness),  # How much barer it has been heard.
+                (1 + theme.max(-notes.starts) / notes.stops.max()) * (heard > 1.5),  # How early.
+            )
+            # A scale or a repeated note is nobody's theme.
+            shaped = np.ptp(shapes, axis=0) > 0
+            for use in uses:
+                within = np.max([neighbour(use * shaped, -back) for back in range(length)], axis=0)
+                yield within
+                yield from texture.against_others(span.mean(within))
 
     def _complexity(self) -> Iterator[Floats]:
         for measure, length in ENTROPIES:

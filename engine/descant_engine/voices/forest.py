@@ -15,7 +15,7 @@ BLOCK = 256
 
 
 class Forest(NamedTuple):
-    """A row for each tree, in heap order: the children of node n are 2n + 1 and 2n + 2."""
+    """Indexed by question, tree and node. The children of node n are 2n + 1 and 2n + 2."""
 
     features: NDArray[np.uint8]
     thresholds: NDArray[np.float32]
@@ -31,8 +31,11 @@ class Forest(NamedTuple):
         np.savez_compressed(path, **self._asdict())
 
     def probabilities(self, table: Table) -> Floats:
-        depth = self.leaves.shape[1].bit_length() - 1
-        return np.asarray(1 / (1 + np.exp(-_log_odds(table, *self, depth))))
+        """A row for each question and a column for each note."""
+        depth = self.leaves.shape[-1].bit_length() - 1
+        trees = zip(self.features, self.thresholds, self.leaves, strict=True)
+        odds = np.array([_log_odds(table, *question, depth) for question in trees])
+        return np.asarray(1 / (1 + np.exp(-odds)))
 
 
 @compiled

@@ -1,5 +1,6 @@
 """Finding the melody as people label it: trees judge each note, then one path links the voices.
 
+The trees answer two questions: does the note carry the tune, and would its part be the one named?
 The weights come from training/voices.py. Their sources and licence are in WEIGHTS.md.
 """
 
@@ -30,8 +31,9 @@ def shipped() -> Forest:
 
 def learned_foreground(notes: TopNotes, forest: Forest | None = None) -> Bools:
     neutral, order = in_neutral_order(notes)
+    answers = (forest or shipped()).probabilities(features(neutral))
     chosen = np.empty(len(notes), dtype=bool)
-    chosen[order] = follow(neutral, (forest or shipped()).probabilities(features(neutral)))
+    chosen[order] = follow(neutral, answers.mean(axis=0))
     return chosen & ~_beneath_a_held_note(notes)
 
 

@@ -48,11 +48,14 @@ class Texture:
 
     @cached_property
     def sounding(self) -> Floats:
-        """The grid of pitches, with NaN for rests."""
+        return self.held(self.notes.pitches)
+
+    def held(self, values: Ints | Floats) -> Floats:
+        """The grid of the value of each note for as long as it sounds, with NaN for rests."""
         notes = self.notes
         held, moments = covered(self.moments, np.searchsorted(self.times, notes.stops))
         grid = np.full((len(notes.voices), len(self.times)), np.nan)
-        np.fmax.at(grid, (notes.parts[held], moments), notes.pitches[held].astype(np.float64))
+        np.fmax.at(grid, (notes.parts[held], moments), values[held].astype(np.float64))
         return grid
 
     def at_notes(self, grid: Ints | Floats) -> Floats:
