@@ -16,7 +16,7 @@ from descant_engine.music import Melody
 if TYPE_CHECKING:
     from descant_engine.compose.chain import Chain
 
-BURST_SECONDS = 0.015
+BURST_SECONDS = 0.01
 TRACE_POINTS = 200
 
 
@@ -67,21 +67,18 @@ class Take:
             # One short, so that the step which led there is taken again and can be shown.
             chain.rewind(iteration - 1)
             self.moment = self._picture(None)
-        first, began, burst = chain.iteration, time.perf_counter(), 1
+        first, began = chain.iteration, time.perf_counter()
         while chain.iteration < iteration:
-            started, stop = time.perf_counter(), min(chain.iteration + burst, iteration)
+            now, stop = time.perf_counter(), iteration
             if seconds:
-                due = first + (iteration - first) * (started - began) / seconds
-                stop = min(stop, int(due) + 1)
-            if stop > chain.iteration:
-                chain.run(stop - chain.iteration - 1)
+                stop = min(stop, first + 1 + int((iteration - first) * (now - began) / seconds))
+            while chain.iteration < stop - 1 and time.perf_counter() < now + BURST_SECONDS:
+                chain.run(1)
+            if chain.iteration < stop:
                 self.moment = self._picture(chain.step())
-            spent = time.perf_counter() - started
-            burst = max(1, int(burst * min(2, BURST_SECONDS / max(spent, 1e-6))))
             yield self.moment
-            if seconds:
-                burst = min(burst, iteration)
-                time.sleep(max(0, BURST_SECONDS - spent))
+            if seconds and chain.iteration >= stop:
+                time.sleep(BURST_SECONDS)
 
     def _picture(self, step: Step | None) -> Moment:
         chain, prediction = self.chain, self.chain.prediction

@@ -19,7 +19,7 @@ from descant_tui import narration
 from descant_tui.screens.base import DescantScreen
 from descant_tui.screens.compose.chain_pane import ChainPane
 from descant_tui.screens.compose.drawing import hints
-from descant_tui.screens.compose.errand import Errand
+from descant_tui.screens.compose.errand import Errand, after_painting
 from descant_tui.screens.compose.melody_pane import MelodyPane
 from descant_tui.screens.compose.note_pane import NotePane
 from descant_tui.screens.compose.style_pane import StylePane
@@ -193,7 +193,8 @@ class Desk(DescantScreen):
         if not self.opinion:
             self._loading_since = self._loading_since or time.monotonic()
         title = "Listening" if self.opinion else "Loading the model"
-        self._consulting.request(title, lambda: self.studio.advice.opinion(sketch), heard)
+        work = after_painting(partial(self.studio.advice.opinion, sketch))
+        self._consulting.request(title, work, heard)
 
     def _no_opinion(self) -> None:
         self.opinion = self.moment = self._loading_since = None
@@ -202,7 +203,9 @@ class Desk(DescantScreen):
 
     def _explain(self) -> None:
         if self.opinion and not self.studio.sampler.running:
-            work = partial(self.studio.advice.explain, self.sketch, [self.roll.note])
+            work = after_painting(
+                partial(self.studio.advice.explain, self.sketch, [self.roll.note])
+            )
             self._explaining.request("Explaining", work, lambda got: self.choices.explain(got[0]))
 
     def _appraise(self) -> None:

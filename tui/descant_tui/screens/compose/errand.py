@@ -1,5 +1,6 @@
 """Background work that keys ask for faster than it can be done."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
@@ -8,6 +9,8 @@ if TYPE_CHECKING:
     from descant_tui.app import DescantApp
 
 T = TypeVar("T")
+
+PAINTING_SECONDS = 0.03
 
 
 class Errand:
@@ -36,3 +39,13 @@ class Errand:
             waiting()
         if follow:
             follow()
+
+
+def after_painting(work: Callable[[], T]) -> Callable[[], T]:
+    """Work that lets a key's own frame be painted first, and so does not fight it for the GIL."""
+
+    def later() -> T:
+        time.sleep(PAINTING_SECONDS)
+        return work()
+
+    return later
