@@ -1,22 +1,18 @@
-"""Standard MIDI files, read with mido. Each pitched (track, channel) pair is a part.
+"""Standard MIDI files. Each pitched (track, channel) pair is a part.
 
 Times are left as the file has them: `inference` puts a melody on a grid.
 """
 
-import io
-import struct
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import Any
 
-import mido
 import numpy as np
-from mido.midifiles import meta
 
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import check_length
+from descant_engine.formats.midi_events import read_tracks
 from descant_engine.formats.notation import CREATOR, written_meter
 from descant_engine.music import Bars, Key, Meter, Part, Score, ticks
 
@@ -64,23 +60,24 @@ class _Channel:
 
 
 def read(data: bytes, name: str) -> list[Score]:
-    file = _load(data)
+    division, tracks = read_tracks(data)
     channels: dict[tuple[int, int], _Channel] = defaultdict(_Channel)
     marks: dict[str, list[tuple[int, Any]]] = defaultdict(list)
-    for track, messages in enumerate(file.tracks):
-        now = 0
-        for message in messages:
-            now += message.time
-            if message.type == "note_on" and message.velocity:
-                channels[track, message.channel].press(now, message.note, message.velocity)
-            elif message.type in ("note_on", "note_off"):
-                channels[track, message.channel].release(now, message.note)
-            elif message.is_meta:
-                marks[message.type].append((now, message))
+    titles = [""] * len(tracks)
+    for number, track in enumerate(tracks):
+        for now, channel, pitch, velocity in track.notes:
+            if velocity:
+                channels[number, channel].press(now, pitch, velocity)
+            else:
+                channels[number, channel].release(now, pitch)
+        for now, mark in track.marks:
+            marks[mark.type].append((now, mark))
+            if mark.type == "track_name":
+                titles[number] = titles[number] or _text(mark.name)
     for events in marks.values():
         events.sort(key=lambda event: event[0])
 
-    resolution, tempos = _clock(file.ticks_per_beat, marks["set_tempo"])
+    resolution, tempos = _clock(division, marks["set_tempo"])
     used = sorted(pair for pair, channel in channels.items() if channel.notes)
     pitched = [pair for pair in used if pair[1] != DRUMS]
     if used and not pitched:
@@ -89,7 +86,6 @@ def read(data: bytes, name: str) -> list[Score]:
     if hanging := sum(channels[pair].repair() for pair in pitched):
         remarks.append(f"Notes never released ({hanging}) end where the next one starts.")
     ends = [now for now, mark in marks["marker"] if mark.text.casefold() == PHRASE_END.casefold()]
-    titles = [_text(track.name) for track in file.tracks]
     parts = [
         channels[track, channel].part(
             f"{titles[track] or f'Track {track + 1}'}"
@@ -100,7 +96,7 @@ def read(data: bytes, name: str) -> list[Score]:
         for track, channel in pitched
     ]
     signed = [mark.text for _, mark in marks["text"] if mark.text.startswith(CREATOR)]
-    verbatim = bool(signed) and seal(file.tracks) in signed
+    verbatim = bool(signed) and seal(note[0] for track in tracks for note in track.notes) in signed
     key = next((Key.parse(mark.key) for _, mark in marks["key_signature"]), None)
     default = key == Key() and not verbatim
     meters = {
@@ -124,30 +120,9 @@ def read(data: bytes, name: str) -> list[Score]:
     ]
 
 
-def seal(tracks: list[Any]) -> str:
-    """Descant's signature. It holds only until another program moves the notes."""
-    total = sum(
-        now
-        for track in tracks
-        for now, message in zip(accumulate(m.time for m in track), track, strict=True)
-        if not message.is_meta
-    )
-    return f"{CREATOR} {total:x}"
-
-
-def _load(data: bytes) -> Any:
-    start = data.find(b"MThd", 0, 256)  # Windows and old Macs wrap the file in a header.
-    if start < 0:
-        raise DescantError("it is not a MIDI file.")
-    try:
-        file = mido.MidiFile(file=io.BytesIO(data[start:]), clip=True)
-    except EOFError as error:
-        raise DescantError("the MIDI data is cut short.") from error
-    except (OSError, ValueError, LookupError, struct.error) as error:
-        raise DescantError(f"the MIDI data is damaged ({error}).") from error
-    if file.ticks_per_beat % 256 == 0 and file.ticks_per_beat <= 0:
-        raise DescantError("the MIDI data is damaged (it has no ticks to the beat).")
-    return file
+def seal(times: Iterable[int]) -> str:
+    """Descant's signature, from the ticks of its note events. It holds until they are moved."""
+    return f"{CREATOR} {sum(times):x}"
 
 
 def _clock(
@@ -172,25 +147,3 @@ def _bars(meters: dict[float, Meter]) -> Bars:
 
 def _text(latin: str) -> str:
     return " ".join(latin.encode("latin-1").decode(errors="replace").replace("\0", " ").split())
-
-
-def _tolerate_odd_meta_events() -> None:
-    """Mido refuses a whole file for one impossible key signature or time code, and drops the
-    waiting time before an event that it does not know, which would shift every later note."""
-
-    def lenient(spec: Any) -> type:
-        def decode(self: Any, message: Any, data: list[int]) -> None:
-            with suppress(meta.KeySignatureError, ValueError, LookupError):
-                spec.decode(self, message, data)
-
-        return type(spec.__name__, (spec,), {"decode": decode})
-
-    specs = [spec for name, spec in vars(meta).items() if name.startswith("MetaSpec_")]
-    for spec in specs:
-        meta.add_meta_spec(lenient(spec))
-    for byte in set(range(128)) - {spec.type_byte for spec in specs}:
-        raw = meta.MetaSpec_sequencer_specific
-        meta.add_meta_spec(type(f"MetaSpec_meta_{byte}", (raw,), {"type_byte": byte}))
-
-
-_tolerate_odd_meta_events()

@@ -35,7 +35,8 @@ def write(music: Melody | Score) -> bytes:
             message.time = min(int(wait) // step, 0x0FFFFFFF)
         file.tracks.append(mido.MidiTrack(message for _, message in track))
     if score.verbatim:
-        file.tracks[0].insert(1, mido.MetaMessage("text", text=seal(file.tracks)))
+        signature = seal(time // step for track in events[1:] for time, _ in track)
+        file.tracks[0].insert(1, mido.MetaMessage("text", text=signature))
     file.save(file=(data := io.BytesIO()))
     return data.getvalue()
 
