@@ -8,9 +8,11 @@ from math import gcd
 
 import numpy as np
 
-from descant_engine.arrays import Floats
+from descant_engine.arrays import Floats, Ints
 
-BEAM = 24
+BEAM, NARROW_BEAM = 24, 6
+LONG, STRETCH, LEAD_IN = 3000, 300, 24
+"""A take of over `LONG` notes is cut into stretches, followed side by side with a narrow beam."""
 STEPS = 24
 """Positions to the quarter note."""
 GRIDS = np.array([24, 12, 12, 6, 6, 8, 4, 3])
@@ -23,47 +25,71 @@ JITTER, RUBATO = 0.12, 0.08
 """Timing error in common note values: a fixed part, and a part that grows with the wait."""
 PHASE_GAIN, TEMPO_GAIN = 0.9, 0.12
 CHANGE_COST = 1.0
-MIXING_COST = 5.0
+MIXING_COSTS = 5.0 * (np.gcd(np.arange(STEPS), 12) < 3)
 """For a step from a triplet to a plain division of the beat, or back."""
 
 
 def follow_beat(played: Floats) -> tuple[Floats, float]:
     """Written onsets, and the tempo as a multiple of the one that `played` is measured in."""
-    common = _commonest(np.diff(played))
-    times = (played - played[0]) / common
     # The commonest value is taken for an eighth note, and halved or doubled at the end.
-    places = np.repeat([0, 6, 12, 18], 3)
-    periods = np.tile([0.92, 1.0, 1.08], 4) / (STEPS // 2)
-    costs, due, gaps = PLACE_COSTS[places], np.zeros(len(places)), np.zeros_like(places)
-    history = [(np.arange(len(places)), places)]
-    for time, wait in zip(times[1:].tolist(), np.diff(times).tolist(), strict=True):
-        heard = places + (time - due) / periods
-        tried = np.rint(heard[:, None] / GRIDS + NUDGES).astype(np.int64) * GRIDS
-        tried = np.maximum(tried, (places[:, None] // GRIDS + 1) * GRIDS)
-        errors = (heard[:, None] - tried) * periods[:, None]
-        steps = tried - places[:, None]
-        totals = (
-            costs[:, None] + PLACE_COSTS[tried % STEPS] + CHANGE_COST * (steps != gaps[:, None])
-        )
-        totals += MIXING_COST * (np.gcd(steps, 12) < 3)
-        totals += 4 * np.log1p(errors**2 / (7 * (JITTER**2 + (RUBATO * wait) ** 2)))
-        # Of the guesses that agree on this place and step, only the best goes on.
-        order = totals.argsort(axis=None)
-        states = (tried * 1024 + steps).ravel()[order]
-        best = order[np.sort(np.unique(states, return_index=True)[1])[:BEAM]]
-        parents, error = best // len(GRIDS), errors.ravel()[best]
-        places, gaps, costs = tried.ravel()[best], steps.ravel()[best], totals.ravel()[best]
-        due = time - (1 - PHASE_GAIN) * error
-        periods = periods[parents] * np.exp(TEMPO_GAIN * error.clip(-0.5, 0.5) / max(wait, 1))
-        history.append((parents, places))
-    path, guess = [], 0
-    for parents, places in reversed(history):
-        path.append(places[guess])
-        guess = parents[guess]
-    written = np.array(path[::-1]) / STEPS
+    waits = np.diff(played) / _commonest(np.diff(played))
+    places = _search(waits[None], BEAM)[0] if len(waits) <= LONG else _in_stretches(waits)
+    written = places / STEPS
     speed = float((written[-1] - written[0]) / (played[-1] - played[0]))
     scale = 2.0 ** -round(np.log2(speed))
     return written * scale, speed * scale
+
+
+def _in_stretches(waits: Floats) -> Ints:
+    """Each stretch finds the beat during a lead-in, whose notes belong to the stretch before."""
+    padded = np.pad(waits, (0, STRETCH + LEAD_IN), mode="edge")
+    stretches = padded[np.arange(0, len(waits), STRETCH)[:, None] + np.arange(STRETCH + LEAD_IN)]
+    first, *others = _search(stretches, NARROW_BEAM)
+    pieces = [first]
+    for places in others:
+        # Whole beats are added, so that a slip in one stretch does not displace all the rest.
+        join, end = places[LEAD_IN:], pieces[-1][-1]
+        beats = max(round((end - join[0]) / STEPS), (end - join[1]) // STEPS + 1)
+        pieces.append(join[1:] + beats * STEPS)
+    return np.concatenate(pieces)[: len(waits) + 1]
+
+
+def _search(waits: Floats, beam: int) -> Ints:
+    """For each row of waits, its notes' places. The arrays' columns are the guesses."""
+    rows = np.arange(len(waits))[:, None]
+    places = np.tile(np.repeat([0, 6, 12, 18], 3), (len(waits), 1))
+    periods = np.tile([0.92, 1.0, 1.08], (len(waits), 4)) / (STEPS // 2)
+    costs, late, gaps = PLACE_COSTS[places], np.zeros(places.shape), np.zeros_like(places)
+    history = [(np.zeros_like(places), places)]
+    for wait in waits.T[:, :, None]:
+        heard, before = (places + (wait + late) / periods)[..., None], places[..., None]
+        tried = np.maximum(np.rint(heard / GRIDS + NUDGES), np.floor(before / GRIDS) + 1)
+        tried = tried.astype(np.int64) * GRIDS
+        errors, steps = (heard - tried) * periods[..., None], tried - before
+        totals = costs[..., None] + PLACE_COSTS[tried % STEPS] + MIXING_COSTS[steps % STEPS]
+        totals += CHANGE_COST * (steps != gaps[..., None])
+        totals += 4 * np.log1p(errors**2 / (7 * (JITTER**2 + (RUBATO * wait[..., None]) ** 2)))
+        tried, steps, totals, errors = (
+            table.reshape(len(waits), -1) for table in (tried, steps, totals, errors)
+        )
+        # Of the guesses that agree on this place and step, only the best goes on.
+        states = (tried - tried[:, :1]) * 1024 + steps
+        order = (states * 1024 + (totals - costs[:, :1]).clip(0, 1023)).argsort()
+        states, totals = states[rows, order], totals[rows, order]
+        totals[:, 1:][states[:, 1:] == states[:, :-1]] += 1000
+        ranks = totals.argsort()[:, :beam]
+        best = order[rows, ranks]
+        parents, error = best // len(GRIDS), errors[rows, best]
+        places, gaps, costs = tried[rows, best], steps[rows, best], totals[rows, ranks]
+        late = (1 - PHASE_GAIN) * error
+        drift = TEMPO_GAIN * error.clip(-0.5, 0.5) / np.maximum(wait, 1)
+        periods = periods[rows, parents] * np.exp(drift)
+        history.append((parents, places))
+    path, guess = [], np.zeros_like(rows)
+    for parents, places in reversed(history):
+        path.append(places[rows, guess])
+        guess = parents[rows, guess]
+    return np.hstack(path[::-1])
 
 
 def _commonest(gaps: Floats) -> float:

@@ -1,5 +1,7 @@
 """The key of a melody, from which degrees it dwells on, starts on, ends on and moves between."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from descant_engine.arrays import Floats
@@ -12,6 +14,8 @@ SIGNATURE_ODDS = 4.0
 """Log odds for the two keys of a signature. A Dorian or Mixolydian reading gets half."""
 LIKELY_ODDS = 1.5
 BASS_ODDS = 3.0
+FOREIGN = 0.1
+"""The share of the notes that a key signature must explain less of, to be disbelieved."""
 
 
 def find_key(melody: Melody, score: Score) -> Key:
@@ -34,6 +38,23 @@ def find_key(melody: Melody, score: Score) -> Key:
         key for key in hinted if (key.tonic, key.minor) == (tonic, minor) and abs(key.sharps) <= 7
     )
     return next(spelled, Key.of(tonic, bool(minor)))
+
+
+def checked_key(stated: Key, melody: Melody, score: Score) -> Key:
+    """A MIDI file's key, unless the notes plainly deny it.
+
+    Its signature may be left over from a template, and many programs call every signature major.
+    """
+
+    def explained(key: Key) -> float:
+        return float(np.isin(melody.pitches % 12, list(key.scale)).mean())
+
+    heard = find_key(melody, score)
+    if explained(heard) > explained(stated) + FOREIGN:
+        return heard
+    if heard == Key(stated.sharps, minor=True) and melody.pitches[-1] % 12 == heard.tonic:
+        return find_key(melody, replace(score, signature=stated.sharps, likely_key=stated))
+    return stated
 
 
 def key_features(melody: Melody) -> Floats:

@@ -11,8 +11,8 @@ TUNE_NAMES = re.compile(r"(?i)melod|\btune\b|\blead\b|vocal|\bvox\b|sopran|\bvoi
 BACKING_NAMES = re.compile(
     r"(?i)chord|drum|perc|accomp|backing|harmony|counter|\bbass\b|\bpad\b|\barp"
 )
-
-
+ORCHESTRA = 8
+"""From this many parts on, the melody finder of the voice analysis chooses better."""
 BUSY = 6
 """Notes in four beats. More than this is no more like a tune: it may be figuration."""
 HIGH = 74
@@ -24,6 +24,12 @@ def tune_part(score: Score) -> int:
     sounding = [index for index, part in enumerate(score.parts) if part]
     if len(sounding) == 1:
         return sounding[0]
+    named = any(TUNE_NAMES.search(part.name) for part in score.parts)
+    # Loading the finder's compiled code takes longer than all the rest of reading a MIDI file.
+    if len(sounding) >= ORCHESTRA and not (named or score.performed):
+        from descant_engine.voices import learned
+
+        return learned.tune_part(score)
     return max(sounding, key=lambda index: _tunefulness(score.parts[index], score.performed))
 
 

@@ -9,7 +9,7 @@ from descant_engine.arrays import Bools
 from descant_engine.errors import DescantError
 from descant_engine.inference.barlines import COMMON_METERS, find_barlines
 from descant_engine.inference.choices import Choices
-from descant_engine.inference.keys import find_key
+from descant_engine.inference.keys import checked_key, find_key
 from descant_engine.inference.line import top_line
 from descant_engine.inference.parts import tune_part
 from descant_engine.inference.phrases import find_phrase_ends
@@ -126,8 +126,13 @@ class _Interpreter:
         return line, bars
 
     def _with_key(self, melody: Melody) -> Melody:
-        key = self.choices.key or self.score.key or find_key(melody, self.score)
-        self._decide("key", key, bool(self.choices.key), bool(self.score.key))
+        chosen, stated = self.choices.key, self.score.key
+        key = chosen or stated or find_key(melody, self.score)
+        if stated and self.score.performed and not chosen:
+            key = checked_key(stated, melody, self.score)
+            if key != stated:
+                self.remarks.append(f"The file says {stated}, but its notes are in {key}.")
+        self._decide("key", key, bool(chosen), key == stated)
         return replace(melody, key=key)
 
     def _phrase_ends(self, melody: Melody, marked: Bools | None) -> Bools:

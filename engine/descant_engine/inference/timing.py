@@ -6,19 +6,21 @@ from fractions import Fraction
 import numpy as np
 
 from descant_engine.arrays import Floats
+from descant_engine.inference.articulation import NEAR, nearest, written_durations
 from descant_engine.inference.beats import follow_beat
 from descant_engine.music import TICKS, Part, snap, ticks
 
-NEAR = 0.011
-"""Quarter notes by which a sequencer's own rounding may miss the grid."""
 DIVISIONS = np.array([1, 2, 4, 3, 6, 8, 5, 7, 12, 16])
 USUAL_SHARES = np.exp(-np.array([0.9, 1.0, 1.8, 2.8, 5.0, 5.0, 7.0, 8.0, 8.0, 8.0]))
 """How often a quarter note is divided in each way, before the melody is heard."""
+FULL_TUPLET = 1.2
+"""Log odds for a tuplet with all its notes, and against one with gaps."""
 STEADINESS = (0.004, 0.02, 0.06)
 """First guesses at the player's error, in quarter notes."""
 LEAST_EVIDENCE = 0.25
 """For each note, the log odds that the grid must win over chance, or there was no click."""
-NOTE_VALUES = np.array([1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 1.5, 2, 3, *range(4, 65)])
+OFF_THE_BEAT = 0.55
+"""If fewer of the beats than this are struck, the file's beat is in doubt."""
 
 
 @dataclass(frozen=True)
@@ -35,29 +37,35 @@ def quantise(line: Part, grid: tuple[float, ...] = ()) -> Timing:
     Of notes that land together, the last is kept: the others were grace notes or slips.
     """
     played, speed = line.onsets, None
-    onsets = _nearest(played, grid or (1 / 12, 1 / 8))
+    onsets = nearest(played, grid or (1 / 12, 1 / 8))
     exact = bool(np.abs(onsets - played).max() < NEAR)
     if not grid and not exact:
         evidence, onsets = max((_fit(played, error) for error in STEADINESS), key=lambda f: f[0])
         exact = bool(np.ptp(onsets - played) < NEAR)
-        if evidence < LEAST_EVIDENCE * len(line) and len(line) >= 12 and not exact:
-            onsets, speed = follow_beat(played)
+        if len(line) >= 12:
+            clicked = exact or evidence >= LEAST_EVIDENCE * len(line)
+            # Steady playing at another tempo can fit too, as an unlikely run of tuplets.
+            if not clicked or _struck(onsets) < OFF_THE_BEAT:
+                followed, pace = follow_beat(played)
+                better = abs(pace - 1) > 0.04 and _struck(followed) > _struck(onsets) + 0.3
+                if not clicked or better:
+                    onsets, speed, exact = followed, pace, False
     onsets = np.maximum.accumulate(onsets.clip(0))
     kept = np.diff(onsets, append=np.inf) > 1e-6
     line, onsets = line.take(kept), onsets[kept]
-    durations = _written_durations(line, onsets, speed or 1.0, exact, bool(grid))
+    durations = written_durations(line, onsets, speed or 1.0, exact, bool(grid))
     if grid:
-        ends = np.maximum(_nearest(onsets + durations, grid), onsets + min(grid))
+        ends = np.maximum(nearest(onsets + durations, grid), onsets + min(grid))
         durations = np.minimum(ends - onsets, np.diff(onsets, append=np.inf))
     how = "exact" if exact else "played freely" if speed else "rounded"
     line = replace(line, onsets=snap(onsets), durations=snap(durations))
     return Timing(line, f"{_name_grid(onsets, grid)}, {how}", speed)
 
 
-def _nearest(times: Floats, grid: tuple[float, ...]) -> Floats:
-    steps = np.array(grid)[:, None]
-    rounded = np.rint(times / steps) * steps
-    return np.asarray(rounded[np.abs(rounded - times).argmin(axis=0), np.arange(len(times))])
+def _struck(onsets: Floats) -> float:
+    """Of the beats in which a note starts, the share that begin with one."""
+    beats, offsets = np.divmod(ticks(onsets), TICKS)
+    return float(np.count_nonzero(offsets == 0) / (np.count_nonzero(np.diff(beats)) + 1))
 
 
 def _fit(played: Floats, error: float) -> tuple[float, Floats]:
@@ -74,6 +82,8 @@ def _fit(played: Floats, error: float) -> tuple[float, Floats]:
         )
         odds[:, :-1] -= 10 * (np.diff(rounded) == 0)
         beats = np.add.reduceat(odds, np.flatnonzero(fresh), axis=1) + np.log(shares)[:, None]
+        counts = np.diff(np.flatnonzero(fresh), append=len(fresh))
+        beats += FULL_TUPLET * np.isin(divisions, (3, 5, 7)) * np.where(counts < divisions, -1, 1)
         evidence = np.logaddexp.reduce(beats, axis=0)
         onsets = rounded[beats.argmax(axis=0)[np.cumsum(fresh) - 1], notes]
         lag = float(np.sum(played - onsets) / (len(played) + 0.5))
@@ -81,41 +91,6 @@ def _fit(played: Floats, error: float) -> tuple[float, Floats]:
         shares = np.exp(beats - evidence).sum(axis=1) + 4 * USUAL_SHARES
         shares /= shares.sum()
     return float(evidence.sum()), onsets
-
-
-def _written_durations(
-    line: Part, onsets: Floats, speed: float, exact: bool, literal: bool
-) -> Floats:
-    """Each note lasts until the next, unless it is too short for that by the player's own habit.
-
-    `exact` onsets came from a sequencer. If so, and `literal`, its staccato is taken for rests.
-    """
-    room = np.diff(onsets, append=np.inf)
-    gates = line.durations[:-1] / np.diff(line.onsets)
-    held = np.append(gates * room[:-1], line.durations[-1] * speed)
-    habit = gates if len(gates) >= 3 else np.ones(1)
-    usual = float(np.clip(np.median(habit), 0.05, 1))
-    detached = not literal and np.mean(habit > 0.95) <= 0.2
-    if detached and np.ptp(np.log(line.durations)) < np.ptp(np.log(room[:-1])) / 2:
-        # Every note is the same short stab, so no length means anything.
-        return np.minimum(room, np.append(np.full(len(gates), 4.0), np.median(room)))
-
-    meant = held if exact and not detached else held / usual
-    on_grid = _nearest(meant, (1 / 8, 1 / 6))
-    sequenced = (np.abs(on_grid - meant) < NEAR / usual) & (on_grid > 0)
-    sequenced &= (
-        exact and np.median(habit) < 1.03 and np.mean(sequenced | (meant >= room - NEAR)) > 0.8
-    )
-
-    spread = float(np.median(np.abs(habit.clip(0, 1) - usual)))
-    rests = (held < room * min(usual * 0.85 - 3 * spread, 0.77)) & (room > 1)
-    rests |= room - meant > 1.5
-    value = NOTE_VALUES[np.abs(np.log(meant[:, None] / NOTE_VALUES)).argmin(axis=1)]
-    in_tuplet = ticks(onsets) % (TICKS // 32) > 0
-    value = np.where(
-        in_tuplet, np.maximum(np.rint(onsets + meant), np.ceil(onsets)) - onsets, value
-    )
-    return np.minimum(room, np.where(sequenced, on_grid, np.where(rests, value, room)))
 
 
 def _name_grid(onsets: Floats, grid: tuple[float, ...]) -> str:

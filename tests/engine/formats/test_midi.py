@@ -1,13 +1,18 @@
 """Each kind of MIDI file that is known to trip readers up."""
 
 import struct
+from itertools import accumulate
 
+import mido
 import numpy as np
 import pytest
 
 from descant_engine import formats
 from descant_engine.errors import DescantError
+from descant_engine.formats import built_in
+from descant_engine.formats.midi_events import read_tracks
 from descant_engine.inference import Choices, interpret
+from descant_engine.inference.beats import follow_beat
 from descant_engine.music import Key, Meter
 
 PITCHES = [67, 69, 71, 72, 74, 72, 71, 69, 67, 71, 74, 72, 71, 69, 66, 67]
@@ -69,9 +74,27 @@ def test_played_with_no_click(midi):
     assert melody.tempo == pytest.approx(100, abs=2)
 
 
+def test_steady_playing_at_another_tempo_is_not_quintuplets(midi):
+    waits = np.tile([1, 0.5, 0.5, 1, 1, 1.5, 0.5, 2], 2)
+    melody = interpret(midi(notes(onsets=(waits.cumsum() - waits) * 1.2, lengths=waits))).melody
+    assert (np.diff(melody.onsets).tolist(), melody.tempo) == (waits[:-1].tolist(), 100)
+
+
+def test_the_beat_is_followed_through_a_long_take():
+    random = np.random.default_rng(0)
+    waits = np.concatenate(random.choice([[0.5, 0.5, 1], [1, 0.5, 0.5], [0.5, 1, 0.5]], 1200))
+    played = np.cumsum(waits * (1.1 + 0.1 * np.sin(np.arange(3600) / 50)))
+    written, _ = follow_beat(played + random.normal(0, 0.02, 3600))
+    assert np.mean(np.diff(written) == waits[1:]) > 0.99
+
+
 @pytest.mark.parametrize("gate", [0.3, 0.5, 0.75, 0.95, 1.1])
 def test_staccato_and_legato(midi, gate):
     assert_tune(midi(notes(lengths=np.multiply(LENGTHS, gate))))
+
+
+def test_a_staccato_passage_and_a_legato_one(midi):
+    assert_tune(midi(notes(lengths=LENGTHS * np.repeat([0.4, 1.1], 8))))
 
 
 def test_staccato_of_one_length(midi):
@@ -84,10 +107,10 @@ def test_notes_a_tick_short_or_released_late(midi, change):
     assert_tune(midi(notes(lengths=np.add(LENGTHS, change))))
 
 
-@pytest.mark.parametrize("gate", [1, 0.9])
-def test_rests_are_kept(midi, gate):
+@pytest.mark.parametrize(("gate", "change"), [(1, 0), (0.9, 0), (1.2, 0), (1, -0.1), (1, 0.2)])
+def test_rests_are_kept(midi, gate, change):
     lengths = [*LENGTHS[:3], 0.5, *LENGTHS[4:7], 1, *LENGTHS[8:]]
-    assert_tune(midi(notes(lengths=np.multiply(lengths, gate))), lengths=lengths)
+    assert_tune(midi(notes(lengths=np.multiply(lengths, gate) + change)), lengths=lengths)
 
 
 @pytest.mark.parametrize("length", [1, 1.25])
@@ -138,12 +161,14 @@ def test_the_left_hand_stays_out_of_the_tune(midi):
     [
         meta(0, 0x59, 19, 255),
         [(0.25, [0xB0, 7, 200])],
+        [(0.25, [0x90, 200, 80])],
+        [(0.25, [0xF0, 3, 0x7E, 200, 0xF7]), (0.5, [0xF2, 1, 2]), (0.75, [0xF8])],
         meta(0.25, 0x60, 1, 2),
         meta(0, 0x54, 255, 99, 99, 99, 255),
         meta(0, 0x58, 0, 9, 0, 0),
         meta(0, 0x51, 0, 0, 0),
     ],
-    ids=["key", "data byte", "unknown event", "time code", "metre", "tempo"],
+    ids=["key", "data byte", "pitch", "system", "unknown event", "time code", "metre", "tempo"],
 )
 def test_impossible_events_are_passed_over(midi, oddity):
     assert_tune(midi(oddity + notes()))
@@ -152,6 +177,39 @@ def test_impossible_events_are_passed_over(midi, oddity):
 def test_c_major_is_only_a_hint(midi):
     assert interpret(midi(meta(0, 0x59, 0, 0) + notes())).melody.key == Key.parse("G")
     assert interpret(midi(meta(0, 0x59, 1, 1) + notes())).melody.key == Key.parse("Em")
+
+
+def test_a_key_that_the_notes_deny_is_overruled(midi):
+    reading = interpret(midi(meta(0, 0x59, 253, 0) + notes()))
+    assert reading.decisions["key"] == ("G major", "inferred")
+    assert reading.remarks == ("The file says Eb major, but its notes are in G major.",)
+
+
+def test_a_major_signature_may_stand_for_its_minor(midi):
+    tune = [64, 66, 67, 69, 71, 72, 71, 71, 69, 67, 66, 67, 64, 66, 63, 64]
+    assert interpret(midi(meta(0, 0x59, 1, 0) + notes(tune))).melody.key == Key.parse("Em")
+    assert interpret(midi(meta(0, 0x59, 1, 0) + notes())).decisions["key"] == ("G major", "file")
+
+
+def test_a_foreign_chunk_is_passed_over_and_a_cut_file_refused():
+    data = (built_in.corpus_folder().parent / "midi/testPrimitive/test02.mid").read_bytes()
+    assert read_tracks(data[:14] + b"XFIH\0\0\0\2ab" + data[14:]) == read_tracks(data)
+    for size in range(4, len(data), 17):
+        with pytest.raises(DescantError, match="cut short"):
+            read_tracks(data[:size])
+
+
+def test_mido_finds_the_same_notes_in_other_programs_files():
+    paths = sorted((built_in.corpus_folder().parent / "midi/testPrimitive").glob("*.mid"))
+    assert paths
+    for path in paths:
+        tracks = read_tracks(path.read_bytes())[1]
+        for ours, theirs in zip(tracks, mido.MidiFile(path).tracks, strict=True):
+            assert ours.notes == [
+                (now, m.channel, m.note, m.velocity * (m.type == "note_on"))
+                for now, m in zip(accumulate(m.time for m in theirs), theirs, strict=True)
+                if m.type in ("note_on", "note_off")
+            ]
 
 
 def test_tempo_and_metre_changes(midi):

@@ -55,6 +55,11 @@ def test_music21_finds_the_same_notes(name):
     assert found == expected
 
 
+def test_the_first_violins_have_a_symphonys_tune(shared):
+    (score,) = formats.read(shared / "voices" / "scores" / "beethoven-op-67-1.mxl")
+    assert "Violin 1" in interpret(score).decisions["part"].value
+
+
 def test_keys_and_phrases_are_found_with_the_marks_removed(shared):
     keys, found, marked = [], [], []
     for score in formats.read(shared / "reference" / "chorales185.csv"):
