@@ -11,7 +11,8 @@ from descant_engine.formats.limits import check_notes
 from descant_engine.formats.notation import CREATOR, Page, Staff
 from descant_engine.music import Meter, Score
 
-FIELD = re.compile(r"([A-Za-z+]):(?![|:])(.*)|%%(.*)")
+FIELD = re.compile(r"(?![A-Ga-gxzZ]:[|:])([A-Za-z+]):(.*)|%%(.*)")
+"""A line of music may start like a field, with a note and a repeat sign."""
 TOKEN = re.compile(
     r"""(?P<note>(?P<sign>\^\^|__|[\^_=])?(?P<letter>[A-Ga-gzx])(?P<octave>[,']*)
         (?P<length>\d{0,6}/{0,8}\d{0,6}))

@@ -7,13 +7,11 @@ from xml.etree.ElementTree import Element
 from music21.mei import MeiToM21Converter
 
 from descant_engine.errors import DescantError
-from descant_engine.formats.music21_streams import to_page
+from descant_engine.formats.mei_plain import ID, MEI, make_plain
+from descant_engine.formats.music21_streams import BAR_REST, to_page
 from descant_engine.formats.musicxml import parse_xml
 from descant_engine.formats.notation import SLACK, Page
 from descant_engine.music import Key, Meter, Score
-
-MEI = "{http://www.music-encoding.org/ns/mei}"
-ID = "{http://www.w3.org/XML/1998/namespace}id"
 
 
 def read(data: bytes, name: str) -> list[Score]:
@@ -23,6 +21,8 @@ def read(data: bytes, name: str) -> list[Score]:
     try:
         with warnings.catch_warnings(action="ignore"):
             page = _page(root, music, name)
+    except DescantError:
+        raise
     except Exception as error:  # Music21 has no one family of errors.
         reason = " ".join(str(error).split())[:80]
         raise DescantError(f"music21 could not read this MEI ({reason}).") from error
@@ -30,13 +30,14 @@ def read(data: bytes, name: str) -> list[Score]:
 
 
 def _page(root: Element, music: Element, name: str) -> Page:
-    _sound_octave_lines(music)
-    _gather_definitions(music)
+    make_plain(music)
     staves: dict[str, dict[str, str]] = {}
     for staff in music.iterfind(f".//{MEI}staffDef[@n]"):
         label = {"label": staff.findtext(f"{MEI}label", "")}
         staves[staff.attrib["n"]] = label | staff.attrib | staves.get(staff.attrib["n"], {})
     held = _fermatas(music)
+    for rest in (*music.iter(f"{MEI}mRest"), *music.iter(f"{MEI}mSpace")):
+        rest.set(ID, BAR_REST)
     converter: Any = MeiToM21Converter()
     converter.documentRoot = root
     shifts = [int(staff.get("trans.semi", 0)) for staff in staves.values()]
@@ -65,44 +66,3 @@ def _fermatas(music: Element) -> set[str]:
         ):
             held.add(event.attrib.setdefault(ID, f"fermata-{number}"))
     return held
-
-
-def _sound_octave_lines(music: Element) -> None:
-    """Write each note in the octave where it sounds."""
-    notes = [*music.iter(f"{MEI}note")]
-    staves = {note: s.get("n") for s in music.iter(f"{MEI}staff") for note in s.iter(f"{MEI}note")}
-    places = {note: place for place, note in enumerate(notes)}
-    spans = {
-        f"#{event.get(ID)}": inside
-        for event in (*notes, *music.iter(f"{MEI}chord"))
-        if (inside := [places[note] for note in event.iter(f"{MEI}note")])
-    }
-    for line in music.iter(f"{MEI}octave"):
-        if (first := spans.get(line.get("startid", ""))) and (
-            last := spans.get(line.get("endid", ""))
-        ):
-            octaves = int(line.get("dis", 8)) // 7 * (-1 if line.get("dis.place") == "below" else 1)
-            for note in notes[first[0] : last[-1] + 1]:
-                if staves.get(note) == staves.get(notes[first[0]]):
-                    note.attrib.setdefault("oct.ges", str(int(note.get("oct", 4)) + octaves))
-    for note in notes:
-        if sounding := note.get("oct.ges"):
-            note.set("oct", sounding)
-
-
-def _gather_definitions(music: Element) -> None:
-    """Music21 looks for keys and metres only in the attributes of MEI 3."""
-    for definition in (*music.iter(f"{MEI}scoreDef"), *music.iter(f"{MEI}staffDef")):
-        values = definition.attrib
-        for child, prefix in (("keySig", "key"), ("meterSig", "meter")):
-            for element in definition.findall(f"{MEI}{child}"):
-                values |= {
-                    f"{prefix}.{name}": text for name, text in element.attrib.items() if name != ID
-                }
-                definition.remove(element)
-        if "keysig" in values:
-            values["key.sig"] = values.pop("keysig")
-        if "meter.sym" in values and "meter.count" not in values:
-            values["meter.count"] = values["meter.unit"] = (
-                "2" if values["meter.sym"] == "cut" else "4"
-            )

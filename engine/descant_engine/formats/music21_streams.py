@@ -11,6 +11,8 @@ from descant_engine.formats.notation import REST, Measure, Note, Page, Staff, wr
 from descant_engine.music import Meter, Score
 from descant_engine.music.key import signature_alters
 
+BAR_REST = "bar-rest"
+"""The id of a whole-bar rest. Music21 often gives one the length of an earlier metre."""
 TINY_WORD = re.compile(
     r"\d{1,2}/\d{1,2}|((trip|quad)\{)?(r|([A-Ga-g])\4*'*)(\(?[#n-]+\)?)?'*\d{0,3}\.*~?([=_]\w+)*\}?"
 )
@@ -38,6 +40,7 @@ def to_page(parts: list[Any], name: str, shifts: list[int], held: Container[str]
     start = 0.0
     for bar in zip(*(part.getElementsByClass(stream.Measure) for part in parts), strict=False):
         length = max(p.play(measure, start) for p, measure in zip(players, bar, strict=True))
+        length = length or (players[0].meter or Meter()).bar
         page.measures.append(Measure(start, length, players[0].meter))
         start += length
     return page
@@ -51,7 +54,7 @@ class _Player:
         self.tied: dict[tuple[str, int], int] = {}
 
     def play(self, measure: Any, start: float) -> float:
-        """Read a bar and return its length."""
+        """Read a bar and return its length, which is 0 if it has only a whole-bar rest."""
         for time in measure.recurse().getElementsByClass("TimeSignature"):
             self.meter = written_meter(str(time.numerator), str(time.denominator))
         for signature in measure.recurse().getElementsByClass("KeySignature"):
@@ -70,7 +73,8 @@ class _Player:
                 self.staff.notes.append(Note(onset, duration, pitch, voice, *ties))
             if event.id in self.held:
                 self.staff.breaths.append(onset + duration)
-        return float(measure.highestTime)
+        counted = [(offset, event) for offset, _, event in events if event.id != BAR_REST]
+        return max((offset + float(event.quarterLength) for offset, event in counted), default=0.0)
 
     def _pitch(self, written: Any, accidentals: dict[tuple[str, int], int], tied: bool) -> int:
         """Music21 leaves a note natural unless it has an accidental of its own."""

@@ -4,6 +4,7 @@ The format's pitches already allow for 8va lines and octave clefs, but not for t
 """
 
 import io
+import math
 import zipfile
 import zlib
 from collections import defaultdict
@@ -15,6 +16,7 @@ from descant_engine.errors import DescantError
 from descant_engine.formats.limits import check_notes, check_size
 from descant_engine.formats.notation import (
     CREATOR,
+    HIDDEN,
     REST,
     Measure,
     Note,
@@ -29,6 +31,7 @@ from descant_engine.music.pitch import NATURALS
 TYPES = ["long", "breve", "whole", "half", "quarter", "eighth"]
 TYPES += ["16th", "32nd", "64th", "128th", "256th", "512th", "1024th"]
 QUARTERS = {name: 16 * 0.5**halvings for halvings, name in enumerate(TYPES)}
+MOST_STAVES = 9
 BREATHS = {"fermata", "breath-mark", "caesura"}
 
 
@@ -165,19 +168,22 @@ class _Player:
     def _note(self, note: Element, onset: float, duration: float) -> None:
         staff, voice = self.staves[note.findtext("staff", "1")], note.findtext("voice", "1")
         pitch = note.find("pitch")
+        hidden = note.get("print-object") == "no"
         if pitch is not None and not self.drums and note.find("cue") is None:
             number = NATURALS[pitch.findtext("step", "").strip().upper()] + self.transposition
             number += 12 * int(pitch.findtext("octave", "")) + 12
-            number += round(float(pitch.findtext("alter") or 0))
+            number += math.floor(float(pitch.findtext("alter") or 0) + 0.5)
             if not 0 <= number <= 127:
                 raise ValueError(number)
             ties = [tie.get("type") for tie in (*note.findall("tie"), *note.iter("tied"))]
             if staff.notes and note.find("chord") is not None:
                 voice = staff.notes[-1].voice
+            elif hidden and not ties:
+                voice = HIDDEN
             staff.notes.append(
                 Note(onset, duration, number, voice, "start" in ties, "stop" in ties)
             )
-        elif note.find("rest") is not None and note.get("print-object") != "no":
+        elif note.find("rest") is not None and not hidden:
             staff.notes.append(Note(onset, duration, REST, voice))
         for notations in note.findall("notations"):
             if any(mark.tag in BREATHS for mark in notations.iter()):
@@ -185,6 +191,8 @@ class _Player:
 
     def _attributes(self, item: Element) -> None:
         self.divisions = float(item.findtext("divisions") or self.divisions)
+        for number in range(min(int(item.findtext("staves") or 0), MOST_STAVES)):
+            self.staves.setdefault(str(number + 1), Staff())
         if (time := item.find("time")) is not None:
             self.meter = written_meter(time.findtext("beats", ""), time.findtext("beat-type", ""))
         if (shift := item.find("transpose")) is not None:

@@ -19,6 +19,8 @@ from descant_engine.music.melody import DEFAULT_TEMPO
 CREATOR = "Descant"
 """How Descant signs the files that it writes, and so knows to take them verbatim."""
 REST = -1000
+HIDDEN = "hidden"
+"""The voice of unprinted notes, which spell out ornaments for playback. It ranks lowest."""
 MOST_VOICES = 16
 SLACK = 0.01
 """Quarter notes by which a bar's length may be off through rounding."""
@@ -151,14 +153,12 @@ def _upper_voice(names: list[str], notes: Part, starts: Floats) -> Bools | None:
     """The voice that lies highest, and the next one down wherever that has no note or rest."""
     if len(set(names)) < 2:
         return None
-    voices, bars = (
-        np.unique(names, return_inverse=True)[1],
-        np.searchsorted(starts, notes.onsets + SLACK),
-    )
+    labels, voices = np.unique(names, return_inverse=True)
+    bars = np.searchsorted(starts, notes.onsets + SLACK)
     sounds, pitches = notes.pitches != REST, notes.pitches
     level = np.bincount(bars, pitches * sounds) / np.maximum(np.bincount(bars, sounds), 1)
     height = np.bincount(voices, (pitches - level[bars]) * sounds)
-    height[np.bincount(voices, sounds) == 0] = -np.inf
+    height[(np.bincount(voices, sounds) == 0) | (labels == HIDDEN)] = -np.inf
     onsets, ends = ticks(notes.onsets), ticks(notes.onsets + notes.durations)
     latest = np.searchsorted(onsets, onsets, side="right") - 1
     upper = np.zeros(len(notes), dtype=bool)

@@ -49,6 +49,7 @@ def musicxml(*bars, attributes="", divisions=6):
 
 BACK = "<backup><duration>12</duration></backup>"
 START, STOP = '<tie type="start"/>', '<tie type="stop"/>'
+HIDDEN = '<note print-object="no">'
 FERMATA = "<notations><fermata/></notations>"
 HARMONY = "<harmony><root><root-step>G</root-step></root><kind>major</kind></harmony>"
 OTTAVA = '<direction><direction-type><octave-shift type="down"/></direction-type></direction>'
@@ -74,6 +75,10 @@ MUSICXML = {
     "chord": ([note("C4", 12) + note("G4", 12, "<chord/>") + note("E4", 12, "<chord/>")], "G4:2"),
     "grace and cue": ([note("D4", 0, "<grace/>") + note("C4") + note("A5", 6, "<cue/>")], "C4"),
     "a careless rest": ([note("C4") + note("", 24), note("D4")], "C4 D4@2"),
+    "a trill spelled out in hidden notes": (
+        [note("C5", 12) + BACK + (note("D5", voice=2) * 2).replace("<note>", HIDDEN)],
+        "C5:2",
+    ),
     "8va": ([OTTAVA + note("C6", 12)], "C6:2"),
 }
 
@@ -113,6 +118,11 @@ def test_each_staff_is_a_part(read):
         read(".xml", piano, 3)
 
 
+def test_an_empty_staff_keeps_its_place(read):
+    piano = musicxml(note("C3", 12, "<staff>2</staff>"), attributes="<staves>2</staves>")
+    assert spelled(read(".xml", piano, 2)) == "C3:2"
+
+
 def test_a_zip_that_unpacks_too_large_is_refused_unread(tmp_path):
     with zipfile.ZipFile(tmp_path / "big.mxl", "w") as archive:
         archive.writestr("score.xml", musicxml(note("C4")))
@@ -134,6 +144,7 @@ def test_a_zip_that_unpacks_too_large_is_refused_unread(tmp_path):
         ("C4|Z2|!trill!~.D4|\nw:a bad cab", "C4:4 D4:4@12"),
         ("C D E F & c4|G4|", "C5:4 G4:4"),
         ("[K:D clef=treble-8] F [K:C ^g] G", "F#3 G#3"),
+        ("N::1st Setting\nC4|D3\nE:|", "C4:4 D4:3 E4"),
         ("[V:1 transpose=-2] D4|\n[V:2] C,4|\n[V:1] E4|\n[V:2] C,4|", "C4:4 D4:4"),
     ],
 )
@@ -201,6 +212,40 @@ def test_mei(read):
     )
     assert (spelled(melody), melody.meter) == ("E4 C4:2 D5", Meter(2, 4))
     assert melody.phrase_ends.tolist() == [True, False, True]
+
+
+def bar(events, after=""):
+    return f'<measure n="8a"><staff n="1"><layer n="1">{events}</layer></staff>{after}</measure>'
+
+
+C, D = (f'<note pname="{letter}" oct="4" dur="2"/>' for letter in "cd")
+A, B, Z = (C.replace("<note", f'<note xml:id="{name}"') for name in "abz")
+MEI = {
+    "lyrics": (bar(C.replace("/>", '><verse><syl wordpos="s">O</syl></verse></note>')), "C4:2"),
+    "endings": (f"{bar(C)}<ending>{bar(D)}</ending><ending>{bar(C)}</ending>", "C4:2 D4:2 C4:2"),
+    "editor's choice": (bar(f"<choice><sic>{C}</sic><corr>{D}</corr></choice>"), "D4:2"),
+    "tremolos": (bar(f"<bTrem>{C}</bTrem>") + bar(f"<fTrem>{C}{D}</fTrem>"), "C4:2 C4 D4"),
+    "long rest": (bar(C) + bar('<multiRest num="3"/>') + bar(D), "C4:2 D4:2@8"),
+    "rest in a new metre": (
+        bar(C) + '<staffDef n="1" meter.count="3" meter.unit="4"/>' + bar("<mRest/>") + bar(D),
+        "C4:2 D4:2@5",
+    ),
+    "bar repeat": (bar(D) + bar("<mRpt/>"), "D4:2 D4:2"),
+    "bare triplet": (bar(f'<tuplet num="3">{C}{D}{C}</tuplet>'), "C4:1.33 D4:1.33 C4:1.33"),
+    "two ties": (
+        bar(A) + bar(B) + bar(Z, '<tie startid="#b" endid="#z"/><tie startid="#a" endid="#b"/>'),
+        "C4:6",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", MEI)
+def test_mei_that_music21_alone_misreads(read, kind):
+    bars, expected = MEI[kind]
+    text = f"""<mei xmlns="http://www.music-encoding.org/ns/mei"><music><body><mdiv><score>
+        <scoreDef meter.count="2" meter.unit="4"><staffGrp><staffDef n="1"/></staffGrp></scoreDef>
+        <section>{bars}</section></score></mdiv></body></music></mei>"""
+    assert spelled(read(".mei", text)) == expected
 
 
 @pytest.mark.parametrize(
