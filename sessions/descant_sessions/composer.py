@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from descant_engine.compose.chain import Chain, Mark
 from descant_engine.compose.convergence import Convergence, convergence
 from descant_engine.compose.form import letters_of
+from descant_engine.compose.invention import after, continued, invented
 from descant_engine.compose.settings import Settings
-from descant_engine.compose.sketch import continued, invented
 from descant_engine.errors import DescantError
 from descant_engine.model.model import Model
 from descant_engine.model.quotations import Quotation
@@ -91,11 +91,11 @@ class Composer:
         """Continue a fragment, in new rhythms and pitches, for `bars` more bars."""
         fragment = self._session.melodies.find(melody)
         trained = self._session.models.get(model, [fragment])
-        wishes = replace(_on_new_rhythm(settings), locks=tuple(range(len(fragment))))
+        wishes = _on_new_rhythm(settings)
 
         def start(seed: int) -> Chain:
             base = continued(trained, fragment, bars, wishes, seed)
-            return self.chain(base, model, wishes, seed, [fragment])
+            return self.chain(base, model, after(fragment, base, wishes), seed, [fragment])
 
         return self.save(trained, self._finish(start, fresh_seed(seed), count, melody))
 
@@ -172,7 +172,7 @@ def _on_new_rhythm(settings: Settings | None) -> Settings:
     """A new rhythm has no repeats to keep, and no pitches to lock or stay close to."""
     settings = settings or Settings()
     form = settings.form if letters_of(settings.form) else "free"
-    return replace(settings, form=form, locks=(), closeness=0)
+    return replace(settings, form=form, locks=(), only=(), closeness=0)
 
 
 def _composition(chain: Chain, base: str | Melody | None) -> Composition:

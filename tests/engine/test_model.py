@@ -178,7 +178,8 @@ def test_short_term_bits_by_hand():
 
 def test_explanations_quote_real_counts(tune):
     corpus = [tune("C4 D4 E4")] * 9 + [tune("C4 D4 G4")] * 4
-    (found,) = suggest(Model(System.of("A"), corpus), tune("C4 D4 G4"), [2])
+    opening, found = suggest(Model(System.of("A"), corpus), tune("C4 D4 G4"), [0, 2])
+    assert opening.written.why == "An opening on the tonic, as in 13 of 13 like passages."
     assert found.written.why == "A fourth up to the fifth, as in 4 of 13 like passages."
     assert found.alternatives[0].why == "A step up to the third, as in 9 of 13 like passages."
 

@@ -13,8 +13,8 @@ from scipy.stats import chisquare
 from descant_engine.compose.chain import Chain
 from descant_engine.compose.convergence import convergence
 from descant_engine.compose.form import Echo, find_echoes
+from descant_engine.compose.invention import continued, invented
 from descant_engine.compose.settings import Settings, parse_compass, parse_notes
-from descant_engine.compose.sketch import continued, invented
 from descant_engine.errors import DescantError
 from descant_engine.model.model import Model
 from descant_engine.model.outline import outline_term
@@ -161,6 +161,13 @@ def test_a_base_is_left_out_in_any_key(model, chorales):
 def test_impossible_constraints_are_refused_by_name(model, tune, settings, message):
     with pytest.raises(DescantError, match=message):
         Chain(model, tune("C4 F#4. G4 E4"), settings)
+
+
+def test_notes_outside_a_selection_stay_even_if_out_of_key(model, tune):
+    chain = Chain(model, tune("C4 F#4 G#4 E4"), Settings(only=(2, 3), in_key=True))
+    chain.run(50)
+    assert chain.melody.pitches[:2].tolist() == [60, 66]
+    assert set(chain.melody.pitches[2:] % 12) <= Key().scale
 
 
 def test_repeats_and_sequences_move_together(model, tune):

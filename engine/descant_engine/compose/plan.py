@@ -30,7 +30,7 @@ def make_plan(base: Melody, alphabet: Ints, settings: Settings) -> tuple[Plan, I
     """The plan, and the pitches nearest to the base's that satisfy it."""
     allowed = _allowed(base, alphabet, settings)
     leaders, offsets = np.full(len(base), LEADS), np.zeros(len(base), np.int64)
-    form, locks = str(settings.form).strip(), set(settings.locks)
+    form, held = str(settings.form).strip(), {*settings.locks, *_untouched(base, settings)}
     marked = bool(letters_of(form))
     echoes = (
         marked_echoes(base, form) if marked else find_echoes(base) if form.lower() == "base" else []
@@ -41,7 +41,7 @@ def make_plan(base: Melody, alphabet: Ints, settings: Settings) -> tuple[Plan, I
         for step in range(echo.length):
             source, note = echo.source + step, echo.start + step
             # A repeat that was only found gives way to anything that was asked for.
-            if not marked and {source, note} & locks:
+            if not marked and {source, note} & held:
                 continue
             leader = source if leaders[source] == LEADS else leaders[source]
             offset = offsets[source] + echo.semitones
@@ -68,11 +68,13 @@ def make_plan(base: Melody, alphabet: Ints, settings: Settings) -> tuple[Plan, I
 
 def _awkwardness(base: Melody, alphabet: Ints, settings: Settings) -> Ints:
     """Distance from the base, moved by whole octaves if the range lies elsewhere."""
-    octaves = (
-        round((np.mean(settings.compass) - base.pitches.mean()) / 12) if settings.compass else 0
-    )
-    fits = settings.compass and settings.compass[0] <= base.pitches.mean() <= settings.compass[1]
-    return np.asarray(abs(alphabet - (base.pitches[:, None] + (0 if fits else 12 * octaves))))
+    mean, (low, high) = base.pitches.mean(), settings.compass or (0, 127)
+    octaves = 0 if low <= mean <= high else round(((low + high) / 2 - mean) / 12)
+    return np.asarray(abs(alphabet - (base.pitches[:, None] + 12 * octaves)))
+
+
+def _untouched(base: Melody, settings: Settings) -> set[int]:
+    return set(range(len(base))).difference(settings.only) if settings.only else set()
 
 
 def _allowed(base: Melody, alphabet: Ints, settings: Settings) -> Bools:
@@ -88,6 +90,8 @@ def _allowed(base: Melody, alphabet: Ints, settings: Settings) -> Bools:
         raise DescantError(f"No pitch is in {' and in '.join(rules)}.")
 
     allowed = np.tile(anywhere, (len(base), 1))
+    for note in _untouched(base, settings):
+        allowed[note] = alphabet == base.pitches[note]
     for note in settings.locks:
         if not 0 <= note < len(base):
             raise DescantError(f"Cannot lock note {note + 1}: '{base.name}' has {len(base)}.")

@@ -33,6 +33,8 @@ class Settings:
     max_copy: int | None = None
     """The longest passage that may be quoted from the corpus, in notes; 0 for any."""
     steer: str | None = None
+    only: tuple[int, ...] = ()
+    """If any, the notes that may change. Unlike locks, the rest may be out of key or range."""
 
     def __post_init__(self) -> None:
         if self.sampler not in (None, *SAMPLERS):
@@ -53,7 +55,8 @@ class Settings:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         compass = stored["compass"] and tuple(stored["compass"])
-        return replace(cls(**stored), locks=tuple(stored["locks"]), compass=compass)
+        locks, only = tuple(stored["locks"]), tuple(stored["only"])
+        return replace(cls(**stored), locks=locks, only=only, compass=compass)
 
     def for_system(self, learned: bool) -> Self:
         """Fill the gaps: with the paper's procedure, or with System E's."""

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descant_engine.arrays import Floats
+from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
 from descant_engine.model.blending import SILENT
 from descant_engine.model.ear import AS_WRITTEN, LONG, listen
 from descant_engine.model.model import Listener, Model
 from descant_engine.model.ppm import ROOT
-from descant_engine.music import Melody
+from descant_engine.music import Key, Melody
 
 ENOUGH_PASSAGES = 12
 # fmt: off
@@ -59,44 +59,50 @@ def _suggestion(listener: Listener, note: int) -> Suggestion:
     states = ear.contexts[LONG].copy()
     listen(ear, pitches, np.array([[0, note + 1]]), log_ps, AS_WRITTEN)
 
-    # Quote the viewpoint whose counts come closest to the model's final opinion.
     chances = np.exp(log_ps[note])
-    defined = np.flatnonzero(ear.workings.doubts[0, LONG] != SILENT).tolist()
-    found = [_passages(listener, link, states[link]) for link in defined]
-    passages = max(found, key=lambda each: chances @ each.log_shares, default=None)
+    if note == 0:
+        passages = _openings(model, melody.key, listener.alphabet)
+    else:
+        # Quote the viewpoint whose counts come closest to the model's final opinion.
+        defined = np.flatnonzero(ear.workings.doubts[0, LONG] != SILENT).tolist()
+        found = [_passages(listener, link, states[link]) for link in defined]
+        passages = max(
+            found, key=lambda each: each.agreement(chances), default=_Passages([], 0, "")
+        )
 
     alternatives = []
     for at in np.argsort(-chances, kind="stable"):
         why = _move(melody, note, pitch := int(listener.alphabet[at]))
-        if passages and passages.total:
-            why += f", as in {passages.counts[at] or 'none'} of {passages.total} like passages"
+        if passages.total:
+            why += f", as in {passages.counts[at] or 'none'} of {passages.total:,} like passages"
         alternatives.append(Alternative(pitch, float(chances[at]), why + "."))
     written = next(each for each in alternatives if each.pitch == melody.pitches[note])
-    if not passages or not passages.total:
-        return Suggestion(note, written, alternatives, "The corpus has no like passages.")
-    way = " and ".join(part.gloss for part in model.system.links[passages.link])
-    shared = ("are every note", "share the last note", f"share the last {passages.order} notes")
-    context = f"Like passages {shared[min(passages.order, 2)]}, heard as {way}."
+    context = f"Like passages {passages.likeness if passages.total else 'are not in the corpus'}."
     return Suggestion(note, written, alternatives, context)
 
 
 class _Passages(NamedTuple):
-    link: int
-    order: int
-    total: int
     counts: list[int]
-    """For each pitch of the alphabet."""
-    log_shares: Floats
+    """For each pitch of the alphabet. Pitches that are heard alike have the same count."""
+    total: int
+    likeness: str
+
+    def agreement(self, chances: Floats) -> float:
+        shares = np.add(self.counts, 0.2)
+        return float(chances @ np.log(shares / shares.sum()))
+
+
+def _openings(model: Model, key: Key, alphabet: Ints) -> _Passages:
+    alike = [melody for melody in model.melodies if melody.key.minor == key.minor]
+    degrees = Counter((melody.pitches[0] - melody.key.tonic) % 12 for melody in alike)
+    counts = [degrees[(pitch - key.tonic) % 12] for pitch in alphabet]
+    return _Passages(counts, len(alike), f"are the openings of the corpus's {key.mode} melodies")
 
 
 def _passages(listener: Listener, link: int, state: int) -> _Passages:
     """How the longest context with enough passages went on. The ear has just heard the note."""
-    ear = listener.ear
-    states, edges, stems = (
-        ear.long.states[link],
-        ear.long.edges[link],
-        ear.layout.stems[link].tolist(),
-    )
+    states, edges = listener.ear.long.states[link], listener.ear.long.edges[link]
+    stems = listener.ear.layout.stems[link].tolist()
     while True:
         counts: Counter[int] = Counter()
         first, choices = states[state]["first"], states[state]["choices"]
@@ -107,10 +113,10 @@ def _passages(listener: Listener, link: int, state: int) -> _Passages:
             break
         state = states[state]["link"]
     order = 0 if state == ROOT else int(states[states[state]["link"]]["order"]) + 1
-    shares = np.array([counts[stem] / stems.count(stem) + 0.2 for stem in stems])
-    return _Passages(
-        link, order, counts.total(), [counts[stem] for stem in stems], np.log(shares / shares.sum())
-    )
+    shared = ("are every note", "share the last note", f"share the last {order} notes")
+    way = " and ".join(part.gloss for part in listener.model.system.links[link])
+    likeness = f"{shared[min(order, 2)]}, heard as {way}"
+    return _Passages([counts[stem] for stem in stems], counts.total(), likeness)
 
 
 def _move(melody: Melody, note: int, pitch: int) -> str:

@@ -1,6 +1,7 @@
 """A system is a model's recipe: its viewpoints and settings. The defaults are the paper's."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 from descant_engine.errors import DescantError, unknown
@@ -58,7 +59,7 @@ class System:
     def having(self, **settings: Any) -> Self:
         return replace(self, **{key: value for key, value in settings.items() if value is not None})
 
-    @property
+    @cached_property
     def links(self) -> tuple[Link, ...]:
         return parse_links(self.viewpoints)
 

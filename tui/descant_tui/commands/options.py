@@ -96,10 +96,6 @@ def settings_from(
     """The settings that `wish_options` and `base_options` ask for."""
     from descant_engine.compose.settings import Settings, parse_compass, parse_notes
 
-    locks: set[int] = set()
-    if base and lock:
-        locks |= set(parse_notes(lock, base))
-    if base and only:
-        locks |= set(range(len(base))) - set(parse_notes(only, base))
+    locks, free = (parse_notes(text, base) if base and text else () for text in (lock, only))
     span = parse_compass(compass) if compass else None
-    return Settings(locks=tuple(sorted(locks)), compass=span, **others)
+    return Settings(locks=locks, only=free, compass=span, **others)

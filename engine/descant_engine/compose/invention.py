@@ -36,7 +36,12 @@ def continued(model: Model, fragment: Melody, bars: int, settings: Settings, see
         pitches=np.append(fragment.pitches, np.full(len(spans), round(fragment.pitches.mean()))),
         phrase_ends=np.array([event.ends_phrase for event in events]),
     )
-    return _roughed_out(model, base, replace(settings, locks=tuple(range(len(fragment)))), seed)
+    return _roughed_out(model, base, after(fragment, base, settings), seed)
+
+
+def after(fragment: Melody, longer: Melody, settings: Settings) -> Settings:
+    """The settings, confined to the notes that were added to the fragment."""
+    return replace(settings, only=tuple(range(len(fragment), len(longer))))
 
 
 def invented(
