@@ -4,8 +4,8 @@ The chorales are those of the reference table. The folk songs are the Essen coll
 `training/inference.py` holds out. The playing is simulated.
 """
 
-import gzip
 import runpy
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,13 +14,16 @@ from baseline import SHARED, TABLE
 
 from descant_engine import formats
 from descant_engine.formats import built_in
-from descant_engine.formats.spreadsheet import parse_sheet
 from descant_engine.inference import interpret
-from descant_engine.inference.parts import tune_part
+from descant_engine.inference.parts import ORCHESTRA, tune_part
 from descant_engine.music import Bars, Part, Score, ticks
 from descant_engine.voices import learned
+from descant_engine.voices.labels import read_labels
 
-TRAINING = runpy.run_path(str(Path(__file__).parents[1] / "training" / "inference.py"))
+TRAINING, VOICES = (
+    runpy.run_path(str(Path(__file__).parents[1] / "training" / script))
+    for script in ("inference.py", "voices.py")
+)
 
 
 def bare(melody, **changes):
@@ -83,35 +86,44 @@ def essen(books):
     return list(map(TRAINING["melody_of"], scores, keys)), keys
 
 
-def labelled(path):
-    """A score with no part names, and the part that has most of the labelled melody."""
-    rows = parse_sheet(gzip.decompress(path.read_bytes()), ["part"]).rows
-    columns = "part", "onset_q", "duration_q", "pitch", "is_melody"
-    owner, onsets, durations, pitches, tune = np.array(
-        [[float(r.text(c)) for c in columns] for r in rows]
-    ).T
-    masks = [owner == part for part in np.unique(owner)]
-    parts = [Part("", onsets[m], durations[m], pitches[m].astype(int)).in_order() for m in masks]
-    return Score("", tuple(parts), performed=True), np.argmax([tune[m].sum() for m in masks])
-
-
-def parts(name, paths):
-    pieces = [labelled(path) for path in paths]
-    finders = {
-        "import": tune_part,
-        "highest": lambda score: np.argmax([part.pitches.mean() for part in score.parts]),
-        "voices --method learned": learned.tune_part,
-    }
+def parts(name, pieces, forests):
+    """How often each finder picks the part with most of the labelled melody, without part names."""
+    hits = defaultdict(list)
+    for piece, forest in zip(pieces, forests, strict=True):
+        notes = piece.labels.notes
+        nameless = tuple(replace(part, name="") for part in notes.score.parts)
+        score = replace(notes.score, parts=nameless, performed=True)
+        picks = {
+            "rules": tune_part(score),
+            "highest": np.argmax([part.pitches.mean() for part in score.parts]),
+            "learned": learned.tune_part(score, forest),
+        }
+        for finder, pick in picks.items():
+            hits[finder].append(pick == np.bincount(notes.parts, piece.labels.melody).argmax())
     print(f"{name}: the tune's part in {len(pieces)} pieces")
-    for finder, find in finders.items():
-        print(f"  {finder} {np.mean([find(score) == tune for score, tune in pieces]):.1%}")
+    for finder, right in hits.items():
+        print(f"  {finder} {np.mean(right):.1%}")
+
+
+def tune_parts():
+    """The learned finder is trained again for each third of the works, without that third."""
+    paths = sorted((SHARED / "voices" / "labelled").glob("*.csv.gz"))
+    pieces = [VOICES["Piece"](path.name.partition(".")[0], read_labels(path)) for path in paths]
+    # The rules' weights were set on the other pop songs, and on the first 30 movements.
+    songs = [piece for piece in pieces if piece.source == "pop"][1::2]
+    parts("Pop songs", songs, [learned.shipped()] * len(songs))
+    works = sorted({piece.work for piece in pieces if piece.source != "pop"})
+    forests = {}
+    for fold in (works[n::3] for n in range(3)):
+        forests |= dict.fromkeys(fold, VOICES["train"]([p for p in pieces if p.work not in fold]))
+    movements = [piece for piece in pieces if piece.source == "hs"]
+    for size, large in (("large", True), ("small", False)):
+        chosen = [p for p in movements if (len(p.labels.notes.score.parts) >= ORCHESTRA) == large]
+        parts(f"Orchestral, {size}", chosen, [forests[piece.work] for piece in chosen])
 
 
 if __name__ == "__main__":
     chorales = [interpret(score).melody for score in formats.read(TABLE)]
     measure("Chorales", chorales, [True] * len(chorales))
     measure("Essen", *essen(TRAINING["HELD_OUT"]))
-    # The weights in inference/parts.py were set on the other halves.
-    folder = SHARED / "voices" / "labelled"
-    parts("Pop songs", sorted(folder.glob("pop_*"))[1::2])
-    parts("Orchestral movements", sorted(folder.glob("hs_*"))[30:])
+    tune_parts()
