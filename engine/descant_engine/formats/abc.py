@@ -21,11 +21,13 @@ TOKEN = re.compile(
     | (?P<bar>(?::*(?:\[?\|+\]?)+:*|::+)(?:\d[\d,-]*)?)
     | (?P<tie>-) | (?P<broken>>{1,3}|<{1,3}) | (?P<overlay>&)
     | (?P<tuplet>\([1-9]\d?(?::\d{0,2}){0,2})
-    | (?P<mark>H | ![^!|\s]*! | \+[a-z]{3,}\+) | (?P<line_break>!)
+    | (?P<mark>H | ![^!|\s]*! | \+[a-z][a-z()]*\+) | (?P<line_break>!)
     | (?P<chord>\[) | (?P<chord_end>\](?P<chord_length>\d{0,6}/{0,8}\d{0,6}))
     | (?P<silence>[ZX]\d{0,3}) | (?P<stray>.)""",
     re.VERBOSE,
 )
+OLD_CHORD = re.compile(r"\+(?!f+\+)((?:[\^_=]*[A-Ga-g][,']*[\d/]*){2,9})\+")
+"""As ABC 1.6 wrote them. `+ff+` is a dynamic."""
 BREATH = re.compile(r"H|.*(fermata|breath|phrase).*")
 
 
@@ -123,7 +125,7 @@ class Tune:
             settings.set(letter, text)
 
     def _music(self, line: str) -> None:
-        for token in TOKEN.finditer(line):
+        for token in TOKEN.finditer(OLD_CHORD.sub(r"[\1]", line)):
             kind, text = token.lastgroup, token[0]
             if kind in ("ignored", "line_break"):
                 continue

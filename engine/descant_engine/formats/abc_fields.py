@@ -28,6 +28,7 @@ class Settings:
     shifts: dict[str, int] = field(default_factory=dict)
     shift: int = 0
     """Semitones from written to sounding pitch."""
+    drums: bool = False
 
     def copy(self) -> Self:
         """For a voice that starts now. A later metre leaves its unit note length alone."""
@@ -48,6 +49,8 @@ class Settings:
             self.carry = found[1]
         elif letter == "I" and (found := re.match(r"MIDI[ =]+transpose\s+([+-]?\d{1,2})", text)):
             self._shift("midi", int(found[1]))
+        elif letter == "I" and (found := re.match(r"MIDI[ =]+channel\s+(\d+)", text)):
+            self.drums = found[1] == "10"
 
     def set_key(self, text: str) -> None:
         if (signed := _signature(text)) or re.match(r"(?i)none|hp", text):
@@ -62,6 +65,7 @@ class Settings:
         text = re.sub(r'"[^"]*"', "", text)
         if found := re.search(r"\b(?:treble|alto|tenor|bass|clef=[GCF])\d?([+-]8)?", text):
             self._shift("clef", {"+8": 12, "-8": -12}.get(found[1], 0))
+        self.drums |= bool(re.search(r"\bperc\b", text))
         if found := re.search(r"\b(?:transpose|t)=([+-]?\d{1,2})", text):
             self._shift("transpose", int(found[1]))
         if found := re.search(r"\boctave=([+-]?\d)", text):

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from descant_engine.formats import abc_fields
-from descant_engine.formats.notation import REST, Measure, Note, Staff
+from descant_engine.formats.notation import Measure, Staff
+from descant_engine.formats.written_notes import REST, Note
 from descant_engine.music import Meter
 from descant_engine.music.pitch import NATURALS
 
@@ -30,7 +31,7 @@ class Voice:
     def note(self, sign: str | None, letter: str, marks: str, length: str) -> None:
         step, octave = letter.upper(), 5 + letter.islower() + marks.count("'") - marks.count(",")
         pitch = REST
-        if step in NATURALS:
+        if step in NATURALS and not self.settings.drums:
             scope = step if self.settings.carry == "pitch" else f"{step}{octave}"
             alter = (
                 abc_fields.SIGNS[sign]

@@ -9,15 +9,8 @@ from functools import lru_cache
 
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import check_notes
-from descant_engine.formats.notation import (
-    CREATOR,
-    REST,
-    Measure,
-    Note,
-    Page,
-    Staff,
-    written_meter,
-)
+from descant_engine.formats.notation import CREATOR, Measure, Page, Staff, written_meter
+from descant_engine.formats.written_notes import REST, Note
 from descant_engine.music import Key, Meter, Score
 from descant_engine.music.key import MODES, fifths_from_c
 from descant_engine.music.pitch import NATURALS

@@ -49,8 +49,12 @@ class _Channel:
         return sum(note[1] < 0 for note in self.notes)
 
     def part(self, name: str, resolution: float, phrase_ends: list[int]) -> Part:
-        starts, ends, pitches, velocities = np.array(self.notes, dtype=np.int64).T
-        # A note with no length, or no release, lasts until the next one starts.
+        notes = np.array(self.notes, dtype=np.int64)
+        starts, ends = notes.T[:2]
+        # A note with no length is a glitch, if another is sounding.
+        sounding = np.maximum.accumulate(ends)[np.searchsorted(starts, starts, side="right") - 1]
+        starts, ends, pitches, velocities = notes[(ends != starts) | (sounding <= starts)].T
+        # Any other with no length, or no release, lasts until the next one starts.
         later = np.append(np.unique(starts), starts[-1] + resolution)
         ends = np.where(ends > starts, ends, later[np.searchsorted(later, starts, side="right")])
         check_length(ends.max() / resolution)

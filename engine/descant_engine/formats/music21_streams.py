@@ -7,7 +7,8 @@ from typing import Any
 from music21 import stream, tinyNotation
 
 from descant_engine.errors import DescantError
-from descant_engine.formats.notation import REST, Measure, Note, Page, Staff, written_meter
+from descant_engine.formats.notation import Measure, Page, Staff, written_meter
+from descant_engine.formats.written_notes import REST, Note
 from descant_engine.music import Meter, Score
 from descant_engine.music.key import signature_alters
 

@@ -14,16 +14,8 @@ from xml.etree.ElementTree import Element
 
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import check_notes, check_size
-from descant_engine.formats.notation import (
-    CREATOR,
-    HIDDEN,
-    REST,
-    Measure,
-    Note,
-    Page,
-    Staff,
-    written_meter,
-)
+from descant_engine.formats.notation import CREATOR, Measure, Page, Staff, written_meter
+from descant_engine.formats.written_notes import HIDDEN, REST, Note
 from descant_engine.music import Key, Meter, Score
 from descant_engine.music.key import transposed_signature
 from descant_engine.music.pitch import NATURALS

@@ -4,37 +4,22 @@ Ties are merged, a pickup is placed at the end of a first bar, and a bar split b
 repeat is whole again. Readers leave out grace notes and give sounding pitch.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from descant_engine.arrays import Bools, Floats
+from descant_engine.arrays import Floats
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import check_length, check_notes
+from descant_engine.formats.written_notes import REST, Note, columns, mark_upper_voice, merge_ties
 from descant_engine.music import TICKS, Bars, Key, Meter, Part, Score, snap, ticks
 from descant_engine.music.melody import DEFAULT_TEMPO
 
 CREATOR = "Descant"
 """How Descant signs the files that it writes, and so knows to take them verbatim."""
-REST = -1000
-HIDDEN = "hidden"
-"""The voice of unprinted notes, which spell out ornaments for playback. It ranks lowest."""
-MOST_VOICES = 16
 SLACK = 0.01
 """Quarter notes by which a bar's length may be off through rounding."""
-
-
-@dataclass(slots=True)
-class Note:
-    onset: float
-    duration: float
-    pitch: int
-    """`REST` for a rest that shows: it keeps its voice's place on a shared staff."""
-    voice: str = ""
-    tied_on: bool = False
-    tied_from: bool = False
 
 
 @dataclass
@@ -114,14 +99,19 @@ def _bars(measures: list[Measure], verbatim: bool) -> tuple[float, Bars]:
 
 
 def _part(staff: Staff, breaths: list[float], pickup: float, starts: Floats) -> Part:
-    notes = _merge_ties([note for note in staff.notes if note.duration * TICKS >= 1])
-    onsets = np.array([note.onset for note in notes], dtype=np.float64)
-    durations = np.array([note.duration for note in notes], dtype=np.float64)
-    pitches = np.array([note.pitch for note in notes], dtype=np.int64)
-    if ((pitches != REST) & ((pitches < 0) | (pitches > 127))).any():
+    written = sorted(
+        (note for note in staff.notes if note.duration * TICKS >= 1),
+        key=lambda note: round(note.onset * TICKS),
+    )
+    if any(note.pitch != REST and not 0 <= note.pitch <= 127 for note in written):
         raise DescantError("a note is outside MIDI's range, C-1 to G9.")
-    check_length((onsets + durations).max(initial=0))
-    upper = _upper_voice([n.voice for n in notes], Part("", onsets, durations, pitches), starts)
+    check_length(max((note.onset + note.duration for note in written), default=0))
+    shared = len({note.voice for note in written}) > 1
+    if shared:
+        mark_upper_voice(written, starts - SLACK)
+    notes = merge_ties(written)
+    onsets, durations, pitches = columns(notes)
+    upper = np.array([note.upper for note in notes]) if shared else None
     ends = None
     line = ticks(onsets[(pitches != REST) & (True if upper is None else upper)])
     if breaths and len(line):
@@ -129,40 +119,3 @@ def _part(staff: Staff, breaths: list[float], pickup: float, starts: Floats) -> 
         ends = np.isin(ticks(onsets), line[last[last >= 0]])
     part = Part(staff.name, snap(onsets + pickup), snap(durations), pitches, ends, upper)
     return part.take(pitches != REST).in_order()
-
-
-def _merge_ties(notes: list[Note]) -> list[Note]:
-    merged: list[Note] = []
-    held: dict[tuple[int, int], list[Note]] = defaultdict(list)
-    for note in sorted(notes, key=lambda note: round(note.onset * TICKS)):
-        first = note
-        if waiting := held.get((note.pitch, round(note.onset * TICKS))):
-            same_voice = [other for other in waiting if other.voice == note.voice]
-            first = (same_voice or (waiting if note.tied_from else [note]))[0]
-        if first is note:
-            merged.append(note)
-        elif waiting:
-            waiting.remove(first)
-            first.duration += note.duration
-        if note.tied_on and note.pitch != REST:
-            held[note.pitch, round((note.onset + note.duration) * TICKS)].append(first)
-    return merged
-
-
-def _upper_voice(names: list[str], notes: Part, starts: Floats) -> Bools | None:
-    """The voice that lies highest, and the next one down wherever that has no note or rest."""
-    if len(set(names)) < 2:
-        return None
-    labels, voices = np.unique(names, return_inverse=True)
-    bars = np.searchsorted(starts, notes.onsets + SLACK)
-    sounds, pitches = notes.pitches != REST, notes.pitches
-    level = np.bincount(bars, pitches * sounds) / np.maximum(np.bincount(bars, sounds), 1)
-    height = np.bincount(voices, (pitches - level[bars]) * sounds)
-    height[(np.bincount(voices, sounds) == 0) | (labels == HIDDEN)] = -np.inf
-    onsets, ends = ticks(notes.onsets), ticks(notes.onsets + notes.durations)
-    latest = np.searchsorted(onsets, onsets, side="right") - 1
-    upper = np.zeros(len(notes), dtype=bool)
-    for voice in np.argsort(-height, kind="stable")[:MOST_VOICES]:
-        taken_until = np.maximum.accumulate(np.where(upper, ends, 0))[latest]
-        upper |= (voices == voice) & (taken_until <= onsets)
-    return upper

@@ -32,6 +32,11 @@ T = TypeVar("T")
 
 COLUMNS = ["melody", "onset", "duration", "pitch", "key", "meter", "phrase_end"]
 ALIASES = {"metre": "meter", "time_signature": "meter", "phraseend": "phrase_end"}
+ALIASES |= {"pitch_(midi)": "pitch", "midi_pitch": "pitch"} | {
+    f"{column}_({unit})": column
+    for column in ("onset", "duration")
+    for unit in ("beats", "quarters", "quarter_notes")
+}
 RESTS = ("r", "rest")
 
 
@@ -145,6 +150,7 @@ _key = lru_cache(maxsize=64)(Key.parse)
 
 @lru_cache(maxsize=512)
 def _pitch(text: str) -> int:
+    text = re.sub(r"(?<=^[A-Ga-g])-(?=[2-9]$)", "b", text)  # Music21 writes E flat as E-4.
     return parse_pitch(re.sub(r"^(\d+)[.,]0+$", r"\1", text))
 
 

@@ -6,6 +6,7 @@ A note's room is the time until the next one, and its gate is the share of that 
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats
+from descant_engine.inference.line import neighbourhoods
 from descant_engine.music import TICKS, Part, ticks
 
 NEAR = 0.011
@@ -57,11 +58,9 @@ def nearest(times: Floats, grid: tuple[float, ...]) -> Floats:
 def _touch(gates: Floats) -> tuple[Floats, float]:
     """The gate to expect of each note, the last included, and how far gates stray from that."""
     gates = gates.clip(0.05, 1)
-    padded = np.pad(gates, (NEIGHBOURS, NEIGHBOURS + 1), mode="symmetric")
-    around = np.lib.stride_tricks.sliding_window_view(padded, 2 * NEIGHBOURS + 1)
-    nearby, overall = np.sort(around)[:, NEIGHBOURS], np.median(gates)
+    nearby, overall = neighbourhoods(gates, NEIGHBOURS)[:, NEIGHBOURS], np.median(gates)
     usual = np.where(np.abs(nearby - overall) > 0.2, nearby, overall)
-    return usual, float(np.median(np.abs(gates - usual[:-1])))
+    return np.append(usual, usual[-1]), float(np.median(np.abs(gates - usual)))
 
 
 def _by_ear(held: Floats, onsets: Floats, room: Floats, usual: Floats, spread: float) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from descant_engine.arrays import Bools
+from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.music import Part, ticks
 
 SPREAD = 0.07
@@ -54,7 +54,11 @@ def _uncovered(tops: Part, performed: bool, unchorded: float) -> Bools:
 
 def _accompaniment(line: Part) -> Bools:
     """The other hand's notes, which come to the top whenever the tune rests."""
-    padded = np.pad(line.pitches, NEIGHBOURS, mode="symmetric")
-    around = np.lib.stride_tricks.sliding_window_view(padded, 2 * NEIGHBOURS + 1)
-    level = np.sort(around, axis=1)[:, NEIGHBOURS + NEIGHBOURS // 4]
+    level = neighbourhoods(line.pitches, NEIGHBOURS)[:, NEIGHBOURS + NEIGHBOURS // 4]
     return np.asarray(line.pitches < level - 12)
+
+
+def neighbourhoods(values: Floats | Ints, reach: int) -> Floats:
+    """For each note, the values of the notes within reach, in rising order."""
+    padded = np.pad(values.astype(float), reach, mode="symmetric")
+    return np.sort(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1))

@@ -15,6 +15,8 @@ ORCHESTRA = 8
 """From this many parts on, the melody finder of the voice analysis chooses better."""
 BUSY = 6
 """Notes in four beats. More than this is no more like a tune: it may be figuration."""
+BLOCK_CHORDS = 2.8
+"""Notes struck at once, on average, in a part that only accompanies."""
 HIGH = 74
 """Above this mean pitch lie descants and doublings, more often than tunes."""
 
@@ -45,6 +47,7 @@ def _tunefulness(part: Part, performed: bool) -> float:
         (0.5 * min(height, HIGH) - 0.2 * max(height - HIGH, 0))
         + 4 * np.log(presence)
         + 4 * len(line) / len(part)
+        - 5 * (len(part) >= BLOCK_CHORDS * len(line))
         + 1.5 * (len(line) == len(part))
         + 3 * np.mean((steps > 0) & (steps <= 2))
         - 3 * np.mean(steps > 4)

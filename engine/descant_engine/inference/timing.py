@@ -13,7 +13,7 @@ from descant_engine.music import TICKS, Part, snap, ticks
 DIVISIONS = np.array([1, 2, 4, 3, 6, 8, 5, 7, 12, 16])
 USUAL_SHARES = np.exp(-np.array([0.9, 1.0, 1.8, 2.8, 5.0, 5.0, 7.0, 8.0, 8.0, 8.0]))
 """How often a quarter note is divided in each way, before the melody is heard."""
-FULL_TUPLET = 1.2
+FULL_TUPLET = 1.0
 """Log odds for a tuplet with all its notes, and against one with gaps."""
 STEADINESS = (0.004, 0.02, 0.06)
 """First guesses at the player's error, in quarter notes."""

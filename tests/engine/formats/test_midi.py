@@ -123,6 +123,16 @@ def test_a_note_released_on_the_tick_it_starts(midi):
     assert_tune(midi(notes(lengths=[*LENGTHS[:3], 0, *LENGTHS[4:]])))
 
 
+def test_a_note_with_no_length_does_not_displace_a_real_one(midi):
+    assert_tune(midi(notes() + notes([90, 91], [0, 4.5], [0, 0])))
+
+
+def test_a_low_tune_is_found_beneath_block_chords(midi):
+    low = [pitch - 17 for pitch in PITCHES]
+    chords = notes([67, 71, 74, 69, 72, 76] * 4, np.repeat(np.arange(8) * 2, 3), [2] * 24)
+    assert_tune(midi(chords, notes(low)), low)
+
+
 def test_a_note_never_released(midi):
     events = notes()
     del events[16 + 3]

@@ -64,6 +64,24 @@ MUSICXML = {
         [note("C5", 12, START), note("C5", 12, STOP, 2) + BACK + note("E4", 12, voice=3)],
         "C5:4",
     ),
+    "tie up from the lower voice": (
+        [
+            note("C5") + note("") + BACK + note("E4", voice=2) + note("G4", 6, START, 2),
+            note("G4", 6, STOP) + note("A4") + BACK + note("C4", 12, voice=2),
+        ],
+        "C5 G4:2 A4",
+    ),
+    "tie where the voices trade numbers": (
+        [
+            note("C5") + note("D5", 6, START) + BACK + note("E4", 12, voice=2),
+            note("C4", 12) + BACK + note("D5", 6, STOP, 2) + note("E5", voice=2),
+        ],
+        "C5 D5:2 E5",
+    ),
+    "voices that cross for a beat": (
+        [note("C5") + note("E4") + BACK + note("E4", voice=2) + note("G4", voice=2)],
+        "C5 E4",
+    ),
     "upper voice, written second": (
         [note("C4") + note("D4") + BACK + note("G4", voice=2) + note("", voice=2)],
         "G4",
@@ -145,6 +163,8 @@ def test_a_zip_that_unpacks_too_large_is_refused_unread(tmp_path):
         ("C D E F & c4|G4|", "C5:4 G4:4"),
         ("[K:D clef=treble-8] F [K:C ^g] G", "F#3 G#3"),
         ("N::1st Setting\nC4|D3\nE:|", "C4:4 D4:3 E4"),
+        ("+CEG+ +ff+D", "G4 D4"),
+        ("V:1 clef=perc\ncdef|\nV:2\n%%MIDI channel 10\ncdef|\nV:3\nC4|", "C4:4"),
         ("[V:1 transpose=-2] D4|\n[V:2] C,4|\n[V:1] E4|\n[V:2] C,4|", "C4:4 D4:4"),
     ],
 )

@@ -1,5 +1,6 @@
 import pytest
 
+from descant_engine import formats
 from descant_engine.errors import DescantError
 from descant_engine.formats import table
 from descant_engine.inference import interpret
@@ -54,3 +55,10 @@ def test_a_fault_is_named_with_its_row(rows, message):
 def test_the_reference_table_is_written_back_unchanged(shared):
     text = (shared / "reference" / "chorales185.csv").read_text("utf-8")
     assert table.write(read(text)) == text
+
+
+def test_units_in_the_header_and_music21s_flats(tmp_path):
+    (path := tmp_path / "tune.csv").write_text(
+        "Onset (beats),Duration (quarter notes),Pitch (MIDI)\n0,1,E-4\n1,1,C-1\n"
+    )
+    assert formats.read(path)[0].parts[0].pitches.tolist() == [63, 0]
