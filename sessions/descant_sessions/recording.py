@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import replace
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from descant_engine.errors import DescantError
 from descant_engine.inference import Choices, Reading, interpret
@@ -37,13 +37,13 @@ class Recording:
             self._click = sound.play(click(meter, tempo), loop=True)
             self._origin = self._click.origin
             running.callback(self._click.stop)
-            running.enter_context(midi.open_input(self.port, self._receive))
+            running.callback(midi.MidiInput(self.port, self._receive).close)
             self._running = running.pop_all()
 
     @property
     def place(self) -> float:
         """Quarter notes since the first click."""
-        return (perf_counter() - self._origin) * self.take.tempo / 60
+        return self._place_at(perf_counter())
 
     @property
     def over(self) -> bool:
@@ -61,9 +61,10 @@ class Recording:
     def close(self) -> None:
         self._running.close()
 
-    def _receive(self, message: Any) -> None:
-        if message.type in ("note_on", "note_off"):
-            velocity = message.velocity * (message.type == "note_on")
-            self.take.key(self.place, message.note, velocity)
-            if velocity and self._echo:
-                self._session.sound.audition(message.note)
+    def _place_at(self, time: float) -> float:
+        return (time - self._origin) * self.take.tempo / 60
+
+    def _receive(self, time: float, velocity: int, pitch: int) -> None:
+        self.take.key(self._place_at(time), pitch, velocity)
+        if velocity and self._echo:
+            self._session.sound.audition(pitch)

@@ -90,3 +90,29 @@ async def test_the_app_records_too(synthesiser, keyboard, open_app, session):
         await user.until(lambda: session.melodies.names())
         assert not session.sound.playback.playing
     assert session.melodies.find("recording").pitches.tolist() == [60, 62]
+
+
+async def test_a_recording_opens_in_compose(synthesiser, keyboard, open_app, session):
+    session.studio.set({"model": "A"})
+    async with open_app() as user:
+        await user.press("n", "down", "down", "enter", "enter")
+        for pitch in (60, 62):
+            strike(keyboard, pitch, 0.35)
+        await user.until(lambda: "C4 D4" in user.text)
+        await user.press("enter")
+        await user.until(lambda: "recording · " in user.text)
+    assert session.studio.melody.pitches.tolist() == [60, 62]
+
+
+def test_midi_and_the_built_in_piano_share_a_jack_server(keyboard, session):
+    # A deadlock would hold the GIL, so only another process can time it out.
+    script = (
+        "import sys, descant_sessions\n"
+        "with descant_sessions.Session(sys.argv[1]) as session:\n"
+        "    session.sound.play('own/drone')\n"
+        "    session.sound.record().close()\n"
+        "    print(session.sound.where, session.sound.inputs())"
+    )
+    command = [sys.executable, "-c", script, session.path]
+    printed = subprocess.check_output(command, text=True, timeout=15)
+    assert printed == "built-in piano ['Keys:out']\n"

@@ -1,22 +1,21 @@
-"""MIDI ports, through mido and python-rtmidi. $MIDO_BACKEND chooses the MIDI system."""
+"""MIDI ports, each served by a small program. $MIDO_BACKEND chooses the MIDI system."""
 
 import json
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
+from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from time import perf_counter
-from typing import Any
 
-import mido
 import numpy as np
 
 from descant_engine.errors import DescantError, unknown
 from descant_engine.sound import sender
-from descant_engine.sound.output import hushed, wait_until
+from descant_engine.sound.output import wait_until
 from descant_engine.sound.performance import Performance
 
 VIRTUAL_NAME = "Descant"
@@ -28,15 +27,11 @@ AHEAD_SECONDS = 2
 
 def output_names() -> list[str]:
     """Empty where there is no MIDI system."""
-    with suppress(DescantError), _midi_system() as system:
-        return list(system.get_output_names())
-    return []
+    return _names("output")
 
 
 def input_names() -> list[str]:
-    with suppress(DescantError), _midi_system() as system:
-        return list(system.get_input_names())
-    return []
+    return _names("input")
 
 
 def find_port(wanted: str, names: list[str]) -> str:
@@ -65,17 +60,7 @@ class MidiOutput:
         """General MIDI's, from 0. None leaves the receiver's instrument alone."""
         self._pieces = count()
         self._writing = threading.Lock()
-        self._sender = Popen(
-            [sys.executable, "-P", sender.__file__, *([name] if name else ["out", VIRTUAL_NAME])],
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=DEVNULL,
-            text=True,
-        )
-        assert self._sender.stdout
-        if (answer := self._sender.stdout.readline()) != "\n":
-            self.close()
-            raise _unavailable(answer.strip() or f"{self.name} could not be opened")
+        self._sender = _open("sender.py", *([name] if name else ["out", VIRTUAL_NAME]))
 
     @property
     def alive(self) -> bool:
@@ -116,24 +101,46 @@ class MidiOutput:
             print(json.dumps(order), file=self._sender.stdin, flush=True)
 
 
-def open_input(name: str, receive: Callable[[Any], None]) -> Any:
-    """A mido port that calls `receive`, in another thread, with each message."""
-    with _midi_system() as system:
-        return system.open_input(name, callback=receive)
+class MidiInput:
+    """Calls `receive`, in another thread, with each key's clock time, velocity and pitch."""
+
+    def __init__(self, name: str, receive: Callable[[float, int, int], None]) -> None:
+        self._receiver = _open("receiver.py", "input", name)
+        self._thread = threading.Thread(target=self._pass_on, args=[receive], daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        """Returns once every key has been passed on."""
+        assert self._receiver.stdin
+        self._receiver.stdin.close()
+        self._thread.join()
+
+    def _pass_on(self, receive: Callable[[float, int, int], None]) -> None:
+        assert self._receiver.stdout
+        with self._receiver:
+            for line in self._receiver.stdout:
+                receive(*json.loads(line))
 
 
 def _unnumbered(name: str) -> str:
     return re.sub(r"\(\d+(:\d+)?\)| \d+(?=:\d+$)", "", name)
 
 
-@contextmanager
-def _midi_system() -> Iterator[Any]:
-    try:
-        with hushed():
-            yield mido.Backend()
-    except (ImportError, NotImplementedError, OSError, ValueError) as error:
-        raise _unavailable(str(error)) from error
+def _names(direction: str) -> list[str]:
+    return list(json.loads(_start("receiver.py", direction).communicate()[0] or "[]"))
 
 
-def _unavailable(reason: str) -> DescantError:
-    return DescantError(f"MIDI is not available here ({reason.rstrip('.')}).")
+def _open(program: str, *arguments: str) -> "Popen[str]":
+    """Start a program, and wait for it to say that its port is open."""
+    process = _start(program, *arguments)
+    assert process.stdout
+    if (answer := process.stdout.readline()) != "\n":
+        process.communicate()
+        reason = answer.strip().rstrip(".") or "the port could not be opened"
+        raise DescantError(f"MIDI is not available here ({reason}).")
+    return process
+
+
+def _start(program: str, *arguments: str) -> "Popen[str]":
+    command = [sys.executable, "-P", str(Path(__file__).with_name(program)), *arguments]
+    return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True)

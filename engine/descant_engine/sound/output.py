@@ -1,15 +1,10 @@
 """What every destination for sound has in common. Clock times are `time.perf_counter`'s."""
 
-import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from time import perf_counter
 from typing import Protocol
 
 from descant_engine.sound.performance import Performance
-
-_hushing = threading.RLock()
 
 
 class Output(Protocol):
@@ -49,17 +44,3 @@ class Silence:
 def wait_until(time: float, stop: threading.Event) -> bool:
     """Whether the time came before `stop` did."""
     return not stop.wait(max(0, time - perf_counter()))
-
-
-@contextmanager
-def hushed() -> Iterator[None]:
-    """Discard what ALSA and JACK print while they look for devices."""
-    with _hushing:
-        saved, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-        os.dup2(nowhere, 2)
-        try:
-            yield
-        finally:
-            os.dup2(saved, 2)
-            os.close(saved)
-            os.close(nowhere)

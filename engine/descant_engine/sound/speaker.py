@@ -3,19 +3,21 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Generator
-from contextlib import suppress
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import miniaudio
 import numpy as np
 
 from descant_engine.errors import DescantError, unknown
-from descant_engine.sound.output import hushed, wait_until
+from descant_engine.sound.output import wait_until
 from descant_engine.sound.performance import Performance
 from descant_engine.sound.synth import RATE, Rendering, pcm
 
 BLOCK_MILLISECONDS = 25
+
+_hushing = threading.RLock()
 
 
 class Speaker:
@@ -49,7 +51,7 @@ class Speaker:
         # Let the last note die away: cutting it off would click.
         self._quiet.clear()
         self._quiet.wait(0.5)
-        with hushed():
+        with _hushed():
             self._device.close()
 
     def _stream(self) -> Generator[bytes, int, None]:
@@ -75,7 +77,7 @@ def _open_device() -> Any:
         raise unknown("$DESCANT_AUDIO back end", wanted, known)
     # Left to itself, miniaudio stops at a system with no free card, or else plays to nowhere.
     for name in [wanted] if wanted else [name for name in known if name != "null"]:
-        with suppress(miniaudio.MiniaudioError), hushed():
+        with suppress(miniaudio.MiniaudioError), _hushed():
             return miniaudio.PlaybackDevice(
                 sample_rate=RATE,
                 buffersize_msec=BLOCK_MILLISECONDS,
@@ -83,3 +85,17 @@ def _open_device() -> Any:
                 app_name="Descant",
             )
     raise DescantError("There is no sound card for the built-in piano.")
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """Discard what ALSA and JACK print while they look for devices."""
+    with _hushing:
+        saved, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+        os.dup2(nowhere, 2)
+        try:
+            yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
+            os.close(nowhere)
