@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from descant_engine.compose.settings import MAX_ITERATIONS, Settings
+from descant_engine.compose.settings import MAX_ITERATIONS
 from descant_engine.errors import Cancelled, DescantError
 from descant_sessions.studio.sketch import Bookmark, Sketch
 from descant_sessions.studio.take import Moment, Take
@@ -107,7 +107,7 @@ class Sampler:
         chain = self._session.composer.chain(
             sketch.melody.with_pitches(place.pitches),
             sketch.model,
-            confined(sketch, place.only),
+            replace(sketch.settings, only=tuple(place.only)),
             place.seed,
             [self._studio.variants.original(sketch)],
         )
@@ -180,9 +180,3 @@ def reached(sketch: Sketch, moment: Moment) -> Sketch:
     assert sketch.chain
     melody = sketch.melody.with_pitches(moment.melody.pitches)
     return replace(sketch, melody=melody, chain=replace(sketch.chain, iteration=moment.iteration))
-
-
-def confined(sketch: Sketch, only: Sequence[int]) -> Settings:
-    """The sketch's settings, with every note outside `only` locked too."""
-    outside = set(range(len(sketch.melody))).difference(only) if only else set()
-    return replace(sketch.settings, locks=tuple(sorted(outside.union(sketch.settings.locks))))

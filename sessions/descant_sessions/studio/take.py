@@ -67,15 +67,18 @@ class Take:
             # One short, so that the step which led there is taken again and can be shown.
             chain.rewind(iteration - 1)
             self.moment = self._picture(None)
-        first, began = chain.iteration, time.perf_counter()
+        first, began, cost = chain.iteration, time.perf_counter(), BURST_SECONDS
         while chain.iteration < iteration:
             now, stop = time.perf_counter(), iteration
             if seconds:
                 stop = min(stop, first + 1 + int((iteration - first) * (now - began) / seconds))
-            while chain.iteration < stop - 1 and time.perf_counter() < now + BURST_SECONDS:
+            # The burst leaves time for its last step. On a long melody, that is all it holds.
+            while chain.iteration < stop - 1 and time.perf_counter() + cost < now + BURST_SECONDS:
                 chain.run(1)
             if chain.iteration < stop:
+                before = time.perf_counter()
                 self.moment = self._picture(chain.step())
+                cost = time.perf_counter() - before
             yield self.moment
             if seconds and chain.iteration >= stop:
                 time.sleep(BURST_SECONDS)

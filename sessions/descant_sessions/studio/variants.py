@@ -10,7 +10,6 @@ from descant_engine.errors import DescantError
 from descant_engine.music import Melody
 from descant_sessions.packing import pack, unpack
 from descant_sessions.store import Row
-from descant_sessions.studio.sampler import confined
 from descant_sessions.studio.sketch import Sketch
 
 if TYPE_CHECKING:
@@ -173,7 +172,7 @@ class Variants:
         self, sketch: Sketch, count: int, only: Sequence[int], save: bool
     ) -> list["Composition"]:
         self._studio.advice.model(sketch)
-        settings, original = confined(sketch, only), self.original(sketch)
+        settings, original = replace(sketch.settings, only=tuple(only)), self.original(sketch)
         return self._session.composer.compose(
             sketch.melody, sketch.model, settings, sketch.seed, count, [original], save
         )
