@@ -7,7 +7,7 @@ from textual import events
 
 from descant_engine.errors import DescantError
 from descant_tui.app import DescantApp
-from descant_tui.dialogs import Choose, Confirm, Field, FilePicker, Form
+from descant_tui.dialogs import Ask, Choose, Confirm, Field, FilePicker, Form
 from descant_tui.screens.base import DescantScreen
 
 
@@ -113,6 +113,17 @@ async def test_keys_typed_ahead_reach_the_dialog_that_they_open(open_app, sessio
             user.app.post_message(events.Key(names.get(character, character), character))
         await user.until(lambda: session.sound.tempo == 123)
         assert user.app.current_mode == "compose"
+
+
+async def test_enter_never_overtakes_what_was_typed_into_a_form(open_app):
+    async with open_app("rate") as user:
+        answers = []
+        user.app.ask(Ask("Name"), answers.append)
+        await user.pilot.pause()
+        for key in [*"chorale", "enter"]:
+            user.app.post_message(events.Key(key, None))
+        await user.until(lambda: answers)
+        assert answers == ["chorale"]
 
 
 async def test_a_vanished_port_is_a_notice(synthesiser, open_app, session, tune):

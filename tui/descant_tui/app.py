@@ -198,7 +198,7 @@ class DescantApp(TypeAheadApp[Path]):
         if name != self.current_mode:
             self.session.sound.stop()
             await self.switch_mode(name)
-            self.reload()
+        self.reload()
 
     def reload(self) -> None:
         """Have the current screen catch up with the session."""

@@ -54,7 +54,7 @@ def constraints(sketch: "Sketch") -> list[str]:
 
 def place(melody: "Melody", note: int) -> str:
     bar, beat = melody.place(note)
-    return f"bar {bar}, beat {round(beat, 2):g}"
+    return f"{f'bar {bar}' if bar else 'pickup'}, beat {round(beat, 2):g}"
 
 
 def percent(share: float) -> str:
@@ -87,7 +87,7 @@ def tell(moment: "Moment") -> list[Line]:
     """The latest step: the proposal, its arithmetic, and last of all the verdict."""
     step, melody = moment.step, moment.melody
     if step is None:
-        return [Line("", "The chain is at its start.")]
+        return [Line("Start", "No step has been taken.", "No step yet.")]
     old, new = _names(melody, step.old), _names(melody, step.proposed)
     brief = f"Notes {step.note + 1}-{step.note + len(step.old)}"
     proposal = f"{brief} → {new}"

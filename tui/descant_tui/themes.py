@@ -36,6 +36,9 @@ CSS = """
     scrollbar-background: $surface;
     scrollbar-corner-color: $surface;
 }
+/* One line over the panes' lower border, where a notice hides nothing. */
+Toast { width: 100%; max-width: 100%; padding: 0 1; margin: 0; }
+ToastRack { overflow-y: hidden; }
 .pane {
     background: $background;
     border: round $foreground 25%;

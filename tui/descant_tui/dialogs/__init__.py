@@ -3,6 +3,18 @@
 from descant_tui.dialogs.base import Confirm, Dialog, Report
 from descant_tui.dialogs.choose import Choose
 from descant_tui.dialogs.files import FilePicker
-from descant_tui.dialogs.form import Ask, Field, Form
+from descant_tui.dialogs.form import Answers, Ask, Field, Form
+from descant_tui.dialogs.saving import ask_where
 
-__all__ = ["Ask", "Choose", "Confirm", "Dialog", "Field", "FilePicker", "Form", "Report"]
+__all__ = [
+    "Answers",
+    "Ask",
+    "Choose",
+    "Confirm",
+    "Dialog",
+    "Field",
+    "FilePicker",
+    "Form",
+    "Report",
+    "ask_where",
+]

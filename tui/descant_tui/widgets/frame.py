@@ -56,7 +56,8 @@ class HeaderLine(Line):
             return self.spread(title, sound + " ")
         # As room runs out, the title goes, then the gaps, then the names of the other screens.
         room = max(10, width - self._tabs(" {}").cell_length - sound.cell_length - 5)
-        model = Content(app.model).truncate(room, ellipsis=True) + " · " * bool(app.model)
+        named = app.model if len(app.model) <= room else app.model.rpartition(" · ")[2]
+        model = Content(named).truncate(room, ellipsis=True) + " · " * bool(app.model)
         status = " " + model + _clickable(sound, "app.sound") + " "
         for left in (title + self._tabs(" {} "), self._tabs(" {} "), self._tabs(" {}")):
             if left.cell_length + status.cell_length <= width:
@@ -68,7 +69,6 @@ class HeaderLine(Line):
         for number, name in enumerate(SCREENS, 1):
             if name == self.app.current_mode:
                 tab = Content.styled(f" {number} {name.title()} ", "bold $background on $primary")
-                tab = " " * (number > 1 and not label.endswith(" ")) + tab
             else:
                 tab = Content.assemble((f" {number}", "bold $primary"), label.format(name.title()))
             tabs.append(_clickable(tab, f"app.show('{name}')"))

@@ -130,11 +130,13 @@ class Rows(ScrollView, can_focus=True):
         if excess > 0:
             widest = widths.index(max(widths))
             widths[widest] = max(6, widths[widest] - excess)
-        fitted = []
+        fitted: list[str] = []
         for cell, width, heading in zip(cells, widths, self._headings or cells, strict=True):
             cell = cell.translate(ONE_LINE)
             if cell_len(cell) > width:
-                cell = set_cell_size(cell, width - 1) + "…"
+                # The names in a list often differ only at the end.
+                ending = "" if fitted else cell[-(width // 3) :]
+                cell = set_cell_size(cell, max(0, width - 1 - cell_len(ending))) + "…" + ending
             numeric = self._headings and heading.startswith(">")
             fitted.append(cell.rjust(width) if numeric else set_cell_size(cell, width))
         return "  ".join(fitted)

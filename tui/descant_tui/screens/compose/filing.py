@@ -10,8 +10,7 @@ from descant_engine import formats
 from descant_engine.formats.built_in import CHORALES
 from descant_engine.inference import Choices, Reading
 from descant_engine.music import Melody
-from descant_tui.dialogs import Ask, Choose, Confirm, FilePicker
-from descant_tui.dialogs.saving import ask_where
+from descant_tui.dialogs import Ask, Choose, Confirm, FilePicker, ask_where
 from descant_tui.screens.base import MelodySent
 from descant_tui.screens.compose.desk import Desk
 from descant_tui.screens.compose.forms import continuation_form, invention_form

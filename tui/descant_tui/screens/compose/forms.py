@@ -5,8 +5,7 @@ from descant_engine.errors import DescantError
 from descant_engine.music import Key, Melody, Meter
 from descant_sessions.studio import Studio
 from descant_sessions.studio.wishes import written
-from descant_tui.dialogs import Field, Form
-from descant_tui.dialogs.form import Answers
+from descant_tui.dialogs import Answers, Field, Form
 
 SETTINGS = {
     "range": ("Range", "Your singer's lowest and highest notes, as in C4-G5. Empty for any."),

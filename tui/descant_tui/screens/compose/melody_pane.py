@@ -14,8 +14,7 @@ from descant_engine.compose.settings import parse_notes
 from descant_engine.model.prediction import Prediction
 from descant_engine.music import Key, Melody, editing
 from descant_sessions.studio.wishes import written_notes
-from descant_tui.dialogs import Field, Form
-from descant_tui.dialogs.form import Answers
+from descant_tui.dialogs import Answers, Field, Form
 from descant_tui.widgets.piano_roll import Lane, PianoRoll
 
 if TYPE_CHECKING:

@@ -10,8 +10,7 @@ from descant_engine.model.systems import DEFAULT, MEMORIES, RHYTHMS, SYSTEMS, Sy
 from descant_sessions.corpora import Addition
 from descant_sessions.names import check_name
 from descant_tui.commands.readings import counted, in_brief, in_full
-from descant_tui.dialogs import Field, Form, Report
-from descant_tui.dialogs.form import Answers
+from descant_tui.dialogs import Answers, Field, Form, Report
 
 OWN_LIST, AS_IS = "the viewpoints below", "the system's own"
 LISTED = 300

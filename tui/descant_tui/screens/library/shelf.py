@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual import getters
 from textual.binding import Binding, BindingType
 
-from descant_tui.dialogs import Confirm, Field, Form
-from descant_tui.dialogs.form import Answers
+from descant_tui.dialogs import Answers, Confirm, Field, Form
 from descant_tui.widgets.rows import Rows
 
 if TYPE_CHECKING:

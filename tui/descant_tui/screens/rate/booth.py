@@ -14,9 +14,7 @@ from textual.widgets import Static
 
 from descant_engine.study.protocol import FAMILIARITIES, INSTRUCTIONS, QUESTIONNAIRE
 from descant_sessions.studies import Sitting, Study
-from descant_tui.dialogs import Field, Form
-from descant_tui.dialogs.form import Answers
-from descant_tui.dialogs.saving import ask_where
+from descant_tui.dialogs import Answers, Field, Form, ask_where
 from descant_tui.screens.rate.trial import Trial
 
 if TYPE_CHECKING:

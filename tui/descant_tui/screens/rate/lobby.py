@@ -19,9 +19,7 @@ from descant_engine.study.protocol import (
 )
 from descant_sessions.studies import Study
 from descant_sessions.studies.study import check_free, unused
-from descant_tui.dialogs import Confirm, Field, FilePicker, Form
-from descant_tui.dialogs.form import Answers
-from descant_tui.dialogs.saving import ask_where
+from descant_tui.dialogs import Answers, Confirm, Field, FilePicker, Form, ask_where
 from descant_tui.widgets.rows import Rows
 
 if TYPE_CHECKING:

@@ -12,8 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
 
-from descant_tui.dialogs import Choose, FilePicker
-from descant_tui.dialogs.saving import ask_where
+from descant_tui.dialogs import Choose, FilePicker, ask_where
 from descant_tui.screens.base import DescantScreen
 from descant_tui.screens.results.sheet import Sheet
 
