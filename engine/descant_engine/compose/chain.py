@@ -120,6 +120,14 @@ class Chain:
         assert step
         return step
 
+    def roughed_out(self) -> Melody:
+        """One whole random walk within the constraints. It uses up draws, but takes no step."""
+        self._draws[:] = [self._random.random() for _ in self._draws]
+        self._revise(0, len(self.base))
+        melody = self.base.with_pitches(self._trial.pitches - self._listener.shift)
+        self._trial.pitches[:] = self._draft.pitches
+        return melody
+
     def rewind(self, iteration: int) -> None:
         """Go back to an earlier iteration. Going on from there repeats the same steps."""
         iteration = min(max(iteration, 0), self.iteration)

@@ -13,7 +13,7 @@ from descant_engine.errors import DescantError
 from descant_engine.model.model import Model
 from descant_engine.music import TICKS, Bars, Key, Melody, Meter, ticks
 
-MAX_BARS = 500
+MAX_BARS = 256
 
 
 def continued(model: Model, fragment: Melody, bars: int, settings: Settings, seed: int) -> Melody:
@@ -70,12 +70,8 @@ def invented(
 
 
 def _roughed_out(model: Model, base: Melody, settings: Settings, seed: int) -> Melody:
-    """One random walk. A chain would be slow to leave a monotone, which is very predictable."""
-    chain = Chain(
-        model, base, replace(settings, sampler="walk", iterations=None, form="free"), seed
-    )
-    chain.run(chain.goal)
-    return chain.melody
+    """A chain would be slow to leave a monotone, which is very predictable."""
+    return Chain(model, base, replace(settings, form="free"), seed).roughed_out()
 
 
 def _check(bars: int) -> None:

@@ -8,6 +8,7 @@ from descant_engine.compiled import kernel
 from descant_engine.compose.plan import LEADS, Plan
 from descant_engine.model.blending import pick
 from descant_engine.model.ear import Ear, begin, expect, hear
+from descant_engine.model.reading import place
 
 KEEP = -1.0
 """In place of a draw: take the pitch that the new draft already has."""
@@ -33,14 +34,6 @@ def offer(plan: Plan, note: int, log_p: Floats, chances: Floats) -> None:
         total += chances[at]
     for at in range(len(log_p)):
         chances[at] /= total
-
-
-@kernel
-def _place(alphabet: Ints, pitch: int) -> int:
-    at = 0
-    while alphabet[at] != pitch:
-        at += 1
-    return at
 
 
 @kernel
@@ -72,7 +65,7 @@ def revise(
             new.pitches[note] = alphabet[drawn]
             proposal -= math.log(chances[drawn])
             offer(plan, note, old.log_ps[note], chances)
-            proposal += math.log(chances[_place(alphabet, old.pitches[note])])
+            proposal += math.log(chances[place(alphabet, old.pitches[note])])
 
         if changed == UNCHANGED:
             if new.pitches[note] == old.pitches[note]:
@@ -82,11 +75,11 @@ def revise(
             for earlier in range(note):
                 hear(ear, new.pitches, earlier)
             for later in range(note, length):
-                was = _place(alphabet, old.pitches[later])
+                was = place(alphabet, old.pitches[later])
                 model -= old.log_ps[later, was] * plan.exponents[later]
                 leaning -= plan.leanings[later, was]
 
-        now = _place(alphabet, new.pitches[note])
+        now = place(alphabet, new.pitches[note])
         model += log_p[now] * plan.exponents[note]
         leaning += plan.leanings[note, now]
         # Past the passage every term is a log probability or a penalty, so the sum only falls.

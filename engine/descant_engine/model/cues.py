@@ -11,6 +11,7 @@ from descant_engine.model.blending import SILENT
 from descant_engine.model.facts import CLASSES, KINDS, Facts
 from descant_engine.model.habits import DEGREES, LEAPS, WIDEST
 from descant_engine.model.network import Network
+from descant_engine.model.reading import place
 
 HORIZON = 128
 """How many notes back the melody's own history is searched."""
@@ -199,10 +200,10 @@ def _echoes(
             accented * math.sqrt(max(min(moved - 1, timed), 0)) / 2,
             (parallel + rhyming) * math.sqrt(moved + ahead) / 5,
         )
-        for row, pitch in enumerate(alphabet):
-            if pitch == pitches[earlier]:
-                for at, backing in enumerate(for_pitch, ECHOES):
-                    cues[row, at] = max(cues[row, at], backing)
-            if reach and pitch == pitches[earlier] + shift:
-                for at, backing in enumerate(for_interval, ECHOES + len(for_pitch)):
-                    cues[row, at] = max(cues[row, at], backing)
+        row = place(alphabet, pitches[earlier])
+        for at, backing in enumerate(for_pitch, ECHOES):
+            cues[row, at] = max(cues[row, at], backing)
+        row = place(alphabet, pitches[earlier] + shift)
+        if reach and alphabet[row] == pitches[earlier] + shift:
+            for at, backing in enumerate(for_interval, ECHOES + len(for_pitch)):
+                cues[row, at] = max(cues[row, at], backing)

@@ -165,6 +165,15 @@ def _distinct(columns: list[Floats], length: int) -> tuple[list[tuple[float, ...
 
 
 @kernel
+def place(alphabet: Ints, pitch: int) -> int:
+    """Where a pitch is in the alphabet, if it is. There are few gaps, so guess and step back."""
+    at = min(max(pitch - alphabet[0], 0), len(alphabet) - 1)
+    while at and alphabet[at] > pitch:
+        at -= 1
+    return wide(at)
+
+
+@kernel
 def reference(reading: Reading, row: int, pitches: Ints, note: int) -> int:
     """The pitch that a viewpoint measures this note from."""
     back = reading.back[row, note]
