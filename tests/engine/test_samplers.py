@@ -26,7 +26,8 @@ PITCHES = 60, 62, 64
 
 @pytest.fixture(scope="module")
 def small(tune):
-    corpus = [tune(t) for t in ("C4 D4 E4 D4 C4", "E4 D4:2 C4 C4 D4 E4", "C4 E4 D4 D4 C4 E4 C4")]
+    """Lopsided, so that a wrong proposal ratio shows."""
+    corpus = [tune(t) for t in ("C4 C4 D4 C4 C4", "C4 C4:2 C4 D4 D4 C4", "C4 E4 C4 C4 C4 D4 C4")]
     return {name: Model(System.of(name, memory="both"), corpus) for name in "DE"}
 
 
