@@ -10,24 +10,28 @@ FOLDER holds labelled tables, named hs_* (Hauptstimme), s3_* (Symbolic Symphony 
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import click
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import threadpool_limits
 
-from descant_engine.arrays import Bools
+from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.voices import learned
-from descant_engine.voices.features import Table, features
-from descant_engine.voices.forest import Forest
+from descant_engine.voices.features import Listener
 from descant_engine.voices.labels import Labels, read_labels
+from descant_engine.voices.network import Networks, Singles, forward, standardised
+from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.prominence import Prominence, highest_notes
 from descant_engine.voices.settings import MEASURE, WINDOW
 
+MASS = "hs_bach-bwv-232"
 DEVELOPMENT = {
-    "hs_bach-bwv-232",
+    MASS,
     "hs_bach-bwv-1048",
     "hs_beethoven-op-21",
     "hs_beethoven-op-55",
@@ -35,9 +39,37 @@ DEVELOPMENT = {
 }
 """The only works whose scores may guide a choice of feature or setting."""
 FOLDS = 5
-TREES, DEPTH = 250, 6
-NOTES_EACH = 5000
-"""The most that one piece gives, so that long finales do not drown the rest."""
+NETWORKS, UNITS = 4, 48
+STEPS, RATE, DECAY = 3500, 0.002, 0.1
+NOISE, DROPOUT = 0.3, 0.25
+EXCERPTS, MOMENTS = 16, 5
+"""A step learns from so many excerpts, each of so many onsets."""
+QUESTIONS = np.array([1, 0.3])
+"""How much each of the networks' two answers counts in the loss."""
+
+
+class Example(NamedTuple):
+    """A column for each note, in order of time."""
+
+    table: Singles
+    moments: Ints
+    truth: Bools
+    weights: Floats
+
+    @classmethod
+    def of(cls, labels: Labels, questions: Floats) -> Self:
+        notes, places = learned.in_neutral_order(labels.notes)
+        listener, order = Listener(notes), np.argsort(notes.starts, kind="stable")
+        truth = np.array([labels.melody, labels.melody | labels.doubles])[:, places[order]]
+        weights = np.broadcast_to(questions[:, None], truth.shape)
+        return cls(listener.features()[:, order], listener.moment.ids[order], truth, weights)
+
+    def excerpt(self, random: np.random.Generator, place: int) -> "Example":
+        """A few moments, numbered for their place in a batch."""
+        first = random.integers(max(1, self.moments[-1] + 2 - MOMENTS))
+        span = slice(*self.moments.searchsorted([first, first + MOMENTS]))
+        table, moments, truth, weights = (column[..., span] for column in self)
+        return Example(table, moments - first + place * MOMENTS, truth, weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,73 +87,78 @@ class Piece:
         return re.split(r"(?<=\d)-", self.name)[0]
 
     @cached_property
-    def examples(self) -> tuple[Table, Bools, Bools]:
-        """A sample of its notes: their features, which are marked, and which are doublings."""
-        notes, order = learned.in_neutral_order(self.labels.notes)
+    def examples(self) -> list[Example]:
+        """The piece as written, and arranged for fewer players."""
         random = np.random.default_rng(list(self.name.encode()))
-        drawn = random.permutation(len(notes))[:NOTES_EACH]
-        flags = self.labels.melody[order[drawn]], self.labels.doubles[order[drawn]]
-        return features(notes)[:, drawn], *flags
+        # S3 marks every part that has the tune, so it cannot teach which one to name.
+        questions = QUESTIONS * [self.source == "hs", 1]
+        versions = self.labels, arranged(self.labels, random)
+        return [Example.of(labels, questions) for labels in versions]
 
 
-def train(pieces: list[Piece]) -> Forest:
-    # S3 marks every part that has the tune, so it cannot teach which one to name.
-    table, melody, _ = _examples(pieces, "hs")
-    named = _boost(table, melody)
-    table, melody, doubles = _examples(pieces, "hs", "s3")
-    carried = _boost(table, melody | doubles)
-    return Forest(*map(np.concatenate, zip(named, carried, strict=True)))
+def arranged(labels: Labels, random: np.random.Generator) -> Labels:
+    """In another key and tempo, and without most of the parts that seldom have the tune."""
+    notes, score = labels.notes, labels.notes.score
+    shares = np.bincount(notes.parts, labels.melody, len(score.parts)) / labels.melody.sum()
+    kept = (shares >= min(0.08, shares.max())) | (random.random(len(shares)) < 0.4)
+    shift, haste = random.integers(-5, 3), 2 ** random.uniform(-0.8, 0.6)
+    parts = (replace(part, pitches=part.pitches + shift) for part in compress(score.parts, kept))
+    tempos = tuple((onset, haste * tempo) for onset, tempo in score.tempos)
+    fewer, left = TopNotes.of(replace(score, parts=tuple(parts), tempos=tempos)), kept[notes.parts]
+    return Labels(fewer, labels.melody[left], labels.doubles[left])
 
 
-def _examples(pieces: list[Piece], *sources: str) -> list[np.ndarray]:
-    examples = [piece.examples for piece in pieces if piece.source in sources]
-    return [np.hstack(arrays) for arrays in zip(*examples, strict=True)]
+def train(pieces: list[Piece]) -> Networks:
+    examples = [one for piece in pieces if piece.source in ("hs", "s3") for one in piece.examples]
+    sample = np.hstack([example.table[:, ::19] for example in examples])
+    scale = sample.mean(axis=1), np.maximum(sample.std(axis=1), 0.01)
+    networks = [_fit(examples, scale, np.random.default_rng(seed)) for seed in range(NETWORKS)]
+    return Networks(*scale, *map(np.array, zip(*networks, strict=True)))
 
 
-def _boost(table: Table, answers: Bools) -> Forest:
-    booster = HistGradientBoostingClassifier(
-        learning_rate=0.07,
-        max_iter=TREES,
-        max_depth=DEPTH,
-        max_leaf_nodes=None,
-        min_samples_leaf=100,
-        l2_regularization=20,
-        max_features=0.15,
-        max_bins=63,
-        early_stopping=False,
-        random_state=0,
-    ).fit(table.T, answers)
-    forest, sample = _as_forest(booster), table[:, ::50].copy()
-    expected = booster.predict_proba(sample.T)[:, 1]
-    np.testing.assert_allclose(forest.probabilities(sample)[0], expected, atol=1e-4)
-    return forest
+def _fit(
+    examples: list[Example], scale: tuple[Singles, Singles], random: np.random.Generator
+) -> list[Singles]:
+    """AdamW on cross-entropy, with noise and dropout on the features, and averaged weights."""
+    count = len(scale[0])
+    layers = [
+        np.float32(random.normal(0, size / np.sqrt(rows), (rows + 1, columns)))
+        for rows, columns, size in ((count, UNITS, 0.5), (UNITS, 2, 0.1))
+    ]
+    layers[1][-1] = -2  # Most notes are not melody.
+    drifts, squares, means = ([np.zeros_like(layer) for layer in layers] for _ in range(3))
+    # By the root of its length, so that long finales do not drown the rest.
+    chances = np.sqrt([example.table.shape[1] for example in examples])
+    draws = random.choice(len(examples), (STEPS, EXCERPTS), p=chances / chances.sum())
+    noise = NOISE * random.standard_normal((10_000, count), dtype=np.float32)
+    for step, drawn in enumerate(draws, 1):
+        excerpts = [examples[one].excerpt(random, place) for place, one in enumerate(drawn)]
+        table, moments, truth, weights = map(np.hstack, zip(*excerpts, strict=True))
+        inputs = standardised(table, *scale) + random.choice(noise, len(moments))
+        inputs *= (random.random(count) > DROPOUT) / np.float32(1 - DROPOUT)
+        units, answers = forward(inputs, moments, *layers)
+        errors = np.float32((answers - truth) * weights).T
+        blame = (errors @ layers[1][:-1].T) * (units > 0)
+        slopes = (
+            np.vstack([x.T @ e, e.sum(axis=0)]) for x, e in ((inputs, blame), (units, errors))
+        )
+        rate = RATE * min(step / 100, 1) * (1 - 0.8 * step / STEPS)
+        states = zip(layers, slopes, drifts, squares, means, strict=True)
+        for layer, slope, drift, square, mean in states:
+            drift += 0.1 * (slope - drift)
+            square += max(0.005, 1 / step) * (slope**2 - square)
+            layer -= rate * (drift / (np.sqrt(square) + 1e-6) + DECAY * layer)
+            mean += min(1, 5 / step) * (layer - mean)
+    return means
 
 
-def _as_forest(booster: HistGradientBoostingClassifier) -> Forest:
-    """Reads scikit-learn's private arrays, which is why `_boost` checks the result."""
-    splits = 2**DEPTH - 1
-    nodes = np.empty((TREES, 2 * splits + 1), booster._predictors[0][0].nodes.dtype)
-    for heap, (tree,) in zip(nodes, booster._predictors, strict=True):
-        heap[0] = tree.nodes[0]
-        for place, node in enumerate(heap[:splits]):
-            # An early leaf is repeated down to the full depth.
-            children = node if node["is_leaf"] else tree.nodes[[node["left"], node["right"]]]
-            heap[2 * place + 1 : 2 * place + 3] = children
-    exact = nodes["num_threshold"][:, :splits]
-    thresholds = exact.astype(np.float32)
-    thresholds = np.where(thresholds > exact, np.nextafter(thresholds, -np.inf), thresholds)
-    leaves = nodes["value"][:, splits:] + booster._baseline_prediction.item() / TREES
-    columns = nodes["feature_idx"][:, :splits].astype(np.uint8)
-    return Forest(columns[None], thresholds[None], leaves.astype(np.float32)[None])
-
-
-def measure(piece: Piece, forest: Forest) -> list[float]:
+def measure(piece: Piece, networks: Networks) -> list[float]:
     """Strict and tolerant F for the paper's method, the highest note and the learned method."""
     labels, notes = piece.labels, piece.labels.notes
     foregrounds = (
         Prominence.of(notes, MEASURE, WINDOW).foreground,
         highest_notes(notes),
-        learned.learned_foreground(notes, forest),
+        learned.learned_foreground(notes, networks),
     )
     return [f(chosen).f for chosen in foregrounds for f in (labels.strict, labels.tolerant)]
 
@@ -135,18 +172,21 @@ def report(title: str, rows: list[list[float]]) -> None:
 @click.argument("job", type=click.Choice(["train", "develop", "validate"]))
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(job: str, folder: Path) -> None:
+    threadpool_limits(1)  # The batches are too small to share out.
     paths = sorted(folder.glob("*_*.csv*"))
     pieces = [Piece(path.name.partition(".")[0], read_labels(path)) for path in paths]
     if job == "train":
         train(pieces).save(learned.WEIGHTS)
         return
     works = sorted({piece.work for piece in pieces if piece.source != "pop"})
-    folds = [DEVELOPMENT] if job == "develop" else [set(works[n::FOLDS]) for n in range(FOLDS)]
+    folds = [set(works[n::FOLDS]) for n in range(FOLDS)]
+    if job == "develop":
+        folds = [{MASS}, DEVELOPMENT - {MASS}]
     print(f"{'held out':28}pieces   {'entropy':16}{'highest':16}learned (strict / tolerant F)")
     scores = {}
     for fold in folds:
-        forest = train([piece for piece in pieces if piece.work not in fold])
-        scores |= {piece: measure(piece, forest) for piece in pieces if piece.work in fold}
+        networks = train([piece for piece in pieces if piece.work not in fold])
+        scores |= {piece: measure(piece, networks) for piece in pieces if piece.work in fold}
     if job == "validate":
         scores |= {p: measure(p, learned.shipped()) for p in pieces if p.source == "pop"}
     groups = defaultdict(list)

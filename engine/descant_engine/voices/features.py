@@ -7,18 +7,15 @@ by position, so any change here calls for training again.
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.voices.measures import complexity
+from descant_engine.voices.network import Singles
 from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.texture import Groups, Span, Texture
 
-Table = NDArray[np.float32]
-"""A row for each feature and a column for each note."""
-
 # All in milliseconds.
-MOTIF, PHRASE = 900, 2500
+MOTIF, PHRASE, PASSAGE = 900, 2500, 10_000
 BREATH, LONG_REST = 400, 30_000
 ENTROPIES = ("CD", 2000), ("CD", 6000), ("C", 3000), ("D", 4000), ("ID", 4000)
 
@@ -26,12 +23,7 @@ THEMES = 4, 8
 """The lengths, in notes, of the figures that are traced through a piece."""
 
 
-def features(notes: TopNotes) -> Table:
-    # Rounding keeps the noise of long sums from tipping a tie.
-    return np.array([np.round(row, 4).astype(np.float32) for row in _Listener(notes).features()])
-
-
-class _Listener:
+class Listener:
     def __init__(self, notes: TopNotes) -> None:
         self.notes, self.texture = notes, Texture(notes)
         neighbour, moments, pitches = self.texture.neighbour, self.texture.moments, notes.pitches
@@ -53,11 +45,16 @@ class _Listener:
         self.in_step = Groups(moments, *rhythm)
         self.motif = Groups(*shapes, *rhythm, neighbour(pace, 1))
         self.phrase = Groups(notes.parts, np.cumsum(self.rest > BREATH))
+        self.line = self._line()
 
-    def features(self) -> Iterator[Floats]:
-        texture, line, role = self.texture, self._line(), self._role()
+    def features(self) -> Singles:
+        """A row for each feature and a column for each note."""
+        return np.array([row.astype(np.float32) for row in self._features()])
+
+    def _features(self) -> Iterator[Floats]:
+        texture, line, role = self.texture, self.line, self._role()
         near, far = Span(texture, MOTIF, MOTIF), Span(texture, PHRASE, PHRASE)
-        yield from role.values()
+        yield from (line | role).values()
         for trait in (line | role).values():
             yield texture.at_notes(near.mean(trait))
             yield from texture.against_others(far.mean(trait))
@@ -77,7 +74,9 @@ class _Listener:
         yield from self._complexity()
         yield from self._standing(np.ones(len(self.notes)))
         yield from self._standing(role["top"] * (self.interval != 0))
-        yield self.length
+        yield from self._detail()
+        yield from self._compass(far, role)
+        yield from self._changes(role)
         yield self.parts_sounding / len(self.notes.voices)
         yield np.log2(self.parts_sounding)
 
@@ -121,6 +120,48 @@ class _Listener:
                 "motif on top": self.motif.mean(buried == 0),
             }
         )
+
+    def _detail(self) -> Iterator[Floats]:
+        """The note beside the one before, the one after, and those that start with it."""
+        neighbour, length = self.texture.neighbour, self.length
+        for trait in np.minimum(np.abs(self.interval), 13), np.log1p(self.rest):
+            yield from (trait, neighbour(trait, 1, edge=trait.max()))
+        for other in neighbour(length, -1), neighbour(length, 1), self.moment.mean(length):
+            yield length - other
+        yield length - length.mean()
+        yield self.moment.size / self.parts_sounding
+        yield self.moment.distinct(self.doubling.ids)
+
+    def _compass(self, span: Span, role: dict[str, Floats]) -> Iterator[Floats]:
+        """A part's range and how much it plays, which tell a singer from an instrument."""
+        notes, part, pitches = self.notes, self.part, self.notes.pitches
+        highest, lowest = part.max(pitches), -part.max(-pitches)
+        above = pitches - part.mean(pitches)
+        spread = np.sqrt(part.mean(above**2))
+        yield from (highest, lowest, highest - lowest, self.doubling.max(lowest - highest), spread)
+        yield above / (spread + 1)
+        yield from self.texture.against_others(span.mean(above / (spread + 1)))
+        yield 1000 * part.sum(notes.seconds) / notes.stops.max()
+        yield np.log1p(-part.max(-notes.starts) / 1000)
+        yield from map(
+            part.mean, (np.abs(self.interval) > 12, role["doubled"] == 1, role["in step"])
+        )
+        stepwise, single = part.mean(self.line["step"]) > 0.4, part.max(notes.chord_sizes) == 1
+        sung = (highest - lowest <= 24) & stepwise & single
+        yield from (sung.astype(np.float64), self.doubling.max(sung), self.moment.max(sung))
+
+    def _changes(self, role: dict[str, Floats]) -> Iterator[Floats]:
+        """What a voice has just done, what it does next, and how new that is."""
+        at_notes, line = self.texture.at_notes, self.line
+        past, coming, passage = (
+            Span(self.texture, *reach) for reach in ((2000, 0), (0, 2000), (PASSAGE, 0))
+        )
+        traits = [line[name] for name in ("step", "repeat", "length", "pitch")]
+        for trait in *traits, role["top"], role["buried"] == 0, role["in step"], role["doubled"]:
+            before, after, usual = (at_notes(span.mean(trait)) for span in (past, coming, passage))
+            yield from (before, after, after - usual)
+        for span in past, passage:
+            yield np.log(at_notes(coming.count) / at_notes(span.count))
 
     def _entries(self) -> Iterator[Floats]:
         """A voice draws the ear as it comes in, above all when it comes in alone."""

@@ -1,6 +1,5 @@
-"""Finding the melody as people label it: trees judge each note, then one path links the voices.
+"""Finding the melody as people label it: networks judge each note, then a path links the voices.
 
-The trees answer two questions: does the note carry the tune, and would its part be the one named?
 The weights come from training/voices.py. Their sources and licence are in WEIGHTS.md.
 """
 
@@ -13,27 +12,33 @@ import numpy as np
 from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.compiled import compiled
 from descant_engine.music import Score
-from descant_engine.voices.features import features
-from descant_engine.voices.forest import Forest
+from descant_engine.voices.counterpoint import pull_of_entries
+from descant_engine.voices.features import Listener
+from descant_engine.voices.network import Networks
 from descant_engine.voices.notes import TopNotes, covered
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-DOUBT = 0.18
-"""A note less likely than this counts against the voice that holds it."""
+VOTES = 0.3, 0.4, 0.3
+"""The weight of being the part named, of carrying the tune, and of a motif that often does."""
+DOUBT = 0.22
+"""A note of less merit than this counts against the voice that holds it."""
 SWITCH = 0.4
 """What a change of voice costs, in notes that are surely melody."""
 
 
 @cache
-def shipped() -> Forest:
-    return Forest.load(WEIGHTS)
+def shipped() -> Networks:
+    return Networks.load(WEIGHTS)
 
 
-def learned_foreground(notes: TopNotes, forest: Forest | None = None) -> Bools:
+def learned_foreground(notes: TopNotes, networks: Networks | None = None) -> Bools:
     neutral, order = in_neutral_order(notes)
-    answers = (forest or shipped()).probabilities(features(neutral))
+    listener = Listener(neutral)
+    named, carried = (networks or shipped()).probabilities(listener.features(), listener.moment.ids)
+    elsewhere = listener.motif.mean(listener.doubling.max(carried))
+    merit = np.dot(VOTES, [named, carried, elsewhere]) + pull_of_entries(listener)
     chosen = np.empty(len(notes), dtype=bool)
-    chosen[order] = follow(neutral, answers.mean(axis=0))
+    chosen[order] = follow(neutral, merit)
     return chosen & ~_beneath_a_held_note(notes)
 
 
@@ -59,12 +64,12 @@ def in_neutral_order(notes: TopNotes) -> tuple[TopNotes, Ints]:
     return TopNotes.of(score), order
 
 
-def follow(notes: TopNotes, probabilities: Floats) -> Bools:
+def follow(notes: TopNotes, merit: Floats) -> Bools:
     """The notes on the path through the voices that gathers the most melody (Viterbi)."""
     times, moments = np.unique(notes.starts, return_inverse=True)
     gains = np.zeros((len(times), len(notes.voices)))
     # Where nothing looks much like a melody, the best there is must still be worth following.
-    gains[moments, notes.parts] = probabilities - min(DOUBT, probabilities.mean())
+    gains[moments, notes.parts] = merit - min(DOUBT, merit.mean())
     return np.asarray(_best_path(gains, SWITCH)[moments] == notes.parts)
 
 

@@ -6,7 +6,7 @@ import re
 from descant_engine.errors import DescantError, unknown
 
 METHODS = {
-    "learned": "trees trained on labelled orchestral scores",
+    "learned": "networks trained on labelled orchestral scores",
     "entropy": "the most complex voice, as in the paper",
     "highest": "the highest note",
 }

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from descant_engine.music import Part, Score
-from descant_engine.voices.features import features
+from descant_engine.voices.features import Listener
 from descant_engine.voices.labels import Labels, read_labels
 from descant_engine.voices.learned import follow, learned_foreground, shipped, tune_part
 from descant_engine.voices.notes import TopNotes
@@ -63,9 +63,9 @@ def test_the_path_ignores_a_blip_and_takes_a_real_change(ensemble):
 
 
 def test_the_weights_fit_the_features(ensemble):
-    table = features(TopNotes.of(ensemble(JOY, "C3")))
+    table = Listener(TopNotes.of(ensemble(JOY, "C3"))).features()
     assert np.isfinite(table).all()
-    assert shipped().features.max() == len(table) - 1
+    assert len(shipped().centres) == len(table)
 
 
 def test_strict_and_tolerant_accuracy_by_hand(ensemble):
