@@ -139,9 +139,7 @@ def _fit(
         units, answers = forward(inputs, moments, *layers)
         errors = np.float32((answers - truth) * weights).T
         blame = (errors @ layers[1][:-1].T) * (units > 0)
-        slopes = (
-            np.vstack([x.T @ e, e.sum(axis=0)]) for x, e in ((inputs, blame), (units, errors))
-        )
+        slopes = _slope(inputs, blame), _slope(units, errors)
         rate = RATE * min(step / 100, 1) * (1 - 0.8 * step / STEPS)
         states = zip(layers, slopes, drifts, squares, means, strict=True)
         for layer, slope, drift, square, mean in states:
@@ -150,6 +148,10 @@ def _fit(
             layer -= rate * (drift / (np.sqrt(square) + 1e-6) + DECAY * layer)
             mean += min(1, 5 / step) * (layer - mean)
     return means
+
+
+def _slope(inputs: Singles, errors: Singles) -> Singles:
+    return np.vstack([inputs.T @ errors, errors.sum(axis=0)])
 
 
 def measure(piece: Piece, networks: Networks) -> list[float]:

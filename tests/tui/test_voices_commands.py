@@ -33,6 +33,11 @@ def test_each_file_gets_a_line_of_json(descant, duet):
     assert "=[b]Bass" in descant("voices", duet)
 
 
+def test_a_silent_part_is_called_silent(descant, tmp_path):
+    (path := tmp_path / "tacet.abc").write_text("X:1\nL:1/4\nK:C\nV:1\nz4|\nV:2\nCDEF|\n")
+    assert descant("voices", path).count("silent") == 1
+
+
 def test_a_measure_or_a_window_means_the_papers_method(descant, duet):
     found = descant.json("voices", duet, "--measure", "H_I,D")
     assert (found["method"], found["measure"], found["window"]) == ("entropy", "ID", 2)

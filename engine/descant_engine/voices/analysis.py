@@ -42,8 +42,8 @@ class Analysis:
             return self
         if method != self.method or method == "entropy":
             return self.of(self.notes, method, measure, window)
-        fresh = self.of(self.notes, "entropy", measure, window)
-        return replace(fresh, method=method, foreground=self.foreground)
+        prominence = Prominence.of(self.notes, measure := parse_measure(measure), window)
+        return replace(self, measure=measure, window=window, prominence=prominence)
 
     @cached_property
     def ceiling(self) -> float:

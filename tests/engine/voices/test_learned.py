@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from descant_engine.music import Part, Score
+from descant_engine.voices.counterpoint import pull_of_entries
 from descant_engine.voices.features import Listener
 from descant_engine.voices.labels import Labels, read_labels
 from descant_engine.voices.learned import follow, learned_foreground, shipped, tune_part
@@ -26,6 +27,27 @@ def test_it_follows_a_tune_beneath_a_pedal_and_above_a_busier_bass(ensemble):
     score = ensemble("G5:4 " * 8, "", JOY, ALBERTI, tempo=110)
     assert tune_part(score) == 2
     assert heard(score) == heard(ensemble(JOY, tempo=110))
+
+
+def test_it_follows_a_subject_that_enters_beneath_the_other_voices(ensemble):
+    score = ensemble(
+        "G4 A4 B4 D5 C5 B4 A4 B4 "
+        + "C5:0.5 D5:0.5 E5 D5:0.5 C5:0.5 B4 A4:0.5 B4:0.5 C5 D5 B4 " * 2,
+        "r:8 C4 D4 E4 G4 F4 E4 D4 E4 F4 G4 A4 G4 F4 E4 F4 G4",
+        "r:16 G2 A2 B2 D3 C3 B2 A2 B2",
+        tempo=120,
+    )
+    found = dict(heard(score))
+    assert [found[beat] for beat in (0, 3, 8, 11, 16, 19)] == [67, 74, 60, 67, 43, 50]
+
+
+def test_only_an_imitation_counts_as_an_entry(ensemble):
+    def pulled(answer):
+        notes = TopNotes.of(ensemble("G4 A4 B4 D5 C5 B4 A4 B4 " * 2, f"r:8 {answer}"))
+        return pull_of_entries(Listener(notes))[notes.parts == 1].any()
+
+    assert pulled("C4 D4 E4 G4 F4 E4 D4 E4")
+    assert not pulled("C4 B3 A3 G3 A3 B3 C4 D4")
 
 
 def test_one_voice_is_all_foreground(ensemble):

@@ -22,10 +22,14 @@ complexity_options = bundle(
     click.option(
         "--measure",
         metavar="|".join(settings.MEASURES),
-        help=f"What makes a voice complex.  [default: {settings.MEASURE}]",
+        help="What makes a voice complex: the entropy of pitch class (C), interval (I), duration"
+        f" (D) or several, compressed size, or surprise.  [default: {settings.MEASURE}]",
     ),
     click.option(
-        "--window", type=float, help=f"Its length in seconds.  [default: {settings.WINDOW:g}]"
+        "--window",
+        type=float,
+        metavar="SECONDS",
+        help=f"How much music is measured at a time.  [default: {settings.WINDOW:g}]",
     ),
 )
 analysis_options = bundle(
@@ -100,7 +104,11 @@ def mark(shell: Shell, source: str, part: int | None, notes: str | None, clear: 
 def export(
     shell: Shell, /, source: str, output: Path, marks: bool, force: bool, **options: Any
 ) -> None:
-    """Write the curves (.csv), a plot (.png, .svg, .pdf) or the foreground (.mid)."""
+    """Write the curves, a plot or the foreground to a file.
+
+    OUTPUT's ending says which: .csv for the curves, .png, .svg or .pdf for a plot, and .mid for
+    the foreground.
+    """
     if marks:
         shell.session.voices.export_marks(source, output, force)
     else:
@@ -128,7 +136,7 @@ def keep(shell: Shell, /, source: str, notes: str | None, **options: Any) -> Non
 @complexity_options
 @click.pass_obj
 def check(shell: Shell, /, melody: str, base: str | None, **options: Any) -> None:
-    """Put a variant among its base's other voices, and see whether it still leads."""
+    """See whether a variant still leads among its base's other voices."""
     trial = shell.session.voices.among_voices(melody, base, **_given(options))
     standings = [one._asdict() | {"leads": one.leads} for one in trial.standings]
     shell.reply({"score": trial.score.name, "standings": standings}, lambda: trial.verdict)
@@ -194,12 +202,14 @@ def _summary(analysis: "Analysis", labels: "Labels") -> "RenderableType":
     parts = zip(notes.names, analysis.shares, analysis.mean_bits, strict=True)
     rows = [
         (number, name, f"{bits:.2f}", f"{share:4.0%} {'█' * round(20 * share)}")
+        if notes.score.parts[number - 1]
+        else (number, name, "silent", "")
         for number, (name, share, bits) in enumerate(parts, 1)
     ]
     bits = f"bits ({analysis.measure}, {analysis.window:g} s)"
     return Group(
         f"{notes.score.name}: {analysis.foreground.sum():,} of {len(notes):,} notes are"
-        f" foreground, by the {analysis.method} method.",
+        f" foreground (method: {analysis.method}).",
         table(["", "part", bits, "foreground"], rows),
         *(
             f"Against {labels.extent}, {kind}: {accuracy}"

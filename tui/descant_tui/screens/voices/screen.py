@@ -40,7 +40,7 @@ OPENING = {"open", "chorale", "variant"}
 
 
 class VoicesScreen(DescantScreen):
-    HELP = """
+    HELP = f"""
     **Voices.** Each bar is a voice's complexity at the playhead, in bits, and `▶` marks the voice
     that leads. The learned method may follow a voice that is not the most complex; the entropy
     method is the paper's. `›` is the selected voice, `M` a muted one and `S` a solo.
@@ -48,6 +48,8 @@ class VoicesScreen(DescantScreen):
     Beneath the roll, `•` is a foreground note, `◆` one that you marked too, and `◇` a mark that
     the method missed. Then come the curves, bright where the voice leads. Click a note to go to
     it, and again to mark it. P, R and F are precision, recall and F against your marks.
+
+    The measures: {"; ".join(f"`{name}` {about}" for name, about in settings.MEASURES.items())}.
     """
     AUTO_FOCUS = "PianoRoll"
     BINDINGS: ClassVar[list[BindingType]] = [

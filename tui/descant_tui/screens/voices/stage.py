@@ -115,7 +115,8 @@ class Stage(Horizontal):
             marked=notes.places[found & marks],
             selected=notes.places[marks & ~found],
         )
-        self._accuracy = f"{labels.extent}\n{labels.strict(found)}" if marks.any() else "No marks"
+        unmarked = "No marks yet\nx marks a melody note"
+        self._accuracy = f"{labels.extent}\n{labels.strict(found)}" if marks.any() else unmarked
         self.bars.border_title = f"Complexity · {analysis.measure} · {analysis.window:g} s"
         self.curves.refresh()
         self._draw()
