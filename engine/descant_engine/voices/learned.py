@@ -42,11 +42,11 @@ def learned_foreground(notes: TopNotes, networks: Networks | None = None) -> Boo
     return chosen & ~_beneath_a_held_note(notes)
 
 
-def tune_part(score: Score, forest: Forest | None = None) -> int:
+def tune_part(score: Score, networks: Networks | None = None) -> int:
     """The index of the part that most likely has the tune: the one with most of the foreground."""
     notes = TopNotes.of(score)
     # A tune is mostly single notes, so the top of a chord counts for less.
-    votes = learned_foreground(notes, forest) / notes.chord_sizes**2
+    votes = learned_foreground(notes, networks) / notes.chord_sizes**2
     return int(np.bincount(notes.parts, votes).argmax())
 
 
