@@ -189,5 +189,4 @@ def _composition(chain: Chain, base: str | Melody | None) -> Composition:
         "bits_per_note": bits,
     }
     quotation = chain.model.quotations.longest(melody.pitches)
-    trace = [mark._replace(random=None) for mark in chain.trace]
-    return Composition(melody, chain.seed, chain.acceptance, bits, quotation, origin, trace)
+    return Composition(melody, chain.seed, chain.acceptance, bits, quotation, origin, chain.trace)

@@ -85,6 +85,13 @@ class Models:
             self._insert(model, corpus)
         return model
 
+    def check_free(self, name: str, force: bool = False) -> None:
+        check_name(name)
+        if not force and self._row(name):
+            raise DescantError(
+                f"There is already a model '{name}'. Choose another name, or --force."
+            )
+
     def keep(self, model: Model) -> None:
         """Store a built-in model, so that what it has composed can always be composed again."""
         with self._store.write():
@@ -159,13 +166,6 @@ class Models:
         if not entry.stored:
             raise DescantError(f"Model {entry.name} is built in.")
         return entry.name
-
-    def check_free(self, name: str, force: bool = False) -> None:
-        check_name(name)
-        if not force and self._row(name):
-            raise DescantError(
-                f"There is already a model '{name}'. Choose another name, or --force."
-            )
 
     def _bases(self, melody: Melody) -> list[str]:
         """The corpus melodies that were left out when this one, or a forebear, was composed."""

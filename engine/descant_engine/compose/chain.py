@@ -7,7 +7,7 @@ memory. Every sampler but the random walk leaves that target exactly invariant.
 import math
 from collections.abc import Callable
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from descant_engine.errors import DescantError
 from descant_engine.model.blending import pick
 from descant_engine.model.model import Listener, Model
 from descant_engine.model.outline import outline_term
-from descant_engine.model.prediction import Prediction
+from descant_engine.model.prediction import Prediction, bits_of
 from descant_engine.music import Melody
 
 Steering = Callable[[Ints], float]
@@ -40,7 +40,6 @@ class Mark(NamedTuple):
     acceptance: float
     pitches: Ints
     verdicts: Ints
-    random: Any
 
 
 class Chain:
@@ -70,7 +69,7 @@ class Chain:
         if settings.max_copy:
             excess = self.model.quotations.excess(settings.max_copy)
             self._wishes.append(lambda pitches: -QUOTATION_PENALTY * excess(pitches))
-        self._random = Random(seed)
+        self._random = Random()
         self._draws = np.empty(len(base))
         self._chances = np.empty(len(self._listener.alphabet))
         self.iteration = 0
@@ -134,8 +133,8 @@ class Chain:
         del self.trace[iteration // MARK_EVERY + 1 :]
         mark = self.trace[-1]
         self.iteration, self.verdicts = mark.iteration, mark.verdicts.copy()
-        self._random.setstate(mark.random)
         self._restore(mark.pitches)
+        self._reseed()
         self.run(iteration - mark.iteration)
 
     def _restore(self, pitches: Ints) -> None:
@@ -145,17 +144,16 @@ class Chain:
         self._wished = self._wish(self._draft)
 
     def _mark(self) -> None:
-        prediction = self.prediction
+        pitches, alphabet = self._draft.pitches - self._listener.shift, self._listener.alphabet
+        bits = float(bits_of(self._draft.log_ps, alphabet, pitches).mean())
         self.trace.append(
-            Mark(
-                self.iteration,
-                prediction.bits_per_note,
-                self.acceptance,
-                prediction.melody.pitches,
-                self.verdicts.copy(),
-                self._random.getstate(),
-            )
+            Mark(self.iteration, bits, self.acceptance, pitches, self.verdicts.copy())
         )
+        self._reseed()
+
+    def _reseed(self) -> None:
+        """The draws after a mark depend only on the seed and the mark, so they can be had again."""
+        self._random.seed((self.seed << 32) + self.iteration)
 
     def _wish(self, draft: Draft) -> float:
         return sum(wish(draft.pitches - self._listener.shift) for wish in self._wishes)
@@ -193,27 +191,28 @@ class Chain:
         chances = np.exp(log_ratios - log_ratios.max())
         return np.asarray(chances / chances.sum())
 
-    def _iterate(self, reporting: bool) -> Step | None:
-        draft, trial, random = self._draft, self._trial, self._random.random
+    def _propose(self, reporting: bool) -> slice:
+        """Choose a passage, and the draws that will give its new pitches."""
         first, stop = self._passage()
         if self.settings.sampler == "gibbs":
             self._chances = self._conditional(first)
-            trial.pitches[first] = self._listener.ear.reading.alphabet[
-                pick(self._chances, random())
-            ]
+            drawn = pick(self._chances, self._random.random())
+            self._trial.pitches[first] = self._listener.ear.reading.alphabet[drawn]
         else:
             for note in range(first, stop):
-                self._draws[note] = random()
+                self._draws[note] = self._random.random()
             if reporting:
-                offer(self.plan, first, draft.log_ps[first], self._chances)
+                offer(self.plan, first, self._draft.log_ps[first], self._chances)
+        return slice(first, stop)
 
-        draw = random()
+    def _iterate(self, reporting: bool) -> Step | None:
+        draft, trial = self._draft, self._trial
+        passage, draw = self._propose(reporting), self._random.random()
         tested = self.settings.sampler in ("metropolis", "block")
         needed = math.log(draw) if tested and draw else -math.inf
-        hasty = not (reporting or self._wishes)
-        changed, model, leaning, proposal = self._revise(
-            first, stop, needed if hasty else -math.inf
-        )
+        # Scoring may stop at a sure rejection, unless a report or a later term needs all of it.
+        floor = -math.inf if reporting or self._wishes else needed
+        changed, model, leaning, proposal = self._revise(passage.start, passage.stop, floor)
         wished = self._wish(trial) if self._wishes and changed != UNCHANGED else self._wished
         wish = leaning + wished - self._wished
         outcome: Outcome = "unchanged"
@@ -223,17 +222,8 @@ class Chain:
         self.iteration += 1
         step = None
         if reporting:
-            shift, alphabet = self._listener.shift, self._listener.alphabet.tolist()
-            old, proposed = (
-                tuple((d.pitches[first:stop] - shift).tolist()) for d in (draft, trial)
-            )
-            offered = {p: q for p, q in zip(alphabet, self._chances.tolist(), strict=True) if q}
-            p, q, w = (math.exp(min(log, 700)) for log in (model, proposal, wish))
             chance = math.exp(min(model + wish + proposal, 0)) if tested else 1.0
-            step = Step(
-                self.iteration, first, old, proposed, offered, p, q, w, chance, draw, outcome
-            )
-
+            step = self._report(passage, (model, proposal, wish), chance, draw, outcome)
         if outcome == "accepted":
             self.verdicts[0, changed] += 1
             draft.pitches[:], self._wished = trial.pitches, wished
@@ -244,3 +234,15 @@ class Chain:
         if self.iteration % MARK_EVERY == 0:
             self._mark()
         return step
+
+    def _report(
+        self, passage: slice, logs: tuple[float, ...], chance: float, draw: float, outcome: Outcome
+    ) -> Step:
+        shift, alphabet = self._listener.shift, self._listener.alphabet.tolist()
+        old = tuple((self._draft.pitches[passage] - shift).tolist())
+        new = tuple((self._trial.pitches[passage] - shift).tolist())
+        offered = {p: q for p, q in zip(alphabet, self._chances.tolist(), strict=True) if q}
+        p, q, w = (math.exp(min(log, 700)) for log in logs)
+        return Step(
+            self.iteration, passage.start, old, new, offered, p, q, w, chance, draw, outcome
+        )
