@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from descant_engine.music import editing, parse_pitch
+from descant_sessions import Session
 
 SONG = "D4 G4 G4:0.5 A4:0.5 B4 A4:2 F#4 G4:1.5 A4:0.5 B4 D5:2. C5 B4 A4 G4 E4 F#4 A4 G4:2"
 STUDENTS = "C4 D4 E4 F4 G4 C#5 G4 E4 F4 D4 E4 C4 Ab4 D4 B3 C4"
@@ -125,6 +126,35 @@ async def test_a_selection_is_resampled_and_commands_reach_the_screen(quick, ope
         await user.enter("back 50")
         await user.press("escape")
         assert "Iteration 150 of 200" in user.text
+
+
+async def test_notes_outside_a_selection_may_be_out_of_key(quick, open_app, tune):
+    before = quick.open(tune("C4 D4 E4 F4. F#4 G4 C4")).melody
+    quick.set({"in-key": "on"})
+    async with open_app() as user:
+        await user.press("x", "r")
+        assert "Iteration 200 of 200" in user.text and not user.notices
+    assert quick.melody.pitches[4:].tolist() == before.pitches[4:].tolist()
+
+
+async def test_the_screen_follows_a_shell_on_the_same_session(quick, open_app, session, tune):
+    async with open_app() as user:
+        with Session(session.path) as shell:
+            shell.studio.open(tune("C4 D4 E4", "elsewhere"))
+        await user.until(lambda: "elsewhere · C major" in user.text)
+
+
+async def test_variants_with_long_names_are_told_apart(quick, open_app, tune):
+    quick.open(tune("C4 D4 E4 F4 G4 C4", "a song with a very long title"))
+    quick.variants.make(2)
+    async with open_app() as user:
+        assert "…" in user.text and "le-3" in user.text
+
+
+async def test_a_repeated_notice_shows_once(quick, open_app):
+    async with open_app() as user:
+        await user.press("U", "U", "U")
+        assert user.notices == ["There is nothing to redo."]
 
 
 async def test_a_conflict_is_named_and_the_form_stays_open(quick, open_app):

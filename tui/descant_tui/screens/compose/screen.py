@@ -11,6 +11,8 @@ from descant_tui.screens.compose.judging import Judging
 from descant_tui.screens.compose.listening import Listening
 from descant_tui.screens.compose.sampling import Sampling
 
+WATCH_SECONDS = 0.5
+
 
 class ComposeScreen(Judging, Sampling, Filing, Listening):
     HELP = """
@@ -41,6 +43,9 @@ class ComposeScreen(Judging, Sampling, Filing, Listening):
         &.-teaching VariantsPane, &.-vast.-tall.-teaching StylePane { display: none; }
     }
     """
+
+    def on_mount(self) -> None:
+        self.set_interval(WATCH_SECONDS, self._watch_session)
 
     def reload(self) -> None:
         if not self.studio.book.current():
@@ -74,6 +79,14 @@ class ComposeScreen(Judging, Sampling, Filing, Listening):
                 selection, pinned = self.roll.selection, self.pinned and self.pinned.name
                 place = self.roll.note, selection.start, selection.stop, pinned, self.teaching
                 self.session.store.remember("place in Compose", place)
+
+    def _watch_session(self) -> None:
+        """A shell may change the melody too, and keys must not act on one that is not shown."""
+        if self.ready and self.is_active and not self.app.tasks:
+            with suppress(DescantError):
+                now, shown = self.studio.book.current(), self.sketch
+                if now and (now.number, now.variant) != (shown.number, shown.variant):
+                    self.catch_up()
 
     def _return_to_place(self) -> None:
         if place := self.session.store.setting("place in Compose"):
