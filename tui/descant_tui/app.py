@@ -1,32 +1,25 @@
 """The frame around the five screens, and what it does for them."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import partial
 from importlib import import_module
-from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar
 
 from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.reactive import var
 from textual.screen import Screen
 
-from descant_engine.errors import Cancelled, DescantError
 from descant_engine.music import Melody
 from descant_engine.sound import Playback
 from descant_sessions import Session
 from descant_sessions.sound import NO_SOUND
 from descant_tui import tasks, themes
-from descant_tui.commands.shell import explain
 from descant_tui.keys import key_name
 from descant_tui.screens.base import DescantScreen, MelodySent, ModelSent
-from descant_tui.tasks import Task
-from descant_tui.type_ahead import TypeAheadApp
 from descant_tui.widgets.frame import SCREENS
-
-T = TypeVar("T")
+from descant_tui.working import WorkingApp
 
 LOCKED_OUT = {"show", "command_line", "command_palette", "sound", "leave"}
 
@@ -37,7 +30,7 @@ def _load(name: str) -> DescantScreen:
     return screen
 
 
-class DescantApp(TypeAheadApp[Path]):
+class DescantApp(WorkingApp):
     """Exits with a path when the user asks for another session."""
 
     TITLE = "Descant"
@@ -68,7 +61,6 @@ class DescantApp(TypeAheadApp[Path]):
     def __init__(self, session: Session, start: str = "compose") -> None:
         super().__init__()
         self.session = session
-        self.tasks: list[Task] = []
         self._start = start
         self._reported: Playback | None = None
         self._said_no_sound = False
@@ -86,81 +78,7 @@ class DescantApp(TypeAheadApp[Path]):
         self.set_interval(0.25, self._check_playback)
 
     def on_unmount(self) -> None:
-        for task in self.tasks:
-            task.cancelled = True
         self.session.sound.stop()
-
-    def run_task(
-        self,
-        title: str,
-        work: Callable[[], T],
-        then: Callable[[T], object] | None = None,
-        *,
-        failed: Callable[[], object] | None = None,
-        group: str | None = None,
-    ) -> Task:
-        """Run `work` in a thread, showing what it reports to `session.progress`.
-
-        Back on the screen's thread, `then` gets the result; after Escape or a `DescantError`,
-        which is shown as a notice, `failed` is called. A newer task of the same `group` cancels
-        this one, and then neither is. `work` must not touch widgets.
-        """
-        for earlier in self.tasks:
-            if group and earlier.group == group:
-                earlier.cancelled = earlier.superseded = True
-        task = Task(title, group)
-        self.tasks.append(task)
-
-        async def see_through() -> None:
-            follow: Callable[[], object] | None = failed
-            try:
-                result = await task.run(work)
-                follow = partial(then, result) if then else None
-            except (DescantError, OSError) as error:
-                if not task.superseded:
-                    self.complain(error)
-            finally:
-                self.tasks.remove(task)
-            if follow and not task.superseded:
-                with self.plain_errors():
-                    follow()
-
-        self.run_worker(see_through, name=title)  # type: ignore[arg-type]
-        return task
-
-    def ask(self, dialog: Screen[T | None], then: Callable[[T], object]) -> None:
-        """Show a dialog, and pass its answer to `then` unless the user backs out."""
-
-        def answered(answer: T | None) -> None:
-            if answer is not None:
-                with self.plain_errors():
-                    then(answer)
-
-        self.push_screen(dialog, answered)
-
-    @contextmanager
-    def plain_errors(self) -> Iterator[None]:
-        """Show a user's error as a notice. Actions, tasks and `ask` do this already."""
-        try:
-            yield
-        except (DescantError, OSError) as error:
-            self.complain(error)
-
-    def complain(self, error: DescantError | OSError) -> None:
-        if isinstance(error, Cancelled):
-            self.notify(str(error), timeout=2)
-        else:
-            self.notify(explain(error), severity="error", timeout=8)
-
-    def notify(self, message: str, **options: Any) -> None:
-        """Notices quote users' titles and file names, so they are never markup."""
-        options["markup"] = False
-        super().notify(message, **options)
-
-    async def run_action(self, *arguments: Any, **options: Any) -> bool:
-        with self.plain_errors():
-            return await super().run_action(*arguments, **options)
-        return True
 
     def send_to_compose(self, melody: Melody, name: str | None = None) -> None:
         """Go to Compose with a melody. `name` is how `session.melodies` finds it, if it can."""
@@ -206,9 +124,6 @@ class DescantApp(TypeAheadApp[Path]):
         if isinstance(screen, DescantScreen):
             with self.plain_errors():
                 screen.reload()
-
-    def action_cancel(self) -> None:
-        next(task for task in reversed(self.tasks) if not task.cancelled).cancelled = True
 
     def action_command_line(self) -> None:
         from descant_tui.dialogs.command_line import CommandLine

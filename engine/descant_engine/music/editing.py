@@ -137,6 +137,20 @@ def differences(melody: Melody, other: Melody) -> dict[int, int]:
     return dict(zip(ours[differ].tolist(), other.pitches[theirs[differ]].tolist(), strict=True))
 
 
+def span(melody: Melody, notes: range) -> tuple[float, float]:
+    """From the first note's onset to the last one's end, in quarter notes."""
+    last = notes[-1]
+    return float(melody.onsets[notes[0]]), float(melody.onsets[last] + melody.durations[last])
+
+
+def bar_away(melody: Melody, note: int, direction: int) -> int:
+    """The note that opens the next bar or, going back, the last one to open a bar."""
+    bars = melody.bars.locate(melody.onsets)[0]
+    if direction > 0:
+        return min(int(np.searchsorted(bars, bars[note], "right")), len(melody) - 1)
+    return int(np.searchsorted(bars, bars[max(0, note - 1)]))
+
+
 def _repitched(melody: Melody, pitches: Ints) -> Melody:
     if pitches.min() < 0 or pitches.max() > 127:
         raise DescantError("That would leave MIDI's range, C-1 to G9.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from descant_tui.commands.options import one_of
+from descant_tui.commands.options import PATH, one_of
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell, table
 
@@ -14,12 +14,10 @@ if TYPE_CHECKING:
 
     from descant_sessions.studies import Appraisal
 
-FILE = click.Path(path_type=Path)
-
 
 @descant.command()
 @click.argument("source", metavar="STUDY|RATINGS.csv")
-@click.option("--descriptors", type=FILE, metavar="CSV", help="A row for each rated stimulus.")
+@click.option("--descriptors", type=PATH, metavar="CSV", help="A row for each rated stimulus.")
 @click.option("--scale", help="The scale to analyse.  [default: success, or a file's first]")
 @click.option(
     "--wilcoxon",
@@ -29,7 +27,7 @@ FILE = click.Path(path_type=Path)
 )
 @click.option("--synthetic", is_flag=True, help="Label a file's ratings as synthetic.")
 @click.option("--all", "everything", is_flag=True, help="Print the long tables too.")
-@click.option("--html", type=FILE, metavar="FILE", help="Also write a report with figures.")
+@click.option("--html", type=PATH, metavar="FILE", help="Also write a report with figures.")
 @click.option("--force", is_flag=True, help="Overwrite the report.")
 @click.pass_obj
 def analyse(

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     from descant_engine.music import Melody
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path)
 
 
 def bundle(*options: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -34,6 +37,7 @@ corpus_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**62), help="The same seed gives the same result."
 )
+force_option = click.option("--force", is_flag=True, help="Overwrite what is there.")
 folds_option = click.option("--folds", type=int, default=10, help="Melody i goes to fold i mod k.")
 
 memory_options = bundle(

@@ -1,7 +1,6 @@
-"""`study ...`: making listening studies, and moving them and their ratings about."""
+"""`study ...`: making listening studies, and looking after them."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,9 +15,7 @@ if TYPE_CHECKING:
 
     from descant_engine.study.protocol import Protocol
 
-PATH = click.Path(path_type=Path)
 study_argument = click.argument("name", metavar="STUDY")
-force_option = click.option("--force", is_flag=True, help="Overwrite what is there.")
 protocol_options = bundle(
     click.option(
         "--order",
@@ -135,60 +132,6 @@ def show(shell: Shell, name: str) -> None:
         )
 
     shell.reply(data, plain)
-
-
-@study.command()
-@study_argument
-@click.argument("file", type=PATH)
-@force_option
-@click.pass_obj
-def share(shell: Shell, name: str, file: Path, force: bool) -> None:
-    """Write a study file for judges on other laptops. It names no melody's origin."""
-    shell.session.studies.share(name, file, force)
-    shell.reply({"file": str(file)}, lambda: f"Wrote {file}. Judges open it with 'descant rate'.")
-
-
-@study.command("hand-in")
-@study_argument
-@click.argument("file", type=PATH)
-@force_option
-@click.pass_obj
-def hand_in(shell: Shell, name: str, file: Path, force: bool) -> None:
-    """Write this laptop's ratings, to send to the study's maker."""
-    shell.session.studies.hand_in(name, file, force)
-    shell.reply({"file": str(file)}, lambda: f"Wrote {file}. Send it to whoever made the study.")
-
-
-@study.command()
-@click.argument("files", type=PATH, nargs=-1, required=True)
-@click.pass_obj
-def merge(shell: Shell, files: tuple[Path, ...]) -> None:
-    """Add the ratings that judges have handed in. Merging a file again adds nothing twice."""
-    merged = shell.session.studies.merge(files)
-    shell.reply(asdict(merged), lambda: str(merged))
-
-
-@study.command()
-@study_argument
-@click.argument("file", type=PATH, metavar="FILE.csv")
-@force_option
-@click.pass_obj
-def export(shell: Shell, name: str, file: Path, force: bool) -> None:
-    """Write a CSV file with one row for each rating."""
-    shell.session.studies.export_ratings(name, file, force)
-    shell.reply({"file": str(file)}, lambda: f"Wrote {file}.")
-
-
-@study.command()
-@study_argument
-@click.argument("folder", type=PATH)
-@click.option("--format", "form", type=one_of("midi", "wav"), default="midi", help="What to write.")
-@force_option
-@click.pass_obj
-def stimuli(shell: Shell, name: str, folder: Path, form: str, force: bool) -> None:
-    """Write the melodies as MIDI or WAV, under their blind names."""
-    paths = shell.session.studies.export_stimuli(name, folder, form, force)
-    shell.reply({"files": [*map(str, paths)]}, lambda: f"Wrote {len(paths)} files to {folder}.")
 
 
 @study.command()

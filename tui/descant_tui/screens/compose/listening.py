@@ -77,9 +77,8 @@ class Listening(Desk):
     def hear_passage(self, note: int, pitch: int) -> None:
         """Play a note with its neighbours, at the given pitch."""
         melody = editing.with_pitch(self.sketch.melody, [note], pitch)
-        first, last = max(0, note - 3), min(note + 1, len(melody) - 1)
-        end = melody.onsets[last] + melody.durations[last]
-        self.session.sound.play(melody, float(melody.onsets[first]), float(end))
+        passage = range(max(0, note - 3), min(note + 2, len(melody)))
+        self.session.sound.play(melody, *editing.span(melody, passage))
 
     def on_melody_pane_edited(self, edit: MelodyPane.Edited) -> None:
         if edit.audible and self.session.sound.position is None:
@@ -100,11 +99,8 @@ class Listening(Desk):
                 self.hear_passage(self.roll.note, chosen.pitch)
 
     def _selected(self) -> Span:
-        melody, notes = self.roll.melody, self.roll.selection
-        if not notes:
-            return None, None
-        end = melody.onsets[notes[-1]] + melody.durations[notes[-1]]
-        return float(melody.onsets[notes[0]]), float(end)
+        notes = self.roll.selection
+        return editing.span(self.roll.melody, notes) if notes else (None, None)
 
     def _start(self, span: Span, looping: bool = False, other_side: bool = False) -> None:
         self._span, self._looping, self._other_side = span, looping, other_side

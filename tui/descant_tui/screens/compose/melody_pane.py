@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
 from textual import getters
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -131,9 +130,7 @@ class MelodyPane(PianoRoll):
         self.go(note, span if selecting and len(span) > 1 else range(0))
 
     def action_leap(self, direction: int) -> None:
-        bars = self.melody.bars.locate(self.melody.onsets)[0]
-        here = bars[self.note] if direction > 0 else bars[max(0, self.note - 1)]
-        self.go(int(np.searchsorted(bars, here, "right" if direction > 0 else "left")))
+        self.go(editing.bar_away(self.melody, self.note, direction))
 
     def action_select_phrase(self) -> None:
         phrase = next(phrase for phrase in self.melody.phrases if self.note in phrase)
