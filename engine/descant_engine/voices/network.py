@@ -45,7 +45,9 @@ class Networks(NamedTuple):
 
 def standardised(table: Singles, centres: Singles, spreads: Singles) -> Singles:
     """A row for each note, from a table that has a row for each feature."""
-    return np.clip((table.T - centres) / spreads, -FAR, FAR)
+    inputs = table.T - centres
+    inputs /= spreads
+    return np.clip(inputs, -FAR, FAR, out=inputs)
 
 
 def forward(
