@@ -13,7 +13,7 @@ def write(melody: Melody) -> str:
     try:
         import verovio
     except ImportError as error:
-        raise DescantError("SVG needs verovio. Install Descant as 'descant[engrave]'.") from error
+        raise DescantError("SVG needs verovio. Install it with: pip install verovio") from error
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit(False)
     # Verovio's own default is set only for the thread that first imported it.
