@@ -85,8 +85,7 @@ async def test_the_foreground_goes_to_compose_and_comes_back(open_app, session, 
 async def test_twenty_five_parts_fit_a_small_terminal(open_app, ensemble):
     async with open_app("voices") as user:
         user.app.screen.open(ensemble(*(f"{40 + n} {42 + n} {45 + n}" for n in range(25))))
-        await user.until(lambda: "Voice 25" in user.text)
-        assert all(f"Voice {n} " in user.text for n in range(1, 26))
+        await user.until(lambda: all(f"Voice {n} " in user.text for n in range(1, 26)))
 
 
 async def test_a_file_that_has_gone_gives_way_to_the_chorale(open_app, session, tmp_path):
