@@ -86,7 +86,7 @@ class Report(Dialog[None]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,q", "back_out", show=False)]
     DEFAULT_CSS = """
-    Report > #box { width: 90%; min-width: 78; max-width: 120; }
+    Report > #box { width: 98%; max-width: 120; }
     Report VerticalScroll { height: auto; max-height: 80vh; }
     """
 
