@@ -86,17 +86,17 @@ def essen(books):
     return list(map(TRAINING["melody_of"], scores, keys)), keys
 
 
-def parts(name, pieces, forests):
+def parts(name, pieces, finders):
     """How often each finder picks the part with most of the labelled melody, without part names."""
     hits = defaultdict(list)
-    for piece, forest in zip(pieces, forests, strict=True):
+    for piece, finder in zip(pieces, finders, strict=True):
         notes = piece.labels.notes
         nameless = tuple(replace(part, name="") for part in notes.score.parts)
         score = replace(notes.score, parts=nameless, performed=True)
         picks = {
             "rules": tune_part(score),
             "highest": np.argmax([part.pitches.mean() for part in score.parts]),
-            "learned": learned.tune_part(score, forest),
+            "learned": learned.tune_part(score, finder),
         }
         for finder, pick in picks.items():
             hits[finder].append(pick == np.bincount(notes.parts, piece.labels.melody).argmax())
@@ -113,13 +113,13 @@ def tune_parts():
     songs = [piece for piece in pieces if piece.source == "pop"][1::2]
     parts("Pop songs", songs, [learned.shipped()] * len(songs))
     works = sorted({piece.work for piece in pieces if piece.source != "pop"})
-    forests = {}
+    finders = {}
     for fold in (works[n::3] for n in range(3)):
-        forests |= dict.fromkeys(fold, VOICES["train"]([p for p in pieces if p.work not in fold]))
+        finders |= dict.fromkeys(fold, VOICES["train"]([p for p in pieces if p.work not in fold]))
     movements = [piece for piece in pieces if piece.source == "hs"]
     for size, large in (("large", True), ("small", False)):
         chosen = [p for p in movements if (len(p.labels.notes.score.parts) >= ORCHESTRA) == large]
-        parts(f"Orchestral, {size}", chosen, [forests[piece.work] for piece in chosen])
+        parts(f"Orchestral, {size}", chosen, [finders[piece.work] for piece in chosen])
 
 
 if __name__ == "__main__":

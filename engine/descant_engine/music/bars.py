@@ -72,6 +72,10 @@ class Bars:
     def meter(self) -> Meter:
         return self.changes[0][1]
 
+    def first_number(self, start: float) -> int:
+        """The number of the bar at time 0, in music that begins at `start`. A pickup is bar 0."""
+        return 0 if 0 < start < self.meter.bar else 1
+
     def sections(self, onsets: ArrayLike) -> Ints:
         """For each onset, the index of the change in force."""
         starts = ticks([start for start, _ in self.changes])

@@ -55,8 +55,7 @@ class Melody:
 
     @property
     def first_bar(self) -> int:
-        """The number of the bar at time 0. A pickup is in bar 0."""
-        return 0 if 0 < self.onsets[0] < self.meter.bar else 1
+        return self.bars.first_number(self.onsets[0])
 
     def place(self, note: int) -> tuple[int, float]:
         """A note's bar and beat, as a musician counts them."""

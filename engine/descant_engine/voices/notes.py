@@ -88,8 +88,7 @@ class TopNotes:
 
     @property
     def first_bar(self) -> int:
-        """The number of the bar at time 0. A pickup is in bar 0."""
-        return 0 if 0 < self.moments[0] < self.score.bars.meter.bar else 1
+        return self.score.bars.first_number(self.moments[0])
 
     def bars(self, quarters: ArrayLike) -> Ints:
         """The number of the bar at each time."""

@@ -67,7 +67,7 @@ class Notes:
 
     @property
     def first_bar(self) -> int:
-        return 0 if 0 < self.start < self.bars.meter.bar else 1
+        return self.bars.first_number(self.start)
 
     def zoom_for(self, width: int) -> float:
         """Fill the width if the music is short enough; else the least at which notes stay apart."""
