@@ -4,6 +4,8 @@ import time
 from contextlib import asynccontextmanager
 
 import pytest
+from textual import events
+from textual.keys import key_to_character
 
 from descant_tui.app import DescantApp
 
@@ -23,14 +25,18 @@ class User:
         return [notice.message for notice in self.app._notifications]
 
     async def press(self, *keys):
+        # Pilot's own `press` sleeps until the processor is idle. The app knows when a key is done.
         for key in keys:
-            await self.pilot.press(key)
+            await self.app.on_event(events.Key(key, key_to_character(key)))
+            await self.until(lambda: self.app._exit or not self.app._typed)
             await self.settle()
+        await self.pilot.pause()
+        await self.settle()
 
     async def enter(self, text):
         """Replace the focused line's text, and press Enter."""
         self.app.focused.value = text
-        await self.pilot.pause()
+        await self.pilot.pause(0)
         await self.press("enter")
 
     async def settle(self):
@@ -42,7 +48,7 @@ class User:
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, self.text
-            await self.pilot.pause(0.01)
+            await self.pilot.pause(0.003)
 
 
 @pytest.fixture

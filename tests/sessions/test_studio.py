@@ -70,9 +70,10 @@ def test_cancelling_a_run_pauses_it(studio, session):
         if task == "Sampling" and done > 5:
             raise Cancelled
 
+    studio.set({"iterations": "100000"})
     session.progress = stop
     paused = studio.sampler.run()
-    assert 5 < studio.sketch.chain.iteration == paused.iteration < 150
+    assert 5 < studio.sketch.chain.iteration == paused.iteration < 100_000
     assert studio.melody.same_notes(paused.melody) and len(tree(studio)) == 1
 
 

@@ -22,7 +22,7 @@ async def fill(user, **values):
             await user.press("space")
         elif value:
             user.app.focused.value = value
-        await user.pilot.press("down")
+        await user.press("down")
     await user.press("enter")
 
 
