@@ -78,7 +78,8 @@ class Take:
             if chain.iteration < stop:
                 before = time.perf_counter()
                 self.moment = self._picture(chain.step())
-                cost = time.perf_counter() - before
+                # A proposal that changes nothing is quick, and says little of the next.
+                cost = max(time.perf_counter() - before, 0.9 * cost)
             yield self.moment
             if seconds and chain.iteration >= stop:
                 time.sleep(BURST_SECONDS)
