@@ -27,6 +27,7 @@ class User:
     async def press(self, *keys):
         # Pilot's own `press` sleeps until the processor is idle. The app knows when a key is done.
         for key in keys:
+            await self.pilot.pause(0)
             await self.app.on_event(events.Key(key, key_to_character(key)))
             await self.until(lambda: self.app._exit or not self.app._typed)
             await self.settle()

@@ -176,6 +176,7 @@ async def test_the_file_picker_browses_and_takes_pasted_paths(open_app, tmp_path
     answers = []
     async with open_app() as user:
         user.app.ask(FilePicker("Open", [".mid"], start=tmp_path), answers.append)
+        await user.pilot.pause()
         await user.press("m", "y", "enter")
         assert "[a].MID" in user.text and "b.txt" not in user.text
         await user.press("down", "enter")
@@ -183,5 +184,17 @@ async def test_the_file_picker_browses_and_takes_pasted_paths(open_app, tmp_path
         await user.pilot.pause()
         await user.enter(f"{tmp_path}/'{folder}/b.txt' ")
         user.app.ask(FilePicker("Save", save_as="new.mid", start=folder), answers.append)
+        await user.pilot.pause()
         await user.press("enter")
     assert answers == [folder / "[a].MID", folder / "b.txt", folder / "new.mid"]
+
+
+async def test_a_line_longer_than_its_box_stays_legible_and_leaves_the_arrows(open_app, tmp_path):
+    (folder := tmp_path / ("deep" * 20) / "songs").mkdir(parents=True)
+    (folder / "air.mid").touch()
+    answers = []
+    async with open_app("rate") as user:
+        user.app.ask(FilePicker("Open", [".mid"], start=folder), answers.append)
+        await user.until(lambda: "deep/songs/" in user.text, seconds=3)
+        await user.press("down", "enter")
+    assert answers == [folder / "air.mid"]

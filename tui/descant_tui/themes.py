@@ -36,6 +36,8 @@ CSS = """
     scrollbar-background: $surface;
     scrollbar-corner-color: $surface;
 }
+/* A scrollbar would take the only line that an input has. */
+Input { scrollbar-size-horizontal: 0; }
 /* One line over the panes' lower border, where a notice hides nothing. */
 Toast { width: 100%; max-width: 100%; padding: 0 1; margin: 0; }
 ToastRack { overflow-y: hidden; }

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Static
+from textual.widgets import Input, Static
 
 if TYPE_CHECKING:
     from descant_tui.app import DescantApp
@@ -96,3 +96,10 @@ class Report(Dialog[None]):
 
     def body(self) -> ComposeResult:
         yield VerticalScroll(Static(self._text, markup=False))
+
+
+def type_into(line: Input, text: str) -> None:
+    """Replace a line's text, with the cursor at its end and in view."""
+    line.value = text
+    line.cursor_position = len(text)
+    line.call_after_refresh(line.scroll_to, line.content_width, animate=False, force=True)

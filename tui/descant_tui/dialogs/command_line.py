@@ -19,6 +19,7 @@ from descant_tui.commands import run_line
 from descant_tui.commands.completion import complete
 from descant_tui.commands.repl import LEAVE
 from descant_tui.commands.shell import Shell
+from descant_tui.dialogs.base import type_into
 from descant_tui.tasks import Task
 from descant_tui.widgets.frame import KeysLine
 
@@ -133,11 +134,11 @@ class CommandLine(ModalScreen[None]):
         line = self.line.value
         if choices := complete(line, self.shell):
             lines = [line[: choice.start] + choice.text + choice.after for choice in choices]
-            self._type(max(commonprefix(lines), line, key=len))  # noqa: RUF071
+            type_into(self.line, max(commonprefix(lines), line, key=len))  # noqa: RUF071
 
     def action_recall(self, step: int) -> None:
         self._recalled = max(0, min(self._recalled + step, len(self._history)))
-        self._type([*self._history, ""][self._recalled])
+        type_into(self.line, [*self._history, ""][self._recalled])
 
     def action_page(self, pages: int) -> None:
         self.transcript.scroll_relative(y=pages * (self.transcript.size.height - 1), animate=False)
@@ -147,10 +148,6 @@ class CommandLine(ModalScreen[None]):
             self._command.cancelled = True
         else:
             self.dismiss()
-
-    def _type(self, line: str) -> None:
-        self.line.value = line
-        self.line.cursor_position = len(line)
 
     def _print(self, text: str) -> None:
         """Add to the transcript, and show it from the latest command on."""

@@ -8,6 +8,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from descant_tui.commands.shell import explain
+from descant_tui.dialogs.base import type_into
 from descant_tui.dialogs.choose import TypedList
 
 HERE, PARENT = f".{os.sep}", f"..{os.sep}"
@@ -82,8 +83,7 @@ class FilePicker(TypedList[Path]):
             self._go(*((folder / name, "") if name.endswith(os.sep) else (folder, name)))
 
     def _go(self, folder: Path, name: str) -> None:
-        self.line.value = str(folder.resolve()).rstrip(os.sep) + os.sep + name
-        self.line.cursor_position = len(self.line.value)
+        type_into(self.line, str(folder.resolve()).rstrip(os.sep) + os.sep + name)
 
     def _typed(self) -> tuple[Path, str]:
         """The folder on the line, and what follows it. `//` or `/~` starts afresh."""
