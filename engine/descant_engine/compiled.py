@@ -27,5 +27,6 @@ def kernel(function: F) -> F:
     """Like `compiled`, for code that allocates nothing and so can skip reference counting."""
     # Sums may be reordered, to vectorise them; infinities keep their meaning.
     fast = {"reassoc", "contract", "nsz", "arcp"}
-    options = {"error_model": "numpy", "fastmath": fast, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, njit(cache=True, nogil=True, **options)(function))
+    # Inlining spares the copying of large tuples of arrays, a fifth of the sampler's time.
+    options = {"fastmath": fast, "forceinline": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(F, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
