@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from descant_tui.screens.voices import show_among_voices
-from descant_tui.screens.voices.painted import fitted
+from descant_tui.screens.voices.names import fitted
 
 
 async def test_it_opens_on_a_chorale_and_answers_each_setting(open_app):

@@ -7,21 +7,20 @@ from typing import ClassVar
 import numpy as np
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.geometry import Region
 from textual.message import Message
 from textual.reactive import reactive
 from textual.strip import Strip
-from textual.widget import Widget
 
 from descant_engine.arrays import Ints
 from descant_engine.music import Melody, Score
+from descant_tui.widgets.painted import Painted
 from descant_tui.widgets.roll_lines import GUTTER, Lane, Painter, Palette
 from descant_tui.widgets.roll_picture import ZOOMS, Ink, Notes, View
 
 __all__ = ["GUTTER", "Lane", "PianoRoll"]
 
 
-class PianoRoll(Widget, can_focus=True):
+class PianoRoll(Painted, can_focus=True):
     """Shows music and reports clicks; its owner sets the attributes, and moves the cursor.
 
     Notes are indexed from 0. In a score, they are counted through one part after another.
@@ -32,7 +31,6 @@ class PianoRoll(Widget, can_focus=True):
     Beneath a melody, `╰──╯` spans a phrase, `▲` is the cursor, `━` the selection, `■` a locked
     note and `•` a highlighted one. `▼` is the playhead. Click a note to pick it; the wheel scrolls.
     """
-    ALLOW_SELECT = False
     DEFAULT_CSS = "PianoRoll { height: 1fr; background: $background; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("plus,equals_sign", "zoom(1)", "Zoom in", show=False),
@@ -65,8 +63,6 @@ class PianoRoll(Widget, can_focus=True):
         self._zoom: float | None = None
         self._fitted = 1.0
         self._range = (60, 72)
-        self._palette: Palette | None = None
-        self._lines: list[Strip] | None = None
 
     def show(self, music: Melody | Score | None, keep_view: bool = False) -> None:
         """Draw other music. With `keep_view`, as for a variant, the range may only grow."""
@@ -155,34 +151,18 @@ class PianoRoll(Widget, can_focus=True):
     on_mouse_scroll_right = on_mouse_scroll_down
     on_mouse_scroll_left = on_mouse_scroll_up
 
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._palette = None
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        self._lines = None
-        return super().render_lines(crop)
-
-    def render_line(self, y: int) -> Strip:
-        if self._lines is None:
-            self._lines = self._draw(self.notes) if self.notes else []
-        if y < len(self._lines):
-            return self._lines[y]
-        return Strip.blank(self.size.width, self.rich_style)
-
     @property
     def _lane_height(self) -> int:
         return max(1, min(4, self.size.height // 8)) if self.lane else 0
 
-    def _draw(self, notes: Notes) -> list[Strip]:
-        self._palette = self._palette or Palette(
-            self.app.theme_variables, self.background_colors[1]
-        )
+    def draw(self, palette: Palette) -> list[Strip]:
+        if not (notes := self.notes):
+            return []
         count = len(notes.onsets)
         inked = {ink: indices[indices < count] for ink, indices in self._inked.items()}
         if self.cursor is not None and self.cursor < count:
             inked[Ink.CURSOR] = np.array([self.cursor])
-        painter = Painter(notes, self.view, self._palette, inked, self.playhead)
+        painter = Painter(notes, self.view, palette, inked, self.playhead)
         lines = [painter.ruler(), *painter.rows(self.ghosts)]
         if notes.melody:
             lines.append(painter.marks(notes.melody))

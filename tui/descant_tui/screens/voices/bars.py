@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from textual import events
 from textual.geometry import Size
 from textual.message import Message
+from textual.strip import Strip
 
 from descant_engine.voices.analysis import Analysis
-from descant_tui.screens.voices.painted import Painted, fitted
-from descant_tui.widgets.roll_lines import Cell
+from descant_tui.screens.voices.names import fitted
+from descant_tui.widgets.painted import Painted
+from descant_tui.widgets.roll_lines import Cell, Palette
 from descant_tui.widgets.roll_picture import Ink
 
 NARROW, ROOMY = 20, 46
@@ -26,7 +28,7 @@ class VoiceBars(Painted):
         part: int
 
     def __init__(self, classes: str | None = None) -> None:
-        super().__init__(classes)
+        super().__init__(classes=classes)
         self.analysis: Analysis | None = None
         self.position = 0.0
         self.selected = 0
@@ -47,7 +49,10 @@ class VoiceBars(Painted):
         first = self.selected - self.selected % page
         return range(first, min(count, first + page))
 
-    def paint(self) -> list[list[Cell]]:
+    def draw(self, palette: Palette) -> list[Strip]:
+        return [Strip(palette.strip(row)) for row in self._cells()]
+
+    def _cells(self) -> list[list[Cell]]:
         if not (analysis := self.analysis):
             return []
         levels, names = analysis.levels(self.position)[0].tolist(), analysis.notes.names

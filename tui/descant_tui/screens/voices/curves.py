@@ -1,12 +1,14 @@
 """Beneath the piano roll and in step with it: the marks, then each voice's prominence."""
 
 import numpy as np
+from textual.strip import Strip
 
 from descant_engine.arrays import Bools
 from descant_engine.voices.analysis import Analysis
-from descant_tui.screens.voices.painted import Painted, fitted
+from descant_tui.screens.voices.names import fitted
+from descant_tui.widgets.painted import Painted
 from descant_tui.widgets.piano_roll import GUTTER, PianoRoll
-from descant_tui.widgets.roll_lines import LEVELS, Cell
+from descant_tui.widgets.roll_lines import LEVELS, Cell, Palette
 from descant_tui.widgets.roll_picture import Ink, View
 
 
@@ -25,7 +27,10 @@ class Curves(Painted):
         most = max(1, room * 2 // 5 - 1)
         return 1 + (count * min(4, most // count) or most)
 
-    def paint(self) -> list[list[Cell]]:
+    def draw(self, palette: Palette) -> list[Strip]:
+        return [Strip(palette.strip(row)) for row in self._cells()]
+
+    def _cells(self) -> list[list[Cell]]:
         if not (analysis := self.analysis):
             return []
         view, names = self._roll.view, analysis.notes.names
