@@ -60,7 +60,9 @@ class Chain:
         self.plan, start = make_plan(base, self._listener.alphabet, settings)
         self._free: list[int] = np.flatnonzero(self.plan.free).tolist()
         if not self._free:
-            raise DescantError("No note is free to change: the locks and range fix them all.")
+            raise DescantError(
+                "No note is free to change: locks, range and corpus leave no choice."
+            )
 
         self._steering = steering
         self._wishes = [steering] if steering else []

@@ -10,7 +10,9 @@ from descant_engine.music import Melody
 
 def bits_of(log_ps: Floats, alphabet: Ints, pitches: Ints) -> Floats:
     """The information content of each pitch under its row of `log_ps`."""
-    return np.asarray(log_ps[np.arange(len(pitches)), alphabet.searchsorted(pitches)] / -np.log(2))
+    return np.asarray(
+        abs(log_ps[np.arange(len(pitches)), alphabet.searchsorted(pitches)]) / np.log(2)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,7 @@ class Prediction:
     @property
     def bits(self) -> Floats:
         """Each note's information content: its surprise."""
-        return bits_of(self.log_ps, self.alphabet, self.melody.pitches) + 0.0
+        return bits_of(self.log_ps, self.alphabet, self.melody.pitches)
 
     @property
     def probabilities(self) -> Floats:

@@ -133,4 +133,6 @@ def explain(error: Exception) -> str:
 def _console(stderr: bool) -> "Console":
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    console.soft_wrap = not console.is_terminal  # A pipe has no width to wrap at.
+    return console
