@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -87,7 +88,7 @@ def parse_sheet(
 ) -> Sheet:
     """The table under the first row that names every required column, or an alias of it."""
     try:
-        text = data.decode("utf-8-sig")
+        text = unicodedata.normalize("NFC", data.decode("utf-8-sig"))
         separator, header, columns = _find_header(text, required, aliases or {})
         body = islice(enumerate(_records(text, separator, strict=True), 1), header, None)
         records = [(line, cells) for line, cells in body if any(cells)]
