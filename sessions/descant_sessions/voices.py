@@ -12,7 +12,7 @@ import numpy as np
 
 from descant_engine import formats
 from descant_engine.arrays import Bools
-from descant_engine.errors import DescantError
+from descant_engine.errors import DescantError, unknown
 from descant_engine.formats.built_in import CHORALES, chorale_score
 from descant_engine.formats.output import check_output, write_output
 from descant_engine.music import TICKS, Melody, Score, ticks
@@ -26,11 +26,6 @@ from descant_engine.voices.settings import MEASURE, METHOD, PAPER_MEASURES, WIND
 
 if TYPE_CHECKING:
     from descant_sessions.session import Session
-
-IMPORTED_FROM = (
-    "select m.source from corpus_melodies m join corpora c on c.id = m.corpus"
-    " where c.name = ? and m.name = ?"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,11 +152,8 @@ class Voices:
         root, source, start = self._root(
             base or (variant if isinstance(variant, str) else melody.name)
         )
-        corpus, _, title = source.partition("/")
-        imported = self._store.row(IMPORTED_FROM, corpus, title)
-        score = self.open((imported and imported["source"]) or source).notes.score
         shift = 0.0 if start is None else start - float(root.onsets[0])
-        return Trial.of(score, root, melody, measure, window, shift)
+        return Trial.of(self._whole_score(source), root, melody, measure, window, shift)
 
     def performance(self, analysis: Analysis, heard: Bools, alone: bool = False) -> Performance:
         """The parts under a mask or, with `alone`, only their foreground notes."""
@@ -177,6 +169,16 @@ class Voices:
                 " Voices screen, or with: foreground mark"
             )
         return labels
+
+    def _whole_score(self, name: str) -> Score:
+        """A corpus keeps only the tune, so an imported melody's other parts are in its file."""
+        corpus, _, title = name.partition("/")
+        if not (file := self._session.corpora.file_of(corpus, title)):
+            return self.open(name).notes.score
+        scores = formats.read(file)
+        if found := [score for score in scores if score.name == title or len(scores) == 1]:
+            return found[0]
+        raise unknown(f"piece in {file.name}", title, (score.name for score in scores))
 
     def _score_of_melody(self, name: str) -> Score:
         """One piece of a file that holds several keeps its parts. Any other melody has one."""

@@ -120,6 +120,28 @@ def test_a_dull_variant_of_a_variant_loses_the_lead(descant, session):
     assert "learned method it leads" in descant("foreground", "check", "first")
 
 
+def test_a_variant_of_an_imported_melody_finds_its_file_again(descant, session, duet):
+    file = duet.rename(duet.with_name("duet für 100%.mid"))
+    session.corpora.add("mine", [file])
+    (base,) = session.corpora.melodies("mine")
+    (made,) = session.composer.compose(f"mine/{base.name}", "A", seed=1)
+    variant, bass = session.voices.among_voices(made.melody.name).score.parts
+    assert variant.pitches.tolist() == made.melody.pitches.tolist()
+    assert bass.pitches.tolist() == [48, 43, 48, 43]
+
+
+def test_a_variant_from_an_imported_book_has_its_own_tune_s_voices(session, tmp_path):
+    tunes = [
+        f"X:{number}\nT:{title}\nL:1/4\nK:C\nV:1\ncdef|gfed|\nV:2\n{bass}4|{bass}4|\n"
+        for number, title, bass in ((1, "One", "C,"), (2, "Two", "G,"))
+    ]
+    (book := tmp_path / "book.abc").write_text("\n".join(tunes))
+    session.corpora.add("mine", [book])
+    for base, low in zip(session.corpora.melodies("mine"), (48, 55), strict=True):
+        trial = session.voices.among_voices(base, f"mine/{base.name}")
+        assert trial.score.parts[1].pitches.tolist() == [low, low]
+
+
 def test_a_melody_with_no_other_voices_cannot_be_checked(descant, session, tune):
     session.melodies.save(tune("C4 D4 E4"))
     assert "no other voices" in descant.refusal("foreground", "check", "tune")
