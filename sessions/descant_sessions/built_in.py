@@ -1,6 +1,5 @@
 """The built-in corpora. They are read once, and cached in the user's folder for all sessions."""
 
-import base64
 import json
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from descant_engine.music import Melody
 from descant_engine.parallel import each
 from descant_engine.progress import Progress
 from descant_sessions import cache
-from descant_sessions.packing import pack, unpack
+from descant_sessions.packing import from_json, to_json
 
 ABOUT = {
     "chorales": "Sopranos of Bach's chorales, BWV 253-438",
@@ -72,14 +71,12 @@ def _shelves(corpus: str) -> list[str]:
 
 def _cached(shelf: str) -> list[Melody] | None:
     with suppress(OSError, ValueError, LookupError, TypeError, DescantError):
-        rows = json.loads(_file(shelf).read_bytes())
-        return [unpack(row | {"notes": base64.b64decode(row["notes"])}) for row in rows]
+        return [from_json(row) for row in json.loads(_file(shelf).read_bytes())]
     return None
 
 
 def _keep(shelf: str, read: list[Melody]) -> list[Melody]:
-    rows = [row | {"notes": base64.b64encode(row["notes"]).decode()} for row in map(pack, read)]
-    cache.keep(_file(shelf), json.dumps(rows))
+    cache.keep(_file(shelf), json.dumps([to_json(melody) for melody in read]))
     return read
 
 

@@ -1,7 +1,5 @@
 """Composing melodies, and keeping each with the model, base, settings and seed that made it."""
 
-import secrets
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -10,7 +8,7 @@ from descant_engine.compose.chain import Chain, Mark
 from descant_engine.compose.convergence import Convergence, convergence
 from descant_engine.compose.form import letters_of
 from descant_engine.compose.invention import after, continued, invented
-from descant_engine.compose.settings import Settings
+from descant_engine.compose.settings import Settings, fresh_seed
 from descant_engine.errors import DescantError
 from descant_engine.model.model import Model
 from descant_engine.model.quotations import Quotation
@@ -22,7 +20,6 @@ if TYPE_CHECKING:
     from descant_sessions.session import Session
 
 MAX_COUNT = 10_000
-REPORT_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -136,13 +133,11 @@ class Composer:
         finished = [0]
 
         def finish(seed: int, report: Progress) -> Composition:
-            chain, batch = start(seed), 1
-            while chain.iteration < chain.goal:
-                report("Composing", finished[0] * chain.goal + chain.iteration, count * chain.goal)
-                started = time.perf_counter()
-                chain.run(min(batch, chain.goal - chain.iteration))
-                # Batches grow only while reports, the chances to cancel, stay frequent.
-                batch *= 2 if time.perf_counter() - started < REPORT_SECONDS / 2 else 1
+            chain = start(seed)
+            goal = chain.goal
+            chain.finish(
+                lambda: report("Composing", finished[0] * goal + chain.iteration, count * goal)
+            )
             finished[0] += 1
             return _composition(chain, base)
 
@@ -161,11 +156,6 @@ class Composer:
                 replace(each, melody=session.melodies.save(each.melody, each.origin, parent))
                 for each in made
             ]
-
-
-def fresh_seed(given: int | None = None) -> int:
-    """A new seed is short enough to read out and type again."""
-    return secrets.randbelow(1_000_000) if given is None else given
 
 
 def _on_new_rhythm(settings: Settings | None) -> Settings:

@@ -1,6 +1,7 @@
 """A melody as three columns: `name`, `heading` (JSON) and `notes` (fixed-width records)."""
 
 import json
+from base64 import b64decode, b64encode
 from functools import lru_cache
 
 import numpy as np
@@ -33,6 +34,15 @@ def unpack(row: Row) -> Melody:
         notes["phrase_end"].copy(),
         *_heading(row["heading"]),
     )
+
+
+def to_json(melody: Melody) -> Row:
+    row = pack(melody)
+    return row | {"notes": b64encode(row["notes"]).decode()}
+
+
+def from_json(row: Row) -> Melody:
+    return unpack({**row, "notes": b64decode(row["notes"], validate=True)})
 
 
 @lru_cache(maxsize=1024)

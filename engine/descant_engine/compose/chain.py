@@ -5,6 +5,7 @@ memory. Every sampler but the random walk leaves that target exactly invariant.
 """
 
 import math
+import time
 from collections.abc import Callable
 from random import Random
 from typing import NamedTuple
@@ -29,6 +30,7 @@ Steering = Callable[[Ints], float]
 ITERATIONS = {"metropolis": 5000, "block": 400, "gibbs": 300}
 """Enough for a chorale. The random walk takes one for each free note."""
 MARK_EVERY = 25
+REPORT_SECONDS = 0.05
 QUOTATION_PENALTY = 6.0
 
 
@@ -114,6 +116,16 @@ class Chain:
     def run(self, iterations: int) -> None:
         for _ in range(iterations):
             self._iterate(reporting=False)
+
+    def finish(self, report: Callable[[], None]) -> None:
+        """Run to the goal, calling `report` before each batch."""
+        batch = 1
+        while self.iteration < self.goal:
+            report()
+            started = time.perf_counter()
+            self.run(min(batch, self.goal - self.iteration))
+            # Batches grow only while reports, the chances to cancel, stay frequent.
+            batch *= 2 if time.perf_counter() - started < REPORT_SECONDS / 2 else 1
 
     def step(self) -> Step:
         """One iteration, with all of its arithmetic."""

@@ -1,6 +1,7 @@
 """What a composer asks of the sampler."""
 
 import re
+import secrets
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from descant_engine.music import Melody, parse_pitch
 
 SAMPLERS = ("metropolis", "block", "gibbs", "walk")
 STEERINGS = ("paper", "ratings")
+"""What ranks and steers: Table 4's weights, or a regression on the session's own ratings."""
 MAX_ITERATIONS = 1_000_000
 
 
@@ -67,6 +69,11 @@ class Settings:
             form=self.form or form,
             max_copy=max_copy if self.max_copy is None else self.max_copy,
         )
+
+
+def fresh_seed(given: int | None = None) -> int:
+    """A new seed is short enough to read out and type again."""
+    return secrets.randbelow(1_000_000) if given is None else given
 
 
 def parse_compass(text: str) -> tuple[int, int]:

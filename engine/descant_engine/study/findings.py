@@ -3,6 +3,7 @@
 from descant_engine.study.agreement import ENOUGH_ALPHA, ENOUGH_R
 from descant_engine.study.analysis import Analysis, listed
 from descant_engine.study.statistics import SIGNIFICANT, present
+from descant_engine.wording import counted
 
 
 def findings(analysis: Analysis) -> list[str]:
@@ -17,10 +18,6 @@ def findings(analysis: Analysis) -> list[str]:
     opening = [size, _agreement(analysis)] if agreed else [_agreement(analysis), size]
     rest = _systems(analysis), _regression(analysis), _order(analysis), _recognition(analysis)
     return [*opening, *filter(None, rest)]
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def p_value(p: float) -> str:

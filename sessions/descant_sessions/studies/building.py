@@ -20,8 +20,6 @@ from descant_engine.threads import together
 if TYPE_CHECKING:
     from descant_sessions.session import Session
 
-BATCH = 50
-
 
 def middling(
     session: "Session",
@@ -70,10 +68,9 @@ def crossed(
     seeds = random.integers(2**31, size=len(cells)).tolist()
 
     def compose(index: int, report: Progress) -> Stimulus:
-        report("Composing the stimuli", index, len(cells))
         system, base = cells[index]
         chain = Chain(models[system], base, settings, seeds[index])
-        chain.run(chain.goal)
+        chain.finish(lambda: report("Composing the stimuli", index, len(cells)))
         return Stimulus(chain.melody, f"{system}-{base.name}", system, base.name)
 
     originals = [Stimulus(base, f"{ORIGINAL}-{base.name}", ORIGINAL, base.name) for base in bases]

@@ -1,12 +1,12 @@
 """The ways to make a study."""
 
-import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from descant_engine.compose.settings import fresh_seed
 from descant_engine.errors import DescantError
 from descant_engine.music import Melody
 from descant_engine.sound.performance import check_tempo
@@ -143,5 +143,5 @@ def _count(wanted: int | Melodies) -> int:
 
 
 def _seeded(seed: int | None) -> tuple[int, np.random.Generator]:
-    seed = secrets.randbelow(1_000_000) if seed is None else seed
+    seed = fresh_seed(seed)
     return seed, np.random.default_rng(seed)

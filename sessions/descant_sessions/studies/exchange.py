@@ -6,7 +6,6 @@ Both are plain JSON and are checked in full before anything is stored.
 import json
 import math
 import re
-from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -29,7 +28,7 @@ from descant_engine.study.protocol import (
     check_answer,
     check_questionnaire,
 )
-from descant_sessions.packing import pack, unpack
+from descant_sessions.packing import from_json, to_json
 from descant_sessions.store import Row, Store
 from descant_sessions.studies.study import Study, load, names, save, unused
 
@@ -57,7 +56,7 @@ def study_file(study: Study) -> str:
     systems, bases = {"": ""}, {"": ""}
     stimuli = [
         {
-            **_written(stimulus.melody),
+            **to_json(stimulus.melody),
             "practice": stimulus.practice,
             "groups": [
                 numbers.setdefault(label, str(len(numbers)))
@@ -163,13 +162,8 @@ def _check_sitting(study: Study, sitting: Row) -> None:
         check_answer(answer["question"], answer["value"])
 
 
-def _written(melody: Melody) -> Row:
-    packed = pack(melody)
-    return {**packed, "notes": b64encode(packed["notes"]).decode()}
-
-
 def _melody(entry: Row) -> Melody:
-    melody = unpack({**entry, "notes": b64decode(entry["notes"], validate=True)})
+    melody = from_json(entry)
     # The name becomes a file's when stimuli are exported, so it must lead nowhere else.
     _require(bool(re.fullmatch(r"(melody|practice)-\d{1,6}", melody.name)))
     changes = [onset for onset, _ in melody.bars.changes]

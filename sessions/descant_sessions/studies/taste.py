@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from descant_engine.arrays import Floats, Ints
+from descant_engine.compose.settings import STEERINGS
 from descant_engine.errors import DescantError, unknown
 from descant_engine.music import Key, Melody
 from descant_engine.study import prediction
@@ -25,9 +26,6 @@ from descant_sessions.packing import pack, unpack
 
 if TYPE_CHECKING:
     from descant_sessions.session import Session
-
-GUIDES = ("paper", "ratings")
-"""What ranks and steers: Table 4's weights, or a regression on the session's own ratings."""
 
 
 class Descriptor(NamedTuple):
@@ -143,8 +141,8 @@ class Taste:
         return self._predictors[norms][1]
 
     def _weights(self, corpus: str, by: str) -> Floats:
-        if by not in GUIDES:
-            raise unknown("guide", by, GUIDES)
+        if by not in STEERINGS:
+            raise unknown("guide", by, STEERINGS)
         if by == "paper":
             return PAPER_WEIGHTS
         if predictor := self.predictor(corpus):

@@ -2,11 +2,10 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from descant_engine.compose.settings import MAX_ITERATIONS
+from descant_engine.compose.settings import MAX_ITERATIONS, fresh_seed
 from descant_engine.errors import Cancelled, DescantError
 from descant_sessions.studio.sketch import Bookmark, Sketch
 from descant_sessions.studio.take import Moment, Take
@@ -86,16 +85,8 @@ class Sampler:
                 return self._session.composer.keep(take.chain, base).melody.name
             return None
 
-    def warm_up(self, sketch: Sketch) -> None:
-        """Load the sampler's compiled code, so that the first step is as quick as the rest."""
-        plain = Sketch(sketch.melody, sketch.variant, model=sketch.model)
-        with suppress(DescantError):
-            self.new_take(self.begin(plain)).chain.step()
-
     def begin(self, sketch: Sketch, only: Sequence[int] = ()) -> Sketch:
         """The sketch with a chain that is about to start from its melody."""
-        from descant_sessions.composer import fresh_seed
-
         seed = fresh_seed(sketch.seed)
         pitches = sketch.melody.pitches.tolist()
         return replace(sketch, chain=Bookmark(pitches, sketch.variant, seed, list(only)))

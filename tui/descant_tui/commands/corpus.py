@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from descant_engine.wording import counted
 from descant_tui.commands.readings import (
     choices_from,
-    counted,
     in_brief,
     reading_options,
     remarks_on,

@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from descant_tui.commands.options import one_of
+from descant_engine.wording import counted
+from descant_tui.commands.options import PATH, force_option, one_of
 from descant_tui.commands.readings import (
     aligned,
     choices_from,
-    counted,
     in_brief,
     in_full,
     melody_json,
@@ -59,14 +59,14 @@ def show(shell: Shell, /, melody: str | None, save: str | None, **options: Any) 
 
 @descant.command()
 @click.argument("melody", nargs=-1)
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=PATH)
 @click.option(
     "--format",
     "kind",
     type=one_of(*FORMATS),
     help="Make FILE a folder, with a file for each melody.",
 )
-@click.option("--force", is_flag=True, help="Overwrite what is there.")
+@force_option
 @reading_options
 @click.pass_obj
 def export(

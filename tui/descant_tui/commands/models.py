@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from descant_engine.wording import counted
 from descant_tui.commands.options import (
     corpus_option,
     folds_option,
@@ -12,7 +13,7 @@ from descant_tui.commands.options import (
     seed_option,
     system_options,
 )
-from descant_tui.commands.readings import aligned, counted
+from descant_tui.commands.readings import aligned
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell
 

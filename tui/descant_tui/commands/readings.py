@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from descant_engine.wording import counted
 from descant_tui.commands.options import bundle
 
 if TYPE_CHECKING:
@@ -126,10 +127,6 @@ def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
     cells = [["".join(filter(str.isprintable, str(cell))) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, [*widths[:-1], 0])).rstrip() for row in cells]
-
-
-def counted(number: int, thing: str, things: str = "") -> str:
-    return f"{number:,} {thing if number == 1 else things or thing + 's'}"
 
 
 def _note(melody: "Melody", note: int) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from descant_engine.voices import settings
-from descant_tui.commands.options import bundle, one_of
+from descant_tui.commands.options import PATH, bundle, one_of
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell, table
 
@@ -96,7 +96,7 @@ def mark(shell: Shell, source: str, part: int | None, notes: str | None, clear: 
 
 @foreground.command()
 @source_argument
-@click.argument("output", type=click.Path(path_type=Path))
+@click.argument("output", type=PATH)
 @analysis_options
 @click.option("--marks", is_flag=True, help="Write the marks instead, as a labelled table.")
 @click.option("--force", is_flag=True, help="Overwrite OUTPUT.")

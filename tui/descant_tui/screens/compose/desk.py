@@ -179,16 +179,11 @@ class Desk(DescantScreen):
         def heard(opinion: Opinion) -> None:
             if sketch.number != self.sketch.number or self.studio.sampler.running:
                 return
-            first = not self.app.model
             self.opinion, self.moment, self._loading_since = opinion, opinion.moment, None
             self.app.model = f"{opinion.corpus} · {opinion.model}"
             self.draw()
             self._explain()
             self._appraise()
-            if first:
-                self.app.run_task(
-                    "Loading the sampler", lambda: self.studio.sampler.warm_up(sketch)
-                )
 
         if not self.opinion:
             self._loading_since = self._loading_since or time.monotonic()

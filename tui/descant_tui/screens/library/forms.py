@@ -7,9 +7,10 @@ from textwrap import fill
 from descant_engine.errors import DescantError
 from descant_engine.inference import Choices
 from descant_engine.model.systems import DEFAULT, MEMORIES, RHYTHMS, SYSTEMS, System
+from descant_engine.wording import counted
 from descant_sessions.corpora import Addition
 from descant_sessions.names import check_name
-from descant_tui.commands.readings import counted, in_brief, in_full
+from descant_tui.commands.readings import in_brief, in_full
 from descant_tui.dialogs import Answers, Field, Form, Report
 
 OWN_LIST, AS_IS = "the viewpoints below", "the system's own"
