@@ -11,23 +11,20 @@ import pty
 import re
 import select
 import subprocess
-import sys
 import tempfile
 import termios
 import time
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import numpy as np
 import rtmidi
-from baseline import report, timed
+from baseline import DESCANT, report, timed
 
 from descant_engine.music import Part, Score
 from descant_engine.sound import perform, perform_score
 from descant_engine.sound.synth import wav
 from descant_sessions import Session
 
-DESCANT = str(Path(sys.executable).with_name("descant"))
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 STYLES = re.compile(rb"\x1b\[[0-9;]*m")
 READY = rb"\d%"

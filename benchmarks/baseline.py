@@ -7,6 +7,7 @@ import time
 from functools import cache
 from pathlib import Path
 
+DESCANT = Path(sys.executable).with_name("descant")
 SHARED = Path(__file__).parents[2] / "shared"
 TABLE = SHARED / "reference" / "chorales185.csv"
 

@@ -2,14 +2,13 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 import numpy as np
-from baseline import SHARED, report, timed
+from baseline import DESCANT, SHARED, report, timed
 
 from descant_engine import formats
 from descant_engine.formats import built_in, midi_writer
@@ -17,7 +16,6 @@ from descant_engine.inference import interpret
 from descant_engine.music import Part, Score
 from descant_sessions import Session
 
-DESCANT = Path(sys.executable).with_name("descant")
 RANDOM = np.random.default_rng(0)
 
 

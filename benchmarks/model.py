@@ -2,13 +2,12 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from baseline import TABLE, report, timed, unit
+from baseline import DESCANT, TABLE, report, timed, unit
 
 from descant_engine.compose.settings import Settings
 from descant_engine.music import Key, Meter
@@ -16,7 +15,6 @@ from descant_sessions import Session
 
 IDYOM_EVALUATE, IDYOM_COMPOSE = 30, 250
 """IDyOM's times for the same jobs, in u."""
-DESCANT = Path(sys.executable).with_name("descant")
 
 
 def shell(session, *arguments):

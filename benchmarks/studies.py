@@ -4,13 +4,12 @@ Run with `python benchmarks/studies.py`. Every rating here is synthetic.
 """
 
 import subprocess
-import sys
 from itertools import count, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from baseline import report, timed
+from baseline import DESCANT, report, timed
 
 from descant_engine.compose.settings import Settings
 from descant_engine.formats.spreadsheet import format_sheet
@@ -20,8 +19,6 @@ from descant_engine.study.protocol import PAPER_BASES
 from descant_engine.study.regression import eliminate_backwards
 from descant_engine.study.synthetic import synthetic_ratings
 from descant_sessions import Session
-
-DESCANT = Path(sys.executable).with_name("descant")
 
 
 def sheets(folder, judges, stimuli):

@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from app import DESCANT, Terminal
-from baseline import SHARED, report, timed
+from app import Terminal
+from baseline import DESCANT, SHARED, report, timed
 
 from descant_engine.formats import midi_writer
 from descant_engine.voices.labels import read_labels

@@ -1,11 +1,9 @@
-import csv
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 import pytest
 
-from descant_engine.music import Bars, Key, Melody, Meter
+from descant_engine.music import Bars, Meter
 from descant_engine.study.descriptors import (
     DESCRIPTORS,
     PAPER_WEIGHTS,
@@ -21,23 +19,6 @@ NORMS = Norms(64, 10)
 
 def described(melody):
     return dict(zip(DESCRIPTORS, describe([melody], NORMS)[0], strict=True))
-
-
-@pytest.fixture(scope="module")
-def reference(shared):
-    def melody(name, notes):
-        def column(key, kind):
-            return np.array([float(note[key]) for note in notes]).astype(kind)
-
-        arrays = map(
-            column, ["onset", "duration", "pitch", "phrase_end"], [float, float, int, bool]
-        )
-        bars = Bars.of(Meter.parse(notes[0]["meter"]))
-        return Melody(name, *arrays, Key.parse(notes[0]["key"]), bars)
-
-    with (shared / "reference/chorales185.csv").open() as file:
-        melodies = groupby(csv.DictReader(file), lambda row: row["melody"])
-        return [melody(name, list(notes)) for name, notes in melodies]
 
 
 def test_the_chorales_have_the_papers_figures(reference):
