@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from baseline import DESCANT, SHARED, report, timed
 
-from descant_engine import formats
-from descant_engine.formats import built_in, midi_writer
+from descant_engine import built_in, formats
+from descant_engine.formats import midi_writer
 from descant_engine.inference import interpret
 from descant_engine.music import Part, Score
 from descant_sessions import Session

@@ -12,11 +12,10 @@ from pathlib import Path
 import numpy as np
 from baseline import SHARED, TABLE
 
-from descant_engine import formats
-from descant_engine.formats import built_in
+from descant_engine import built_in, formats
 from descant_engine.inference import interpret
 from descant_engine.inference.parts import ORCHESTRA, tune_part
-from descant_engine.music import Bars, Part, Score, ticks
+from descant_engine.music import Bars, Part, Score, Timeline, ticks
 from descant_engine.voices import learned
 from descant_engine.voices.labels import read_labels
 
@@ -29,7 +28,7 @@ TRAINING, VOICES = (
 def bare(melody, **changes):
     """A melody with only its notes and barlines."""
     part = Part("", melody.onsets, melody.durations, melody.pitches)
-    return replace(Score("", (part,), bars=melody.bars), **changes)
+    return replace(Score("", (part,), Timeline(melody.bars)), **changes)
 
 
 def played(melody, random, jitter, rubato):
@@ -40,7 +39,7 @@ def played(melody, random, jitter, rubato):
     onsets = np.sort(np.cumsum(waits * pace) + random.normal(0, jitter, len(melody))).clip(0)
     durations = melody.durations * pace * random.uniform(0.7, 1.05, len(melody))
     return Score(
-        "", (Part("", onsets, durations, melody.pitches),), bars=melody.bars, performed=True
+        "", (Part("", onsets, durations, melody.pitches),), Timeline(melody.bars), performed=True
     )
 
 

@@ -35,8 +35,12 @@ def repeated(score, times):
         parts.append(
             replace(longer, onsets=longer.onsets + length * np.arange(times).repeat(len(part)))
         )
-    tempos = [(onset + length * n, tempo) for n in range(times) for onset, tempo in score.tempos]
-    return replace(score, parts=tuple(parts), tempos=tuple(tempos))
+    tempos = [
+        (onset + length * n, tempo) for n in range(times) for onset, tempo in score.timeline.tempos
+    ]
+    return replace(
+        score, parts=tuple(parts), timeline=replace(score.timeline, tempos=tuple(tempos))
+    )
 
 
 def analyse(score, measure, window=2):
@@ -65,7 +69,7 @@ def program(score, folder):
     command = [DESCANT, "voices", file, "--json"]
     report("descant voices, as a whole process", timed(lambda: subprocess.check_output(command), 3))
     with Session() as session:
-        session.store.remember("voices", str(file))
+        session.preferences.set("voices", str(file))
     for size in (80, 24), (200, 60):
         with Terminal(*size) as terminal:
             terminal.read(60, b"Voices")

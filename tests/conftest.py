@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from descant_engine.music import Bars, Key, Melody, Meter, parse_pitch
+from descant_engine.music import Bars, Key, Melody, Meter, Timeline, parse_pitch
 from descant_sessions import Session
 from descant_tui.commands import run
 from descant_tui.commands.shell import Shell
@@ -96,8 +96,7 @@ def tune():
             durations,
             np.array([parse_pitch(pitch) for pitch, _, _ in notes]),
             np.array([word.endswith(".") for word in words[:-1]] + [True]),
-            Key.parse(key),
-            Bars.of(Meter.parse(meter)),
+            Timeline.of(Bars.of(Meter.parse(meter), start), Key.parse(key)),
         )
 
     return make

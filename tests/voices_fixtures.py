@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from descant_engine.music import Part, Score, parse_pitch
+from descant_engine.music import Part, Score, Timeline, parse_pitch
 
 
 @pytest.fixture(scope="session")
@@ -22,6 +22,6 @@ def ensemble():
 
     def make(*lines, tempo=60.0):
         parts = tuple(part(f"Voice {n}", line) for n, line in enumerate(lines, 1))
-        return Score("piece", parts, tempos=((0.0, tempo),))
+        return Score("piece", parts, Timeline(tempos=((0.0, tempo),)))
 
     return make

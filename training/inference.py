@@ -14,10 +14,9 @@ from dataclasses import replace
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from descant_engine import formats
-from descant_engine.formats import built_in
+from descant_engine import built_in, formats
 from descant_engine.inference import barlines, keys, network, phrases
-from descant_engine.music import Key, Melody, Part, Score, ticks
+from descant_engine.music import Key, Melody, Part, Timeline, ticks
 
 HELD_OUT = ("ballad", "kinder", "lot", "han2", "test", "variant")
 VALIDATION = ("fink", "altdeu20")
@@ -28,7 +27,9 @@ OPENING = 8
 def melody_of(score, key):
     part = score.parts[0]
     ends = np.append(part.phrase_ends[:-1], True)
-    return Melody(score.name, part.onsets, part.durations, part.pitches, ends, key, score.bars)
+    return Melody(
+        score.name, part.onsets, part.durations, part.pitches, ends, Timeline.of(score.bars, key)
+    )
 
 
 def essen_key(score):
@@ -36,7 +37,9 @@ def essen_key(score):
     if score.name.startswith(("han", "folkHaydn")) or not score.likely_key:
         return None
     degrees = (score.parts[0].pitches - score.likely_key.tonic) % 12
-    return Key.of(score.likely_key.tonic, bool((degrees == 3).sum() > (degrees == 4).sum()))
+    return Key.of(
+        score.likely_key.tonic, "minor" if (degrees == 3).sum() > (degrees == 4).sum() else "major"
+    )
 
 
 def opening(melody):
@@ -146,7 +149,7 @@ def validate(data):
     train([example for example in data if not apart(*example[:2])])
     for kind, size in (("chorales", CHORALE_WEIGHT), ("Essen", 1)):
         held = [m for m, weight, _, _ in data if apart(m, weight) and weight == size]
-        found = [replace(m, key=keys.find_key(m, Score.of(m))) for m in held]
+        found = [m.with_timeline(keys=((0.0, keys.find_key(m, m.score())),)) for m in held]
         right = np.mean(
             [
                 (a.key.tonic, a.key.minor) == (b.key.tonic, b.key.minor)

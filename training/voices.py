@@ -103,8 +103,13 @@ def arranged(labels: Labels, random: np.random.Generator) -> Labels:
     kept = (shares >= min(0.08, shares.max())) | (random.random(len(shares)) < 0.4)
     shift, haste = random.integers(-5, 3), 2 ** random.uniform(-0.8, 0.6)
     parts = (replace(part, pitches=part.pitches + shift) for part in compress(score.parts, kept))
-    tempos = tuple((onset, haste * tempo) for onset, tempo in score.tempos)
-    fewer, left = TopNotes.of(replace(score, parts=tuple(parts), tempos=tempos)), kept[notes.parts]
+    tempos = tuple((onset, haste * tempo) for onset, tempo in score.timeline.tempos)
+    fewer, left = (
+        TopNotes.of(
+            replace(score, parts=tuple(parts), timeline=replace(score.timeline, tempos=tempos))
+        ),
+        kept[notes.parts],
+    )
     return Labels(fewer, labels.melody[left], labels.doubles[left])
 
 

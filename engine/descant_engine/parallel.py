@@ -16,7 +16,7 @@ TRIAL_SECONDS = 0.15
 WORTHWHILE_SECONDS = 2.0
 
 
-def each(
+def map_processes(
     work: Callable[[Job], Result], jobs: Sequence[Job], task: str, progress: Progress
 ) -> list[Result]:
     """The results, in order. `work` may run in another process."""

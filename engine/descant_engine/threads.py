@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 CORES = os.cpu_count() or 1
 
 
-def together(
+def map_threads(
     work: Callable[[Job, Progress], Result], jobs: Iterable[Job], progress: Progress = silently
 ) -> list[Result]:
     """The results, in order. After a failure or Ctrl-C, each job stops at its next report."""

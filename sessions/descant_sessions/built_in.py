@@ -4,10 +4,10 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from descant_engine import built_in
 from descant_engine.errors import DescantError, unknown
-from descant_engine.formats import built_in
 from descant_engine.music import Melody
-from descant_engine.parallel import each
+from descant_engine.parallel import map_processes
 from descant_engine.progress import Progress
 from descant_sessions import cache
 from descant_sessions.packing import from_json, to_json
@@ -31,10 +31,10 @@ def melodies(corpus: str, progress: Progress) -> list[Melody]:
     shelves = {shelf: _cached(shelf) for shelf in _shelves(corpus)}
     missing = [shelf for shelf, found in shelves.items() if found is None]
     if missing == ["chorales"]:
-        read = each(built_in.chorale, built_in.CHORALES, "Reading the chorales", progress)
+        read = map_processes(built_in.chorale, built_in.CHORALES, "Reading the chorales", progress)
         shelves["chorales"] = _keep("chorales", read)
     elif missing:
-        books = each(built_in.essen, missing, "Reading Essen", progress)
+        books = map_processes(built_in.essen, missing, "Reading Essen", progress)
         shelves |= {book: _keep(book, read) for book, read in zip(missing, books, strict=True)}
     return [melody for shelf in shelves.values() for melody in shelf or ()]
 
@@ -82,5 +82,7 @@ def _keep(shelf: str, read: list[Melody]) -> list[Melody]:
 
 def _file(shelf: str) -> Path:
     scores = cache.edition(built_in.corpus_folder().parent, "_version.py")
-    readers = cache.edition(cache.ENGINE, "formats/*.py", "inference/*.*", "music/*.py")
+    readers = cache.edition(
+        cache.ENGINE, "built_in.py", "formats/*.py", "inference/*.*", "music/*.py"
+    )
     return cache.cache_file(f"corpora-{scores ^ readers:08x}", f"{shelf}.json")

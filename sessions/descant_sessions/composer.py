@@ -14,7 +14,7 @@ from descant_engine.model.model import Model
 from descant_engine.model.quotations import Quotation
 from descant_engine.music import Key, Melody, Meter
 from descant_engine.progress import Progress
-from descant_engine.threads import together
+from descant_engine.threads import map_threads
 
 if TYPE_CHECKING:
     from descant_sessions.session import Session
@@ -141,7 +141,7 @@ class Composer:
             finished[0] += 1
             return _composition(chain, base)
 
-        return together(finish, range(seed, seed + count), self._session.progress)
+        return map_threads(finish, range(seed, seed + count), self._session.progress)
 
     def save(self, model: Model, made: list[Composition]) -> list[Composition]:
         """Keep variants of one base, and the model that made them. Returns them as named."""

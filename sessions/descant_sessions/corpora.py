@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from descant_engine.errors import DescantError, unknown
 from descant_engine.inference import Choices
 from descant_engine.music import Melody
-from descant_engine.parallel import each
+from descant_engine.parallel import map_processes
 from descant_sessions import built_in
 from descant_sessions.importing import Outcome, gather, try_file
 from descant_sessions.names import check_name
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Corpus:
+class CorpusEntry:
     name: str
     melodies: int
     notes: int | None
@@ -97,7 +97,7 @@ class Corpora:
         if not files:
             raise DescantError("There are no MIDI, MusicXML, kern, ABC, MEI or CSV files there.")
         work = partial(try_file, choices or Choices())
-        outcomes = each(work, files, "Reading files", self._session.progress)
+        outcomes = map_processes(work, files, "Reading files", self._session.progress)
         read = [outcome for outcome in outcomes if not outcome.failure]
         failed = [outcome for outcome in outcomes if outcome.failure]
         if not read:
@@ -139,13 +139,13 @@ class Corpora:
             sql = "delete from corpus_melodies where corpus = ? and name = ?"
             db.execute(sql, [self._id(corpus), name])
 
-    def collections(self) -> list[Corpus]:
+    def collections(self) -> list[CorpusEntry]:
         """The parts of Essen that can be used as corpora."""
         return [self._built_in(name) for name in built_in.collections()]
 
-    def _built_in(self, name: str) -> Corpus:
+    def _built_in(self, name: str) -> CorpusEntry:
         about = built_in.ABOUT[name.partition(":")[0]]
-        return Corpus(name, *built_in.size(name, self._session.progress), True, about)
+        return CorpusEntry(name, *built_in.size(name, self._session.progress), True, about)
 
     def _put(self, corpus: str, sources: list[tuple[str, Melody]]) -> tuple[list[Melody], int]:
         """A melody from the same file with the same pitches takes the place of its old reading."""
@@ -188,11 +188,11 @@ class Corpora:
             raise DescantError(f"'{corpus}' is built in and cannot be changed. Use another name.")
 
     # Last, because it hides the built-in `list` from the annotations after it.
-    def list(self) -> Sequence[Corpus]:
+    def list(self) -> Sequence[CorpusEntry]:
         own = self._store.rows(
             "select c.name, count(m.id) as melodies, coalesce(sum(length(notes)), 0) / ? as notes"
             " from corpora c left join corpus_melodies m on m.corpus = c.id"
             " group by c.id order by c.name",
             NOTE.itemsize,
         )
-        return [*map(self._built_in, built_in.ABOUT), *(Corpus(**row) for row in own)]
+        return [*map(self._built_in, built_in.ABOUT), *(CorpusEntry(**row) for row in own)]

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from descant_engine import formats
+from descant_engine.built_in import CHORALES, chorale_score
 from descant_engine.errors import DescantError, unknown
 from descant_engine.formats import typed
-from descant_engine.formats.built_in import CHORALES, chorale_score
 from descant_engine.formats.output import check_output, write_output
 from descant_engine.inference import Choices, Reading, interpret
-from descant_engine.music import Melody, Score
+from descant_engine.music import Melody
 from descant_sessions import built_in
 from descant_sessions.importing import read_file
 from descant_sessions.names import check_name
@@ -92,7 +92,7 @@ class Melodies:
             raise self._not_found(name)
         if choices == Choices():
             return [Reading(melody) for melody in stored]
-        return [interpret(Score.of(melody), choices) for melody in stored]
+        return [interpret(melody.score(), choices) for melody in stored]
 
     def save(
         self, melody: Melody, origin: Mapping[str, object] | None = None, parent: str | None = None

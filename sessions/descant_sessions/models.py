@@ -17,7 +17,6 @@ from descant_engine.errors import DescantError, unknown
 from descant_engine.model.evaluation import Evaluation, cross_validate, deal, deal_by_tune
 from descant_engine.model.explanation import Suggestion, suggest
 from descant_engine.model.model import Model
-from descant_engine.model.network import Network
 from descant_engine.model.prediction import Prediction
 from descant_engine.model.selection import POOLS, Selection, select
 from descant_engine.model.systems import DEFAULT, SYSTEMS, System
@@ -179,10 +178,9 @@ class Models:
 
     def _insert(self, model: Model, corpus: str) -> None:
         row = {"name": model.name, "corpus": corpus, "system": json.dumps(asdict(model.system))}
-        weights = model.network.to_bytes() if model.system.learned else None
         with self._store.write() as db:
-            owner = db.table("models").insert(row | {"weights": weights}).last_pk
-            rows = ({"model": owner, **pack(melody)} for melody in model.corpus.notes.melodies)
+            owner = db.table("models").insert(row | {"weights": model.weights}).last_pk
+            rows = ({"model": owner, **pack(melody)} for melody in model.corpus_melodies)
             db.table("model_melodies").insert_all(rows)
 
     def _load(self, name: str, number: int | None) -> Model:
@@ -191,25 +189,23 @@ class Models:
                 "select * from model_melodies where model = ? order by id", number
             )
             system = System(**json.loads(row["system"]))
-            network = Network.from_bytes(row["weights"]) if system.learned else None
-            return self._model(system, [unpack(each) for each in rows], name, network)
+            return self._model(system, [unpack(each) for each in rows], name, row["weights"])
         system, melodies = SYSTEMS[name], self._session.corpora.melodies(BUILT_IN_CORPUS)
         if not system.learned:
             return self._model(system, melodies, name)
         # Every new session starts on this model, so its weights are trained once for them all.
         mark = zlib.crc32(
-            repr([*map(pack, melodies)]).encode(), cache.edition(cache.ENGINE, "model/*.py")
+            repr([*map(pack, melodies)]).encode(), cache.edition(cache.ENGINE, "model/**/*.py")
         )
         file = cache.cache_file("models", f"{name}-{mark:08x}.npz")
         with suppress(OSError, DescantError):
-            network = Network.from_bytes(file.read_bytes())
-            return self._model(system, melodies, name, network)
+            return self._model(system, melodies, name, file.read_bytes())
         model = self._model(system, melodies, name)
-        cache.keep(file, model.network.to_bytes())
+        cache.keep(file, model.weights or b"")
         return model
 
     def _model(
-        self, system: System, melodies: Sequence[Melody], name: str, network: Network | None = None
+        self, system: System, melodies: Sequence[Melody], name: str, weights: bytes | None = None
     ) -> Model:
         warm_up(self._session.progress)
-        return Model(system, melodies, name, network, self._session.progress)
+        return Model(system, melodies, name, weights, self._session.progress)

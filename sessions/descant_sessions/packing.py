@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from descant_engine.music import Bars, Key, Melody, Meter
+from descant_engine.music import Bars, Key, Melody, Meter, Timeline
 from descant_sessions.store import Row
 
 NOTE = np.dtype([("onset", "<f8"), ("duration", "<f8"), ("pitch", "u1"), ("phrase_end", "?")])
@@ -32,7 +32,7 @@ def unpack(row: Row) -> Melody:
         notes["duration"].copy(),
         notes["pitch"].astype(np.int64),
         notes["phrase_end"].copy(),
-        *_heading(row["heading"]),
+        _heading(row["heading"], float(notes["onset"][0])),
     )
 
 
@@ -46,7 +46,9 @@ def from_json(row: Row) -> Melody:
 
 
 @lru_cache(maxsize=1024)
-def _heading(text: str) -> tuple[Key, Bars, float]:
+def _heading(text: str, first_note: float) -> Timeline:
     heading = json.loads(text)
     changes = tuple((onset, Meter.parse(meter)) for onset, meter in heading["meters"])
-    return Key.parse(heading["key"]), Bars(changes), heading["tempo"]
+    return Timeline.of(
+        Bars(changes).opening_at(first_note), Key.parse(heading["key"]), heading["tempo"]
+    )

@@ -11,6 +11,7 @@ from platformdirs import user_data_path
 from descant_engine.progress import Progress, silently
 from descant_sessions.corpora import Corpora
 from descant_sessions.melodies import Melodies
+from descant_sessions.preferences import Preferences
 from descant_sessions.store import Store
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Session:
         self.path = Path(path or default).expanduser()
         self.progress = progress
         self.store = Store(self.path)
+        self.preferences = Preferences(self.store)
         self.corpora = Corpora(self)
         self.melodies = Melodies(self)
 

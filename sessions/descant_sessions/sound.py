@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from descant_engine.errors import DescantError
 from descant_engine.formats.output import check_output, write_output
-from descant_engine.music import Melody, Meter, Score
-from descant_engine.music.melody import DEFAULT_TEMPO
+from descant_engine.music import DEFAULT_TEMPO, Melody, Meter, Score
 from descant_engine.sound import Output, Performance, Playback, midi, perform, perform_score
 from descant_engine.sound.instruments import program
 from descant_engine.sound.performance import check_tempo
@@ -70,18 +69,18 @@ class Sound:
 
     @property
     def choice(self) -> str:
-        return str(self._store.setting("output", "auto"))
+        return str(self._session.preferences.get("output", "auto"))
 
     @property
     def instrument(self) -> str | None:
         """None leaves a MIDI receiver's own instrument alone."""
-        instrument: str | None = self._store.setting("instrument")
+        instrument: str | None = self._session.preferences.get("instrument")
         return instrument
 
     @property
     def tempo(self) -> float | None:
         """None plays each piece at its own tempo."""
-        tempo: float | None = self._store.setting("tempo")
+        tempo: float | None = self._session.preferences.get("tempo")
         return tempo
 
     def require_audible(self) -> None:
@@ -103,7 +102,9 @@ class Sound:
             self._output, self.missing = open_output(output), None
             if remember:
                 named = output.casefold() in (*CHOICES, "builtin")
-                self._store.remember("output", output.casefold() if named else self._output.name)
+                self._session.preferences.set(
+                    "output", output.casefold() if named else self._output.name
+                )
 
     def configure(self, output: str | None, instrument: str | None, tempo: float | None) -> None:
         """Remember the settings, or none if one is refused. With no `output`, that one stays."""
@@ -114,8 +115,8 @@ class Sound:
         if output:
             self.choose(output)
         with self._store.write():
-            self._store.remember("instrument", instrument)
-            self._store.remember("tempo", tempo)
+            self._session.preferences.set("instrument", instrument)
+            self._session.preferences.set("tempo", tempo)
 
     def performance(self, music: Music, tempo: float | None = None) -> Performance:
         """Music as `play` would play it. A performance is already timed, so it stays as it is."""

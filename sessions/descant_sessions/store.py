@@ -1,6 +1,5 @@
 """The SQLite file: connections, transactions, and its failures in plain words."""
 
-import json
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -62,14 +61,6 @@ class Store:
                 db.commit()
             finally:
                 db.rollback()
-
-    def setting(self, name: str, default: Any = None) -> Any:
-        row = self.row("select value from settings where name = ?", name)
-        return json.loads(row["value"]) if row else default
-
-    def remember(self, name: str, value: object) -> None:
-        with self.write() as db:
-            db.execute("replace into settings values (?, ?)", [name, json.dumps(value)])
 
     def close(self) -> None:
         self._db.close()

@@ -12,14 +12,15 @@ import numpy as np
 
 from descant_engine import formats
 from descant_engine.arrays import Bools
+from descant_engine.built_in import CHORALES, chorale_score
 from descant_engine.errors import DescantError, unknown
-from descant_engine.formats.built_in import CHORALES, chorale_score
 from descant_engine.formats.output import check_output, write_output
+from descant_engine.inference import interpret
 from descant_engine.music import TICKS, Melody, Score, ticks
 from descant_engine.sound import Performance, perform_score
 from descant_engine.voices import export
-from descant_engine.voices.analysis import Analysis
-from descant_engine.voices.arrangement import Trial
+from descant_engine.voices.analysis import VoiceAnalysis
+from descant_engine.voices.arrangement import Arrangement
 from descant_engine.voices.labels import Accuracy, Labels, is_labelled, read_labels
 from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.settings import MEASURE, METHOD, PAPER_MEASURES, WINDOW, parse_measure
@@ -76,8 +77,8 @@ class Voices:
 
     def analyse(
         self, source: Source, method: str = METHOD, measure: str = MEASURE, window: float = WINDOW
-    ) -> Analysis:
-        return Analysis.of(self.open(source).notes, method, measure, window)
+    ) -> VoiceAnalysis:
+        return VoiceAnalysis.of(self.open(source).notes, method, measure, window)
 
     def marks(self, source: Source) -> Labels:
         """The file's own labels, with the user's marks over them."""
@@ -118,7 +119,7 @@ class Voices:
         """The paper's Table 2 for a labelled or marked piece, by window and measure."""
         return self._marked(source).table([parse_measure(measure) for measure in measures])
 
-    def export(self, analysis: Analysis, path: Path | str, force: bool = False) -> None:
+    def export(self, analysis: VoiceAnalysis, path: Path | str, force: bool = False) -> None:
         """Write the curves as .csv, a plot as .png, .svg or .pdf, or the foreground as .mid."""
         check_output(path := Path(path).expanduser(), force)
         write_output(path, export.render(analysis, path.suffix), force)
@@ -129,13 +130,15 @@ class Voices:
             raise DescantError("Marks are written as a table: end the file's name in .csv.")
         write_output(path, self._marked(source).as_csv(), force)
 
-    def keep(self, piece: Piece, analysis: Analysis, notes: str | None = None) -> Melody:
+    def keep(self, piece: Piece, analysis: VoiceAnalysis, notes: str | None = None) -> Melody:
         """Save the foreground as a melody: all of it, or such as `bars 1-8`."""
         tops = analysis.notes
         name = f"{tops.score.name}-foreground"
         chosen = tops.select(analysis.foreground, notes or "first-last", name)
         origin = {"source": piece.source, "start": float(tops.onsets[chosen].min())}
-        return self._session.melodies.save(export.as_melody(tops, chosen, name), origin)
+        return self._session.melodies.save(
+            interpret(export.excerpt(tops, chosen, name)).melody, origin
+        )
 
     def among_voices(
         self,
@@ -143,7 +146,7 @@ class Voices:
         base: str | None = None,
         measure: str = MEASURE,
         window: float = WINDOW,
-    ) -> Trial:
+    ) -> Arrangement:
         """Put a variant in its base's place in the score, and see whether it still leads.
 
         A saved variant knows its base. For one that is not saved, name the base as well.
@@ -153,9 +156,11 @@ class Voices:
             base or (variant if isinstance(variant, str) else melody.name)
         )
         shift = 0.0 if start is None else start - float(root.onsets[0])
-        return Trial.of(self._whole_score(source), root, melody, measure, window, shift)
+        return Arrangement.of(self._whole_score(source), root, melody, measure, window, shift)
 
-    def performance(self, analysis: Analysis, heard: Bools, alone: bool = False) -> Performance:
+    def performance(
+        self, analysis: VoiceAnalysis, heard: Bools, alone: bool = False
+    ) -> Performance:
         """The parts under a mask or, with `alone`, only their foreground notes."""
         notes = analysis.notes
         kept = notes.by_part(analysis.foreground & heard[notes.parts]) if alone else heard.tolist()
@@ -185,7 +190,7 @@ class Voices:
         melody = self._session.melodies.find(name)
         file, _, wanted = name.rpartition("#")
         if not os.path.isfile(file := os.path.expanduser(file)):  # noqa: PTH111, PTH113
-            return Score.of(melody)
+            return melody.score()
         scores = formats.read(file)
         return next((s for s in scores if s.name == wanted), None) or scores[int(wanted) - 1]
 

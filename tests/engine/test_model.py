@@ -14,12 +14,12 @@ from descant_engine import formats
 from descant_engine.errors import DescantError
 from descant_engine.model.evaluation import cross_validate, deal, deal_by_tune
 from descant_engine.model.explanation import suggest
-from descant_engine.model.model import Listener, Model
+from descant_engine.model.model import Model, Predictor
 from descant_engine.model.selection import select
 from descant_engine.model.sequence import short_term_bits
 from descant_engine.model.systems import System
 from descant_engine.model.viewpoints import VIEWPOINTS, OfPitch
-from descant_engine.music import Bars, Key, Melody, Meter
+from descant_engine.music import Bars, Key, Melody, Meter, Timeline
 
 COLUMNS = ["A ltm", "A ltm+", "A stm", "A both", "A both+", "B both+", "C both+"]
 COLUMNS += ["D ltm", "D both", "D both+"]
@@ -34,10 +34,12 @@ def random_corpus(seed, size=12):
         pitches = np.resize(random.choice([55, 60, 62, 64, 67, 72], random.integers(1, 20)), length)
         durations = random.choice([0.5, 1, 1, 1.5, 2], length)
         onsets = np.cumsum(durations + (random.random(length) < 0.1)) - durations + number % 3
-        key = Key(int(random.integers(-2, 2)), bool(random.random() < 0.3))
+        key = Key(int(random.integers(-2, 2)), "minor" if random.random() < 0.3 else "major")
         bars = Bars.of([Meter(4, 4), Meter(3, 4), Meter(6, 8)][number % 3])
         ends = random.random(length) < 0.2
-        melodies.append(Melody(f"m{number}", onsets, durations, pitches, ends, key, bars))
+        melodies.append(
+            Melody(f"m{number}", onsets, durations, pitches, ends, Timeline.of(bars, key))
+        )
     return melodies
 
 
@@ -167,8 +169,8 @@ def test_predicting_does_not_teach_the_model():
 
 def test_a_bass_line_is_heard_in_the_corpus_register(chorales):
     model, melody = Model(System.of("D"), chorales[1:]), chorales[0]
-    bass = Listener(model, melody.with_pitches(melody.pitches - 24)).predict()
-    assert bass.bits_per_note < Listener(model, melody).predict().bits_per_note + 0.4
+    bass = Predictor(model, melody.with_pitches(melody.pitches - 24)).predict()
+    assert bass.bits_per_note < Predictor(model, melody).predict().bits_per_note + 0.4
     assert bass.alphabet.max() < 65
 
 

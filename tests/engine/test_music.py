@@ -5,16 +5,17 @@ from hypothesis import strategies as st
 
 from descant_engine.errors import DescantError
 from descant_engine.music import Bars, Key, Meter, parse_pitch
+from descant_engine.music.key import MODES
 
-keys = st.builds(Key, st.integers(-7, 7), st.booleans())
+keys = st.builds(Key, st.integers(-7, 7), st.sampled_from(list(MODES)))
 
 
 @pytest.mark.parametrize(
     ("text", "key"),
     [
         ("a MAJOR", Key(3)),
-        ("Bbm", Key(-5, True)),
-        ("bm", Key(2, True)),
+        ("Bbm", Key(-5, "minor")),
+        ("bm", Key(2, "minor")),
         ("GM", Key(1)),
         ("E flat major", Key(-3)),
         ("G# major", Key(-4)),
@@ -28,7 +29,7 @@ def test_keys_are_read_as_people_type_them(text, key):
 def test_names_read_back(key, pitch):
     assert Key.parse(str(key)) == key
     assert parse_pitch(str(key.spell(pitch))) == pitch
-    assert Key.of(key.tonic, key.minor).tonic == key.tonic
+    assert Key.of(key.tonic, key.mode).tonic == key.tonic
 
 
 def test_pitches_are_spelled_for_the_key():

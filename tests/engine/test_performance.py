@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from descant_engine.errors import DescantError
 from descant_engine.inference import interpret
-from descant_engine.music import Meter, Part, Score
+from descant_engine.music import Meter, Part, Score, Timeline
 from descant_engine.sound import Performance, perform, perform_score
 from descant_engine.sound.midi import find_port
 from descant_engine.sound.synth import RATE, Rendering, wav
@@ -23,7 +23,7 @@ def part(*notes):
 DUET = Score(
     "duet",
     (part((0, 2, 72), (2, 2, 74)), part((1, 1, 48), (3, 1, 50))),
-    tempos=((0, 60), (2, 120)),
+    Timeline(tempos=((0, 60), (2, 120))),
 )
 
 

@@ -2,7 +2,6 @@
 
 import itertools
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,12 +13,13 @@ from descant_engine.compose.chain import Chain
 from descant_engine.compose.convergence import convergence
 from descant_engine.compose.form import Echo, find_echoes
 from descant_engine.compose.invention import continued, invented
-from descant_engine.compose.settings import Settings, parse_compass, parse_notes
+from descant_engine.compose.settings import Settings, parse_compass
 from descant_engine.errors import DescantError
 from descant_engine.model.model import Model
 from descant_engine.model.outline import outline_term
 from descant_engine.model.systems import System
 from descant_engine.music import Key, Meter
+from descant_engine.music.selection import parse_notes
 
 PITCHES = 60, 62, 64
 
@@ -127,7 +127,7 @@ def test_a_step_shows_true_arithmetic_and_can_be_taken_back(small, tune, name):
             after.probabilities.prod() / before.probabilities.prod()
         )
         assert step.q_ratio == pytest.approx(q[step.old[0]] / q[step.proposed[0]])
-        assert step.chance == pytest.approx(min(step.p_ratio * step.q_ratio * step.wish_ratio, 1))
+        assert step.chance == pytest.approx(min(step.p_ratio * step.q_ratio * step.weight_ratio, 1))
         verdict = "accepted" if step.draw < step.chance else "rejected"
         assert step.outcome == ("unchanged" if step.old == step.proposed else verdict)
     outcomes = Counter(step.outcome for step in steps)
@@ -213,7 +213,7 @@ def test_bars_add_up(chorales, tune, meter, bars, seed):
     assert melody.durations.sum() == pytest.approx(melody.end) == pytest.approx(bars * meter.bar)
     assert melody.phrase_ends[-1]
 
-    fragment = replace(tune(f"C5:{1 / 3} D5:{1 / 3} E5:{1 / 3} G4:{1 / 3}"), bars=melody.bars)
+    fragment = tune(f"C5:{1 / 3} D5:{1 / 3} E5:{1 / 3} G4:{1 / 3}").with_timeline(bars=melody.bars)
     longer = continued(model, fragment, bars, Settings(), seed)
     assert longer.end == pytest.approx((bars + 1) * meter.bar)
     assert longer.pitches[:4].tolist() == fragment.pitches.tolist()

@@ -27,7 +27,7 @@ def test_it_trains_on_a_single_note(tune):
 
 def test_nothing_about_a_test_fold_reaches_the_network(chorales):
     *training, held_out = chorales[:9]
-    other = replace(held_out.with_pitches(np.sort(held_out.pitches)), key=training[0].key)
+    other = replace(held_out.with_pitches(np.sort(held_out.pitches)), timeline=training[0].timeline)
     first, second = (
         train_network(Corpus(System.of("E"), [*training, last]), np.arange(8))
         for last in (held_out, other)
@@ -62,4 +62,8 @@ def test_damaged_weights_are_refused(chorales):
     with pytest.raises(DescantError, match="damaged"):
         Network.from_bytes(network.to_bytes()[:100])
     with pytest.raises(DescantError, match="damaged"):
-        Model(System.of("E"), chorales[:2], network=network._replace(direct=network.direct[:3]))
+        Model(
+            System.of("E"),
+            chorales[:2],
+            weights=network._replace(direct=network.direct[:3]).to_bytes(),
+        )

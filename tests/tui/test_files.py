@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from descant_engine import formats, parallel
+from descant_engine import built_in, formats, parallel
 from descant_engine.errors import Cancelled, DescantError
-from descant_engine.formats import built_in
 
 TUNE = "M:3/4 L:1/4 K:Gmaj D|G2B|HA2D|F2A|G2|"
 

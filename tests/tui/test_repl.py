@@ -63,7 +63,7 @@ def test_the_prompt_outlives_errors_and_remembers_history(descant, session, monk
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
     status, _, err = type_in("plya\rhalf a line\x03ports --tempo 66\r\x04")
     assert (status, len(err.splitlines()), session.sound.tempo) == (0, 1, 66)
-    assert session.store.setting("typed commands") == ["plya", "ports --tempo 66"]
+    assert session.preferences.get("typed commands") == ["plya", "ports --tempo 66"]
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ async def test_twenty_five_parts_fit_a_small_terminal(open_app, ensemble):
 
 
 async def test_a_file_that_has_gone_gives_way_to_the_chorale(open_app, session, tmp_path):
-    session.store.remember("voices", str(tmp_path / "gone.mid"))
+    session.preferences.set("voices", str(tmp_path / "gone.mid"))
     async with open_app("voices") as user:
         await user.until(lambda: "Soprano" in user.text)
         assert "gone.mid" in user.notices[0]

@@ -70,7 +70,7 @@ class DescantApp(WorkingApp):
     async def on_mount(self) -> None:
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
-        theme = self.session.store.setting("theme")
+        theme = self.session.preferences.get("theme")
         self.theme = theme if theme in self.available_themes else themes.DARK.name
         self.watch(self, "theme", self._remember_theme, init=False)
         await self.action_show(self._start)
@@ -163,7 +163,7 @@ class DescantApp(WorkingApp):
 
     def _remember_theme(self, theme: str) -> None:
         with self.plain_errors():
-            self.session.store.remember("theme", theme)
+            self.session.preferences.set("theme", theme)
 
     def _check_playback(self) -> None:
         sound = self.session.sound

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
-from descant_sessions.studio.wishes import written, written_notes
+from descant_engine.music.selection import written_notes
+from descant_sessions.studio.setting_text import written
 
 if TYPE_CHECKING:
     from descant_engine.compose.step import Step
     from descant_engine.model.quotations import Quotation
     from descant_engine.music import Melody
+    from descant_sessions.studio.chain_runner import ChainState
     from descant_sessions.studio.sketch import Sketch
-    from descant_sessions.studio.take import Moment
     from descant_sessions.studio.variants import Variant
 
 SAMPLERS = {
@@ -83,7 +84,7 @@ def cells(variant: "Variant") -> tuple[str, str, str, str]:
     return branch + variant.name, marks, "" if figure is None else f"{figure:.2f}", maker
 
 
-def tell(moment: "Moment") -> list[Line]:
+def tell(moment: "ChainState") -> list[Line]:
     """The latest step: the proposal, its arithmetic, and last of all the verdict."""
     step, melody = moment.step, moment.melody
     if step is None:
@@ -113,8 +114,8 @@ def _arithmetic(step: "Step") -> list[Line]:
         ("p", step.p_ratio, "The tune is", "more likely", "less likely"),
         ("q", step.q_ratio, "The way back is", "easier", "harder"),
     ]
-    if abs(step.wish_ratio - 1) > 1e-9:
-        terms.append(("w", step.wish_ratio, "Its overall fit is", "better", "worse"))
+    if abs(step.weight_ratio - 1) > 1e-9:
+        terms.append(("w", step.weight_ratio, "Its overall fit is", "better", "worse"))
     lines = []
     for name, ratio, subject, more, less in terms:
         factor, way = (ratio, more) if ratio >= 1 else (1 / max(ratio, 1e-300), less)

@@ -19,7 +19,7 @@ from descant_engine.compose.settings import Settings
 from descant_engine.compose.step import Outcome, Step
 from descant_engine.errors import DescantError
 from descant_engine.model.blending import pick
-from descant_engine.model.model import Listener, Model
+from descant_engine.model.model import Model, Predictor
 from descant_engine.model.outline import outline_term
 from descant_engine.model.prediction import Prediction, bits_of
 from descant_engine.music import Melody
@@ -58,7 +58,7 @@ class Chain:
         self.model, self.base, self.seed = model.without([base]), base, seed
         self.settings = settings = settings.for_system(model.system.learned)
         compass = range(settings.compass[0], settings.compass[1] + 1) if settings.compass else ()
-        self._listener = Listener(self.model, base, compass)
+        self._listener = Predictor(self.model, base, compass)
         self.plan, start = make_plan(base, self._listener.alphabet, settings)
         self._free: list[int] = np.flatnonzero(self.plan.free).tolist()
         if not self._free:

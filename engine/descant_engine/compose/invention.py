@@ -11,7 +11,7 @@ from descant_engine.compose.rhythm import Event, RhythmModel, events_of
 from descant_engine.compose.settings import Settings
 from descant_engine.errors import DescantError
 from descant_engine.model.model import Model
-from descant_engine.music import TICKS, Bars, Key, Melody, Meter, ticks
+from descant_engine.music import TICKS, Bars, Key, Melody, Meter, Notes, Timeline, ticks
 
 MAX_BARS = 256
 
@@ -27,15 +27,10 @@ def continued(model: Model, fragment: Melody, bars: int, settings: Settings, see
     end = (-(-reached // rhythms.bar) + bars) * rhythms.bar
     events = rhythms.extend(start, given, end, Random(seed))
     spans = np.array([event.span for event in events[len(given) :]])
-    base = replace(
-        fragment,
-        onsets=np.append(
-            fragment.onsets, since + (reached + spans.cumsum() - spans) * meter.beat / TICKS
-        ),
-        durations=np.append(fragment.durations, spans * meter.beat / TICKS),
-        pitches=np.append(fragment.pitches, np.full(len(spans), round(fragment.pitches.mean()))),
-        phrase_ends=np.array([event.ends_phrase for event in events]),
-    )
+    onsets = since + (reached + spans.cumsum() - spans) * meter.beat / TICKS
+    pitches = np.full(len(spans), round(fragment.pitches.mean()))
+    base = fragment.joined(Notes("", onsets, spans * meter.beat / TICKS, pitches))
+    base = replace(base, phrase_ends=np.array([event.ends_phrase for event in events]))
     return _roughed_out(model, base, after(fragment, base, settings), seed)
 
 
@@ -65,7 +60,7 @@ def invented(
     spans, ends = map(np.array, zip(*events, strict=True))
     onsets, durations = np.array([spans.cumsum() - spans, spans]) * meter.beat / TICKS
     pitches = np.full(len(spans), round(model.corpus.vocabulary.register.centre))
-    base = Melody("melody", onsets, durations, pitches, ends, key, Bars.of(meter))
+    base = Melody("melody", onsets, durations, pitches, ends, Timeline.of(Bars.of(meter), key))
     return _roughed_out(model, base, settings, seed)
 
 

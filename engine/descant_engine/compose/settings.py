@@ -5,10 +5,8 @@ import secrets
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import numpy as np
-
 from descant_engine.errors import DescantError, unknown
-from descant_engine.music import Melody, parse_pitch
+from descant_engine.music import parse_pitch
 
 SAMPLERS = ("metropolis", "block", "gibbs", "walk")
 STEERINGS = ("paper", "ratings")
@@ -82,25 +80,3 @@ def parse_compass(text: str) -> tuple[int, int]:
     if len(ends) != 2:
         raise DescantError(f"'{text}' is not a range. Write it like C4-G5.")
     return parse_pitch(ends[0]), parse_pitch(ends[1])
-
-
-def parse_notes(text: str, melody: Melody) -> tuple[int, ...]:
-    """The indices of notes named as in `1-4,12,last` or `bars 1-2`."""
-    bars = melody.bars.locate(melody.onsets)[0] + melody.first_bar
-    chosen = np.zeros(len(melody), np.bool_)
-    plain = re.sub(r"\s*[-–]\s*", "-", re.sub(r"\bb(?:ars?)?\s*", "b", text.lower()))
-    for word in re.findall(r"[^\s,;]+", plain.replace("first", "1")):
-        found = re.fullmatch(r"(b?)(\d{1,9}|last)(?:-b?(\d{1,9}|last))?", word)
-        if not found:
-            raise DescantError(f"'{word}' names no notes. Write 1-4,12,last or bars 1-2.")
-        kind, numbers = ("bar", bars) if found[1] else ("note", np.arange(1, len(melody) + 1))
-        low, high = (
-            numbers[-1] if end == "last" else int(end) for end in (found[2], found[3] or found[2])
-        )
-        if not numbers[0] <= low <= high <= numbers[-1]:
-            raise DescantError(
-                f"There is no {kind} {word.removeprefix('b')}:"
-                f" '{melody.name}' has {kind}s {numbers[0]} to {numbers[-1]}."
-            )
-        chosen |= (numbers >= low) & (numbers <= high)
-    return tuple(np.flatnonzero(chosen).tolist())

@@ -25,7 +25,7 @@ class Step:
     """The melody's probability, new over old, at the chain's temperature."""
     q_ratio: float
     """The chance of proposing the old pitches over that of proposing the new."""
-    wish_ratio: float
+    weight_ratio: float
     """What closeness, steering and the limit on quotation make of the change."""
     chance: float
     draw: float

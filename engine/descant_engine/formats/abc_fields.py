@@ -7,10 +7,10 @@ from typing import Self
 
 from descant_engine.formats.notation import Page, written_meter
 from descant_engine.music import Key, Meter
-from descant_engine.music.key import MODES, fifths_from_c, signature_alters, transposed_signature
-from descant_engine.music.pitch import alteration
+from descant_engine.music.key import MODE_NAMES, MODES, signature_alters, transposed_signature
+from descant_engine.music.pitch import alteration, fifths_from_c
 
-KEY = re.compile(rf"([A-G])([#b♯♭]?)\s*((?i:{'|'.join(MODES)}|m\b))?")
+KEY = re.compile(rf"([A-G])([#b♯♭]?)\s*((?i:{'|'.join(MODE_NAMES)}|m\b))?")
 SIGNS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
 FRACTION = r"(\d{1,4})\s*/\s*([1-9]\d{0,3})"
 
@@ -111,4 +111,4 @@ def _signature(text: str) -> tuple[int, str] | None:
         return None
     mode = (found[3] or "").lower()
     mode = "min" if mode == "m" else mode
-    return fifths_from_c(found[1], alteration(found[2])) - MODES[mode or "maj"][0], mode
+    return fifths_from_c(found[1], alteration(found[2])) - MODES[MODE_NAMES[mode or "maj"]], mode

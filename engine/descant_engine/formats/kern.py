@@ -12,8 +12,8 @@ from descant_engine.formats.limits import check_notes
 from descant_engine.formats.notation import CREATOR, Measure, Page, Staff, written_meter
 from descant_engine.formats.written_notes import REST, Note
 from descant_engine.music import Key, Meter, Score
-from descant_engine.music.key import MODES, fifths_from_c
-from descant_engine.music.pitch import NATURALS
+from descant_engine.music.key import MODE_NAMES
+from descant_engine.music.pitch import NATURALS, fifths_from_c
 
 
 @dataclass
@@ -109,9 +109,9 @@ class _Reader:
             page.signature = token.count("#") - token.count("-")
         elif (found := re.fullmatch(r"\*([A-Ga-g])(#|-|):([a-z]*)", token)) and not page.key:
             letter, sign, mode = found.groups()
-            mode = mode if mode in MODES else "min" if letter.islower() else "maj"
+            mode = mode if mode in MODE_NAMES else "min" if letter.islower() else "maj"
             tonic = fifths_from_c(letter, sign.count("#") - sign.count("-"))
-            page.key = Key.in_mode(tonic - MODES[mode][0], mode)
+            page.key = Key.on(tonic, MODE_NAMES[mode])
 
 
 def read(data: bytes, name: str) -> list[Score]:

@@ -3,7 +3,7 @@
 from descant_engine.formats.layout import Symbol, dotted, lay_out, needs_bass_clef, title
 from descant_engine.formats.notation import CREATOR
 from descant_engine.music import Melody
-from descant_engine.music.key import FIFTHS
+from descant_engine.music.pitch import FIFTHS
 
 BEAMS = {"begin": "L", "end": "J"}
 TIES = {(False, True): ("[", ""), (True, True): ("", "_"), (True, False): ("", "]")}

@@ -14,7 +14,7 @@ from descant_engine.errors import DescantError
 from descant_engine.formats.limits import check_length
 from descant_engine.formats.midi_events import read_tracks
 from descant_engine.formats.notation import CREATOR, written_meter
-from descant_engine.music import Bars, Key, Meter, Part, Score, ticks
+from descant_engine.music import Bars, Key, Meter, Part, Score, Timeline, ticks
 
 DRUMS = 9
 PHRASE_END = "Phrase end"
@@ -108,13 +108,13 @@ def read(data: bytes, name: str) -> list[Score]:
         for now, mark in marks["time_signature"]
         if (meter := written_meter(str(mark.numerator), str(mark.denominator)))
     }
+    start = min((part.onsets[0] for part in parts), default=0)
     return [
         Score(
             name,
             tuple(parts),
-            None if default else key,
-            _bars(meters),
-            tempos,
+            Timeline(_bars(meters).opening_at(start), ((0.0, key or Key()),), tempos),
+            keyed=key is not None and not default,
             likely_key=key if default else None,
             metered=bool(meters),
             performed=not verbatim,

@@ -18,8 +18,8 @@ Event = tuple[int, Any]
 
 
 def write(music: Melody | Score) -> bytes:
-    """For accents, pass `Score.of(melody, velocities)`."""
-    score = Score.of(music) if isinstance(music, Melody) else music
+    """For accents, give the melody velocities."""
+    score = music.score() if isinstance(music, Melody) else music
     events = [_conductor(score)]
     channels = cycle(channel for channel in range(16) if channel != DRUMS)
     events += [_notes(part, channel) for part, channel in zip(score.parts, channels, strict=False)]
@@ -46,11 +46,11 @@ def _conductor(score: Score) -> list[Event]:
         return int(ticks(onset)), mido.MetaMessage(kind, **values)
 
     events = [at(0, "track_name", name=score.name)]
-    if key := score.key:
+    if key := score.key and score.key.tonal:
         events.append(at(0, "key_signature", key=key.spell(key.tonic).name + "m" * key.minor))
     for onset, meter in score.bars.changes:
         events.append(at(onset, "time_signature", numerator=meter.beats, denominator=meter.unit))
-    for onset, tempo in score.tempos:
+    for onset, tempo in score.timeline.tempos:
         events.append(at(onset, "set_tempo", tempo=min(mido.bpm2tempo(tempo), LONGEST_BEAT)))
     if score.parts and (top := score.parts[0]).phrase_ends is not None:
         events += [at(onset, "marker", text=PHRASE_END) for onset in top.onsets[top.phrase_ends]]

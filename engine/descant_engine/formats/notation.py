@@ -13,8 +13,18 @@ from descant_engine.arrays import Floats
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import check_length, check_notes
 from descant_engine.formats.written_notes import REST, Note, columns, mark_upper_voice, merge_ties
-from descant_engine.music import TICKS, Bars, Key, Meter, Part, Score, snap, ticks
-from descant_engine.music.melody import DEFAULT_TEMPO
+from descant_engine.music import (
+    DEFAULT_TEMPO,
+    TICKS,
+    Bars,
+    Key,
+    Meter,
+    Part,
+    Score,
+    Timeline,
+    snap,
+    ticks,
+)
 
 CREATOR = "Descant"
 """How Descant signs the files that it writes, and so knows to take them verbatim."""
@@ -62,11 +72,14 @@ class Page:
         return Score(
             self.name,
             tuple(_part(staff, staff.breaths or breaths, pickup, starts) for staff in self.staves),
-            self.key,
-            bars,
-            ((0.0, tempos[0][1] if tempos else DEFAULT_TEMPO), *tempos[1:]),
-            self.signature,
-            self.likely_key,
+            Timeline(
+                bars,
+                ((0.0, self.key or Key()),),
+                ((0.0, tempos[0][1] if tempos else DEFAULT_TEMPO), *tempos[1:]),
+            ),
+            keyed=self.key is not None,
+            signature=self.signature,
+            likely_key=self.likely_key,
             metered=any(measure.meter for measure in measures),
             verbatim=self.verbatim,
             remarks=tuple(dict.fromkeys(self.remarks)),
@@ -95,7 +108,7 @@ def _bars(measures: list[Measure], verbatim: bool) -> tuple[float, Bars]:
         astray = abs((start + pickup - since + SLACK) % old.bar - SLACK) > SLACK
         if meter and (meter != old or (astray and (verbatim or abs(length - old.bar) < SLACK))):
             changes.append((float(snap(start + pickup)), meter))
-    return pickup, Bars(tuple(changes))
+    return pickup, Bars(tuple(changes), float(snap(pickup)))
 
 
 def _part(staff: Staff, breaths: list[float], pickup: float, starts: Floats) -> Part:
@@ -117,5 +130,5 @@ def _part(staff: Staff, breaths: list[float], pickup: float, starts: Floats) -> 
     if breaths and len(line):
         last = np.searchsorted(line, ticks(breaths)) - 1
         ends = np.isin(ticks(onsets), line[last[last >= 0]])
-    part = Part(staff.name, snap(onsets + pickup), snap(durations), pitches, ends, upper)
+    part = Part(staff.name, snap(onsets + pickup), snap(durations), pitches, ends, upper=upper)
     return part.take(pitches != REST).in_order()

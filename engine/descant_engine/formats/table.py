@@ -15,6 +15,7 @@ from descant_engine.errors import DescantError
 from descant_engine.formats.limits import MAX_QUARTERS, check_notes
 from descant_engine.formats.spreadsheet import Row, format_sheet, parse_sheet
 from descant_engine.music import (
+    DEFAULT_TEMPO,
     TICKS,
     Bars,
     Key,
@@ -22,11 +23,11 @@ from descant_engine.music import (
     Meter,
     Part,
     Score,
+    Timeline,
     parse_pitch,
     snap,
     ticks,
 )
-from descant_engine.music.melody import DEFAULT_TEMPO
 
 T = TypeVar("T")
 
@@ -101,11 +102,12 @@ def _score(name: str, rows: list[Row]) -> Score:
     if any(row.text("phrase_end") for row in rows):
         ends = np.array([row.flag("phrase_end") for row in rows])
     keys = list(dict.fromkeys(filter(None, (_cell(row, "key", _key) for row in rows))))
+    bars = _bars(onsets, first, meters) if first else Bars()
     score = Score(
         name,
         (Part(name, onsets, durations, pitches, ends).in_order(),),
-        keys[0] if keys else None,
-        _bars(onsets, first, meters) if first else Bars(),
+        Timeline.of(bars.opening_at(onsets[0]), keys[0] if keys else Key()),
+        keyed=bool(keys),
         metered=first is not None,
         verbatim=True,
         remarks=("The key changes; the first is used.",) if len(keys) > 1 else (),
@@ -114,7 +116,7 @@ def _score(name: str, rows: list[Row]) -> Score:
         return score
     if not 1 <= (tempo := rows[0].number("tempo")) <= 2000:
         raise rows[0].error("tempo must be from 1 to 2,000 quarter notes a minute.")
-    return replace(score, tempos=((0.0, tempo),))
+    return replace(score, timeline=replace(score.timeline, tempos=((0.0, tempo),)))
 
 
 def _times(rows: list[Row], column: str, least: float) -> Floats:

@@ -24,9 +24,9 @@ def find_key(melody: Melody, score: Score) -> Key:
     odds = outputs[:, 1:] - outputs[:, :1]  # A row for each tonic: major, then minor.
     hinted = []
     if (sharps := score.signature) is not None:
-        hinted = [Key(sharps), Key(sharps, minor=True)]
+        hinted = [Key(sharps), Key(sharps, "minor")]
         for key, share in zip(
-            [*hinted, Key(sharps + 1), Key(sharps - 1, True)], (1, 1, 0.5, 0.5), strict=True
+            [*hinted, Key(sharps + 1), Key(sharps - 1, "minor")], (1, 1, 0.5, 0.5), strict=True
         ):
             odds[key.tonic, int(key.minor)] += SIGNATURE_ODDS * share
     if likely := score.likely_key:
@@ -37,7 +37,7 @@ def find_key(melody: Melody, score: Score) -> Key:
     spelled = (
         key for key in hinted if (key.tonic, key.minor) == (tonic, minor) and abs(key.sharps) <= 7
     )
-    return next(spelled, Key.of(tonic, bool(minor)))
+    return next(spelled, Key.of(tonic, "minor" if minor else "major"))
 
 
 def checked_key(stated: Key, melody: Melody, score: Score) -> Key:
@@ -52,7 +52,7 @@ def checked_key(stated: Key, melody: Melody, score: Score) -> Key:
     heard = find_key(melody, score)
     if explained(heard) > explained(stated) + FOREIGN:
         return heard
-    if heard == Key(stated.sharps, minor=True) and melody.pitches[-1] % 12 == heard.tonic:
+    if heard == Key(stated.sharps, "minor") and melody.pitches[-1] % 12 == heard.tonic:
         return find_key(melody, replace(score, signature=stated.sharps, likely_key=stated))
     return stated
 

@@ -14,7 +14,7 @@ from descant_engine.inference.line import top_line
 from descant_engine.inference.parts import tune_part
 from descant_engine.inference.phrases import find_phrase_ends
 from descant_engine.inference.timing import quantise
-from descant_engine.music import Bars, Melody, Part, Score, snap
+from descant_engine.music import Bars, Melody, Part, Score, Timeline, snap
 
 Source = Literal["you", "file", "inferred"]
 
@@ -52,12 +52,14 @@ class _Interpreter:
         line, speed = self._timing(self._line())
         line, bars = self._bars(line, adrift=speed is not None)
         first = float(line.onsets[0])
-        tempo = next(tempo for onset, tempo in self.score.tempos[::-1] if onset <= first)
-        if len({tempo for _, tempo in self.score.tempos}) > 1:
+        tempo = next(tempo for onset, tempo in self.score.timeline.tempos[::-1] if onset <= first)
+        if len({tempo for _, tempo in self.score.timeline.tempos}) > 1:
             self.remarks.append("The tempo changes; the melody keeps the first.")
         tempo = round(tempo * speed) if speed else tempo
         notes = line.onsets, line.durations, line.pitches, np.zeros(len(line), dtype=bool)
-        melody = self._with_key(Melody(self.score.name, *notes, bars=bars, tempo=max(tempo, 1)))
+        melody = self._with_key(
+            Melody(self.score.name, *notes, Timeline.of(bars, tempo=max(tempo, 1)))
+        )
         melody = replace(melody, phrase_ends=self._phrase_ends(melody, line.phrase_ends))
         parts = tuple((part.name, len(part)) for part in self.score.parts)
         return Reading(melody, self.decisions, parts, tuple(self.remarks))
@@ -123,7 +125,7 @@ class _Interpreter:
         upbeat = -float(line.onsets[0]) % bars.meter.bar
         length = f"{upbeat:.3g} quarter note{'s' * (upbeat != 1)}" if upbeat else "none"
         self._decide("pickup", length, pickup is not None, not guessed)
-        return line, bars
+        return line, bars.opening_at(line.onsets[0])
 
     def _with_key(self, melody: Melody) -> Melody:
         chosen, stated = self.choices.key, self.score.key
@@ -133,7 +135,7 @@ class _Interpreter:
             if key != stated:
                 self.remarks.append(f"The file says {stated}, but its notes are in {key}.")
         self._decide("key", key, bool(chosen), key == stated)
-        return replace(melody, key=key)
+        return melody.with_timeline(keys=((0.0, key),))
 
     def _phrase_ends(self, melody: Melody, marked: Bools | None) -> Bools:
         chosen, count = self.choices.phrase_ends, len(melody)

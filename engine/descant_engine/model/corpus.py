@@ -11,14 +11,14 @@ from descant_engine.model import ppm
 from descant_engine.model.ear import AS_WRITTEN, Ear, Workings, listen, new_ear, study
 from descant_engine.model.facts import gather
 from descant_engine.model.network import Network
-from descant_engine.model.notes import Notes
+from descant_engine.model.notes import NoteTable
 from descant_engine.model.ppm import Memory
 from descant_engine.model.reading import Vocabulary
 from descant_engine.model.systems import System
 from descant_engine.model.viewpoints import Register
 from descant_engine.music import Melody
 from descant_engine.progress import Progress, silently
-from descant_engine.threads import together
+from descant_engine.threads import map_threads
 
 T = TypeVar("T")
 Half = tuple[Memory, Sequence[Ints], Sequence[Ints]]
@@ -32,7 +32,7 @@ class Corpus:
         if not melodies:
             raise DescantError("There are no melodies to learn from.")
         self.system = system
-        self.notes = notes = Notes(melodies)
+        self.notes = notes = NoteTable(melodies)
         register = Register(float(notes.pitch.mean()), float(notes.pitch.std()))
         no_pitches = np.empty(0, np.int64)
         self.vocabulary = Vocabulary(system.links, system.rhythm == "known", register, no_pitches)
@@ -56,7 +56,9 @@ class Corpus:
 
     def memory_of(self, melodies: Ints) -> Memory:
         memory = self.blank_memory()
-        together(lambda link, _: self.teach(memory, melodies, link), range(len(self.reading.parts)))
+        map_threads(
+            lambda link, _: self.teach(memory, melodies, link), range(len(self.reading.parts))
+        )
         return memory
 
     def blank_memory(self, like: Memory | None = None) -> Memory:
@@ -127,4 +129,4 @@ class Corpus:
 
         total, memory = len(folds), self.blank_memory() if also is None else self.memory_of(also)
         jobs = halves(memory, folds) if total > 1 else [(memory, folds, ())]
-        return [result for half in together(descend, jobs, progress) for result in half]
+        return [result for half in map_threads(descend, jobs, progress) for result in half]

@@ -11,7 +11,7 @@ from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
 from descant_engine.model.blending import SILENT
 from descant_engine.model.ear import AS_WRITTEN, LONG, listen
-from descant_engine.model.model import Listener, Model
+from descant_engine.model.model import Model, Predictor
 from descant_engine.model.ppm import ROOT
 from descant_engine.music import Key, Melody
 
@@ -44,12 +44,12 @@ class Suggestion:
 
 def suggest(model: Model, melody: Melody, notes: Iterable[int] | None = None) -> list[Suggestion]:
     """The choices at some notes; by default, at the three oddest."""
-    listener = Listener(model, melody)
+    listener = Predictor(model, melody)
     chosen = listener.predict().oddest(3) if notes is None else notes
     return [_suggestion(listener, note) for note in chosen]
 
 
-def _suggestion(listener: Listener, note: int) -> Suggestion:
+def _suggestion(listener: Predictor, note: int) -> Suggestion:
     model, melody = listener.model, listener.melody
     if not 0 <= note < len(melody):
         raise DescantError(f"There is no note {note + 1}: '{melody.name}' has {len(melody)}.")
@@ -99,7 +99,7 @@ def _openings(model: Model, key: Key, alphabet: Ints) -> _Passages:
     return _Passages(counts, len(alike), f"are the openings of the corpus's {key.mode} melodies")
 
 
-def _passages(listener: Listener, link: int, state: int) -> _Passages:
+def _passages(listener: Predictor, link: int, state: int) -> _Passages:
     """How the longest context with enough passages went on. The ear has just heard the note."""
     states, edges = listener.ear.long.states[link], listener.ear.long.edges[link]
     stems = listener.ear.layout.stems[link].tolist()

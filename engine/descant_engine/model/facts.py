@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from descant_engine.arrays import Int32s, Ints
-from descant_engine.model.notes import Notes
+from descant_engine.model.notes import NoteTable
 from descant_engine.model.systems import System
 from descant_engine.music import TICKS
 
@@ -40,7 +40,7 @@ class Facts(NamedTuple):
 NO_FACTS = Facts._make([np.empty((0, KINDS), np.int32), *np.empty((9, 0), np.int64), False])
 
 
-def gather(notes: Notes, system: System) -> Facts:
+def gather(notes: NoteTable, system: System) -> Facts:
     """The facts that a system needs."""
     if not system.learned:
         return NO_FACTS

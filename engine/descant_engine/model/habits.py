@@ -7,7 +7,7 @@ import numpy as np
 
 from descant_engine.arrays import Float32s, Int32s, Ints
 from descant_engine.model.facts import CLASSES, KINDS, Facts
-from descant_engine.model.notes import Notes
+from descant_engine.model.notes import NoteTable
 
 DEGREES = 24
 """Twelve in major, then twelve in minor."""
@@ -18,7 +18,7 @@ CAUTION = 8
 """The number of ordinary notes that each count is diluted with."""
 
 
-def count_habits(notes: Notes, facts: Facts, chosen: Ints) -> Float32s:
+def count_habits(notes: NoteTable, facts: Facts, chosen: Ints) -> Float32s:
     """[kind, class, degree and then leap]: the log of how much likelier it is there than usual."""
     degrees = ((notes.pitch - notes.tonic) % 12 + 12 * notes.minor)[chosen]
     moving = chosen[~notes.starts_piece[chosen]]

@@ -17,13 +17,13 @@ from descant_engine.model.facts import gather
 from descant_engine.model.habits import HABITS
 from descant_engine.model.learning import train_network, with_outline
 from descant_engine.model.network import DAMAGED, Network, untrained
-from descant_engine.model.notes import Notes
+from descant_engine.model.notes import NoteTable
 from descant_engine.model.outline import OUTLINE
 from descant_engine.model.ppm import Memory
 from descant_engine.model.prediction import Prediction
 from descant_engine.model.quotations import Quotations
 from descant_engine.model.systems import System
-from descant_engine.music import Key, Melody, ticks
+from descant_engine.music import Melody, ticks
 from descant_engine.progress import Progress, silently
 
 MAX_NOTES = 20_000
@@ -37,19 +37,30 @@ class Model:
         system: System,
         melodies: Sequence[Melody],
         name: str = "",
-        network: Network | None = None,
+        weights: bytes | None = None,
         progress: Progress = silently,
     ) -> None:
         self.system, self.name = system, name or system.name
         self.corpus = Corpus(system, melodies)
         self.known = np.arange(len(melodies))
         """The melodies in the long-term memory."""
+        network = Network.from_bytes(weights) if weights else None
         if system.learned and not network:
             network = train_network(self.corpus, self.known, progress)
             network = with_outline(network, self.corpus, self.known, progress)
         if network:
             _check(network, system)
         self.network = network or untrained()
+
+    @property
+    def weights(self) -> bytes | None:
+        """What a learned system has learned, as a file."""
+        return self.network.to_bytes() if self.system.learned else None
+
+    @property
+    def corpus_melodies(self) -> Sequence[Melody]:
+        """Those left out too."""
+        return self.corpus.notes.melodies
 
     @property
     def melodies(self) -> list[Melody]:
@@ -102,10 +113,10 @@ class Model:
     def predict(self, melody: Melody) -> Prediction:
         """Each note's distribution. The paper's systems take the melody exactly as written."""
         learns = self.system.memory.endswith("+")
-        return Listener(self, melody, transposes=self.system.learned, learns=learns).predict()
+        return Predictor(self, melody, transposes=self.system.learned, learns=learns).predict()
 
 
-class Listener:
+class Predictor:
     """A model attending to one rhythm, ready to hear any pitches on it.
 
     A melody in a key or register that the corpus lacks is heard `shift` semitones away. Only the
@@ -125,8 +136,8 @@ class Listener:
             raise DescantError(f"'{melody.name}' has over {MAX_NOTES:,} notes. Take it in parts.")
         self.model, self.melody = model, melody
         self.shift = _best_shift(model, melody, extra) if transposes else 0
-        key = Key.of(melody.key.tonic + self.shift, melody.key.minor)
-        notes = Notes([replace(melody, pitches=melody.pitches + self.shift, key=key)])
+        timeline = melody.timeline.transposed(self.shift)
+        notes = NoteTable([replace(melody, pitches=melody.pitches + self.shift, timeline=timeline)])
 
         vocabulary = model.corpus.vocabulary.copy()
         pitches = np.union1d(vocabulary.pitches, np.array(extra, np.int64) + self.shift)

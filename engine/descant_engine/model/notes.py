@@ -10,7 +10,7 @@ from descant_engine.errors import DescantError
 from descant_engine.music import Melody, ticks
 
 
-class Notes:
+class NoteTable:
     """Each attribute has one entry a note. Times are in ticks."""
 
     def __init__(self, melodies: Sequence[Melody]) -> None:

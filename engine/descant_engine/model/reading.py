@@ -13,7 +13,7 @@ import numpy as np
 from descant_engine.arrays import Bools, Floats, Int32s, Ints
 from descant_engine.compiled import kernel, wide
 from descant_engine.errors import DescantError
-from descant_engine.model.notes import Notes
+from descant_engine.model.notes import NoteTable
 from descant_engine.model.viewpoints import Link, OfPitch, OfRhythm, Register, link_name
 
 UNISON = 127
@@ -61,7 +61,7 @@ class Vocabulary:
             self.links, self.rhythm_known, self.register, self.pitches, dict(self.values), codes
         )
 
-    def read(self, notes: Notes) -> Reading:
+    def read(self, notes: NoteTable) -> Reading:
         self.pitches = np.union1d(self.pitches, np.flatnonzero(np.bincount(notes.pitch)))
         pitched = [[part for part in link if isinstance(part, OfPitch)] for link in self.links]
         timed = [tuple(part for part in link if isinstance(part, OfRhythm)) for link in self.links]
@@ -107,7 +107,7 @@ class Vocabulary:
         digits[0] += 1
         return digits
 
-    def _code(self, parts: Rhythms, notes: Notes) -> "_Tails":
+    def _code(self, parts: Rhythms, notes: NoteTable) -> "_Tails":
         defined = ~(notes.starts_piece & any(part.skips_first for part in parts))
         columns, divisors = [], []
         for part in parts:

@@ -17,7 +17,7 @@ from descant_engine.model.systems import SYSTEMS, System
 from descant_engine.model.viewpoints import link_name
 from descant_engine.music import Melody
 from descant_engine.progress import Progress, silently
-from descant_engine.threads import together
+from descant_engine.threads import map_threads
 
 _THESIS = " ".join(
     [
@@ -111,7 +111,7 @@ def select(
             report(task, candidates.index(name), len(candidates))
             return Stage(adding, name, float(audition.means([*set(chosen) ^ {name}]).mean()))
 
-        found = together(attempt, candidates, progress)
+        found = map_threads(attempt, candidates, progress)
         winner = min(found, key=lambda stage: stage.bits_per_note, default=None)
         to_beat = stages[-1].bits_per_note if stages else np.inf
         return winner if winner and winner.bits_per_note < to_beat - 1e-9 else None

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from descant_engine.arrays import Bools, Ints
 from descant_engine.errors import DescantError, unknown
-from descant_engine.model.notes import Notes
+from descant_engine.model.notes import NoteTable
 from descant_engine.music.key import MAJOR_SCALE
 
 
@@ -31,9 +31,9 @@ class OfPitch:
     name: str
     idyom: str
     gloss: str
-    anchor: Callable[[Notes], Ints] | None = None
+    anchor: Callable[[NoteTable], Ints] | None = None
     """The index of the note to measure from, or -1 where the viewpoint is undefined."""
-    origin: Callable[[Notes], ArrayLike] = lambda notes: 0
+    origin: Callable[[NoteTable], ArrayLike] = lambda notes: 0
     """The pitch to measure from, where there is no anchor."""
     classify: Callable[[Ints, Register], ArrayLike] = lambda semitones, _: semitones
 
@@ -43,7 +43,7 @@ class OfRhythm:
     name: str
     idyom: str
     gloss: str
-    read: Callable[[Notes], Ints | Bools]
+    read: Callable[[NoteTable], Ints | Bools]
     """Booleans can always take both values; numbers, those in the corpus."""
     skips_first: bool = False
     ratio: bool = False
@@ -54,11 +54,11 @@ Viewpoint = OfPitch | OfRhythm
 Link = tuple[Viewpoint, ...]
 
 
-def _from_first(starts: Callable[[Notes], Bools]) -> Callable[[Notes], Ints]:
+def _from_first(starts: Callable[[NoteTable], Bools]) -> Callable[[NoteTable], Ints]:
     return lambda notes: np.where(starts(notes), -1, notes.previous(starts(notes)))
 
 
-def _threaded(marked: Callable[[Notes], Bools]) -> Callable[[Notes], Ints]:
+def _threaded(marked: Callable[[NoteTable], Bools]) -> Callable[[NoteTable], Ints]:
     return lambda notes: np.where(marked(notes), notes.previous(marked(notes)), -1)
 
 
@@ -72,10 +72,11 @@ VIEWPOINTS: tuple[Viewpoint, ...] = (
     OfPitch("Pitch", "cpitch", "pitch"),
     OfPitch("PitchClass", "cpitch-class", "pitch class", classify=lambda s, _: s % 12),
     OfPitch("Tessitura", "tessitura", "register", classify=_tessitura),
-    OfPitch("Interval", "cpint", "interval", Notes.previous),
-    OfPitch("IntervalClass", "cpcint", "interval within the octave", Notes.previous,
+    OfPitch("Interval", "cpint", "interval", NoteTable.previous),
+    OfPitch("IntervalClass", "cpcint", "interval within the octave", NoteTable.previous,
             classify=lambda s, _: np.fmod(s, 12)),
-    OfPitch("Contour", "contour", "direction", Notes.previous, classify=lambda s, _: np.sign(s)),
+    OfPitch("Contour", "contour", "direction", NoteTable.previous,
+            classify=lambda s, _: np.sign(s)),
     OfPitch("ScaleDegree", "cpintfref", "scale degree",
             origin=lambda n: n.tonic, classify=lambda s, _: s % 12),
     OfPitch("InScale", "inscale", "being in the scale",

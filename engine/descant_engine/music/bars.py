@@ -1,8 +1,8 @@
 """Metres, and where the barlines fall. Time 0 is a barline, so a pickup starts after it."""
 
 import re
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,10 @@ from descant_engine.errors import DescantError
 
 TICKS = 10080
 """Ticks to the quarter note: whole for 128th notes and for tuplets of 3, 5, 7 and 9."""
+
+T = TypeVar("T")
+Changes = tuple[tuple[float, T], ...]
+"""Values with their onsets, in order. Each holds until the next."""
 
 
 def ticks(quarters: ArrayLike) -> Ints:
@@ -59,30 +63,46 @@ class Meter:
         return f"{self.beats}/{self.unit}"
 
 
+def in_force(changes: Changes[object], onsets: ArrayLike) -> Ints:
+    """For each onset, the index of the latest change at or before it, or -1."""
+    starts = ticks([start for start, _ in changes])
+    return np.asarray(np.searchsorted(starts, ticks(onsets), side="right") - 1)
+
+
 @dataclass(frozen=True)
 class Bars:
-    changes: tuple[tuple[float, Meter], ...] = ((0.0, Meter()),)
-    """Each metre with its onset, the first at 0. A change starts a bar."""
+    changes: Changes[Meter] = ((0.0, Meter()),)
+    """The first is at 0. A change starts a bar, so one of the same metre cuts a bar short."""
+    start: float = 0.0
+    """Where the written music starts. After 0, the first bar is a pickup, and is bar 0."""
+    renumbered: Changes[int] = ()
+    """The barlines at which the score's own numbers depart from counting on."""
 
     @classmethod
-    def of(cls, meter: Meter) -> Self:
-        return cls(((0.0, meter),))
+    def of(cls, meter: Meter, first_note: float = 0.0) -> Self:
+        return cls(((0.0, meter),)).opening_at(first_note)
+
+    def opening_at(self, first_note: float) -> Self:
+        """For a source that draws no barlines: a first note inside the first bar is a pickup."""
+        return replace(self, start=float(first_note) if 0 < first_note < self.meter.bar else 0.0)
 
     @property
     def meter(self) -> Meter:
         return self.changes[0][1]
 
-    def first_number(self, start: float) -> int:
-        """The number of the bar at time 0, in music that begins at `start`. A pickup is bar 0."""
-        return 0 if 0 < start < self.meter.bar else 1
-
     def sections(self, onsets: ArrayLike) -> Ints:
         """For each onset, the index of the change in force."""
-        starts = ticks([start for start, _ in self.changes])
-        return np.asarray(np.searchsorted(starts, ticks(onsets), side="right") - 1)
+        return in_force(self.changes, onsets)
 
     def meter_at(self, onset: float) -> Meter:
         return self.changes[int(self.sections(onset))][1]
+
+    def numbers(self, onsets: ArrayLike) -> Ints:
+        """The number that the score gives to the bar of each onset."""
+        marks = ((0.0, int(not self.start)), *self.renumbered)
+        starts, numbers = map(np.array, zip(*marks, strict=True))
+        ahead = numbers - self.locate(starts)[0]
+        return np.asarray(self.locate(onsets)[0] + ahead[in_force(marks, onsets)])
 
     def lines(self, end: float) -> Floats:
         """The onsets of the bars that start before `end`."""
@@ -91,9 +111,9 @@ class Bars:
         lines = [np.arange(*ticks([start, stop, meter.bar])) for (start, meter), stop in spans]
         return np.asarray(np.concatenate(lines) / TICKS)
 
-    def locate(self, onsets: Floats) -> tuple[Ints, Floats]:
+    def locate(self, onsets: ArrayLike) -> tuple[Ints, Floats]:
         """Each onset's bar, counted from 0, and its distance from that bar's start."""
-        lines = ticks(self.lines(onsets.max(initial=0) + 1))
+        lines = ticks(self.lines(np.max(onsets, initial=0) + 1))
         bars = np.searchsorted(lines, ticks(onsets), side="right") - 1
         return bars, (ticks(onsets) - lines[bars]) / TICKS
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from descant_engine.arrays import Ints
+from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
-from descant_engine.music.bars import TICKS, ticks
+from descant_engine.music.bars import TICKS, in_force, ticks
+from descant_engine.music.chord import QUALITIES, Chord
 from descant_engine.music.key import Key
 from descant_engine.music.melody import Melody
 
@@ -30,8 +31,9 @@ def transposed(melody: Melody, notes: Sequence[int], semitones: int) -> Melody:
 
 def stepped(melody: Melody, notes: Sequence[int], direction: int) -> Melody:
     """Each note on the next pitch of the scale: up for 1, and down for -1."""
-    pitches, scale = melody.pitches.copy(), melody.key.scale
+    pitches = melody.pitches.copy()
     for note in notes:
+        scale = melody.timeline.key_at(melody.onsets[note]).scale
         pitches[note] += direction
         while pitches[note] % 12 not in scale:
             pitches[note] += direction
@@ -79,13 +81,17 @@ def split(melody: Melody, notes: Sequence[int]) -> Melody:
     counts = 1 + np.isin(np.arange(len(melody)), notes)
     source = np.repeat(np.arange(len(melody)), counts)
     second = np.diff(source, prepend=-1) == 0
-    durations = (melody.durations / counts)[source]
+    halves, durations = melody.take(source), (melody.durations / counts)[source]
+    last = second | (counts[source] == 1)
     return replace(
-        melody,
-        onsets=melody.onsets[source] + durations * second,
+        halves,
+        onsets=halves.onsets + durations * second,
         durations=durations,
-        pitches=melody.pitches[source],
-        phrase_ends=melody.phrase_ends[source] & (second | (counts[source] == 1)),
+        phrase_ends=halves.phrase_ends & last,
+        fermatas=None if halves.fermatas is None else halves.fermatas & last,
+        syllables=None
+        if halves.syllables is None
+        else np.where(second[:, None], "", halves.syllables),
     )
 
 
@@ -95,27 +101,57 @@ def removed(melody: Melody, notes: Sequence[int]) -> Melody:
     if not len(kept):
         raise DescantError("A melody needs at least one note.")
     phrases = np.cumsum(melody.phrase_starts)[kept]
-    return replace(
-        melody,
-        onsets=melody.onsets[kept],
-        durations=melody.durations[kept],
-        pitches=melody.pitches[kept],
-        phrase_ends=np.diff(phrases, append=-1) != 0,
-    )
+    return replace(melody.take(kept), phrase_ends=np.diff(phrases, append=-1) != 0)
 
 
 def in_key(melody: Melody, key: Key, transpose: bool = True) -> Melody:
-    """The melody moved to the nearest tonic and into the mode, or else only relabelled."""
-    pitches = melody.pitches
-    if transpose:
-        degrees = (pitches - melody.key.tonic) % 12
-        pitches = pitches + (key.tonic - melody.key.tonic + 5) % 12 - 5
-        if key.minor and not melody.key.minor:
-            # The leading note stays, as it does at a minor cadence.
-            pitches = pitches - np.isin(degrees, (4, 9))
-        elif melody.key.minor and not key.minor:
-            pitches = pitches + np.isin(degrees, (3, 8, 10))
-    return replace(_repitched(melody, pitches), key=key)
+    """The piece moved to the nearest tonic and into the mode, or else only relabelled."""
+    old, timeline = melody.key, melody.timeline
+    if not transpose:
+        keys = tuple((onset, key if each == old else each) for onset, each in timeline.keys)
+        return melody.with_timeline(keys=keys)
+    semitones = (key.tonic - old.tonic + 5) % 12 - 5
+    moves = np.zeros(12, np.int64)
+    moves[list(old.degrees)] = np.subtract(key.degrees, old.degrees)
+    if key.mode == "minor":
+        moves[11] = 0  # The leading note stays, as it does at a minor cadence.
+    in_old = np.array([each == old for _, each in timeline.keys])
+
+    def moved(onsets: Floats, pitches: Ints) -> Ints:
+        modal = moves[(pitches - old.tonic) % 12] * in_old[in_force(timeline.keys, onsets)]
+        return np.asarray(pitches + semitones + modal)
+
+    fifths, others = key.fifths - old.fifths, melody.accompaniment
+    chords = tuple(
+        (
+            onset,
+            (_in_mode(chord, old, moves) if timeline.key_at(onset) == old else chord).transposed(
+                fifths
+            ),
+        )
+        for onset, chord in timeline.chords
+    )
+    return replace(
+        _repitched(melody, moved(melody.onsets, melody.pitches)),
+        timeline=replace(timeline.transposed(semitones, key), chords=chords),
+        accompaniment=others and others.transposed(semitones, key, moved),
+    )
+
+
+def _in_mode(chord: Chord, key: Key, moves: Ints) -> Chord:
+    """The chord with each degree of the key raised or lowered, if it then has a plain name."""
+
+    def moved(place: int) -> int:
+        return place + 7 * int(moves[(7 * place - key.tonic) % 12])
+
+    if chord.root is None or not moves.any():
+        return chord
+    root, bass = moved(chord.root), None if chord.bass is None else moved(chord.bass)
+    wanted = {7 * moved(place) % 12 for place in chord.tones.values()}
+    named = (Chord(root, suffix, bass) for suffix in (chord.suffix, *QUALITIES, "m7b5"))
+    return next(
+        (each for each in named if set(each.tones) == wanted), Chord(root, chord.suffix, bass)
+    )
 
 
 def counterparts(notes: Iterable[int], before: Melody, after: Melody) -> tuple[int, ...]:

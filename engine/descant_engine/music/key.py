@@ -1,30 +1,25 @@
-"""Major and minor keys, and how they spell pitches."""
+"""Keys in the seven diatonic modes, and how they spell pitches."""
 
 import re
 from dataclasses import dataclass
 from typing import Self
 
 from descant_engine.errors import DescantError
-from descant_engine.music.pitch import NATURALS, NOTE_NAME, Spelling, alteration
+from descant_engine.music.pitch import FIFTHS, NOTE_NAME, Spelling, alteration, fifths_from_c
 
-FIFTHS = "FCGDAEB"
 MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
 MODES = {
-    "lyd": (-1, False),
-    "maj": (0, False),
-    "ion": (0, False),
-    "mix": (1, False),
-    "dor": (2, True),
-    "min": (3, True),
-    "aeo": (3, True),
-    "phr": (4, True),
-    "loc": (5, True),
+    "lydian": -1,
+    "major": 0,
+    "mixolydian": 1,
+    "dorian": 2,
+    "minor": 3,
+    "phrygian": 4,
+    "locrian": 5,
 }
-"""Each mode's tonic, in fifths above that of its signature's major key, and whether it is minor."""
-
-
-def fifths_from_c(letter: str, alter: int) -> int:
-    return FIFTHS.index(letter.upper()) - 1 + 7 * alter
+"""Each mode's tonic, in fifths above that of its signature's major key."""
+MODE_NAMES = {mode[:3]: mode for mode in MODES} | {"ion": "major", "aeo": "minor"}
+"""By their first three letters, which is how ABC and kern write them."""
 
 
 def signature_alters(sharps: int) -> dict[str, int]:
@@ -33,62 +28,89 @@ def signature_alters(sharps: int) -> dict[str, int]:
 
 
 def transposed_signature(sharps: int, semitones: int) -> int:
-    return (sharps + 7 * semitones + 5) % 12 - 5 if semitones % 12 else sharps
+    return _simplest(sharps + 7 * semitones) if semitones % 12 else sharps
 
 
-def _writable(sharps: int) -> int:
-    return sharps if abs(sharps) <= 7 else (sharps + 5) % 12 - 5
+def _simplest(sharps: int) -> int:
+    return (sharps + 5) % 12 - 5
 
 
 @dataclass(frozen=True)
 class Key:
     sharps: int = 0
     """The signature; flats are negative."""
-    minor: bool = False
+    mode: str = "major"
 
     @classmethod
-    def of(cls, tonic: int, minor: bool) -> Self:
+    def of(cls, tonic: int, mode: str) -> Self:
         """The key on a pitch class, with the simplest signature."""
-        return cls((7 * (tonic + 3 * minor) + 5) % 12 - 5, minor)
+        return cls(_simplest(7 * tonic - MODES[mode]), mode)
+
+    @classmethod
+    def on(cls, fifths: int, mode: str) -> Self:
+        """The key on a spelled tonic, so many fifths above C, if its signature can be written."""
+        sharps = fifths - MODES[mode]
+        return cls(sharps if abs(sharps) <= 7 else _simplest(sharps), mode)
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Read `A major`, `f# minor`, `Bbm`, `E flat major` or `G`."""
+        """Read `A major`, `f# minor`, `Bbm`, `E flat major`, `E dorian`, `Amix` or `G`."""
         plain = re.sub(r"[\s_-]", "", text.lower()).replace("flat", "b").replace("sharp", "#")
-        found = re.fullmatch(NOTE_NAME + r"(major|maj|minor|min|m|)", plain)
-        if not found:
-            raise DescantError(f"'{text}' is not a key. Write it like 'A major' or 'F# minor'.")
-        minor = found[3] in ("minor", "min", "m") and not text.strip().endswith("M", 1, 3)
-        return cls(_writable(fifths_from_c(found[1], alteration(found[2])) - 3 * minor), minor)
+        found = re.fullmatch(NOTE_NAME + r"([a-z]*)", plain)
+        word = found[3] if found else "?"
+        if word in ("", "m"):
+            word = "min" if word and not text.strip().endswith("M", 1, 3) else "maj"
+        spelled = any(name.startswith(word) for name in (*MODES, "ionian", "aeolian"))
+        if not (found and spelled and word[:3] in MODE_NAMES):
+            raise DescantError(
+                f"'{text}' is not a key. Write it like 'A major', 'F# minor' or 'E dorian'."
+            )
+        return cls.on(fifths_from_c(found[1], alteration(found[2])), MODE_NAMES[word[:3]])
 
     @classmethod
     def in_mode(cls, sharps: int, mode: str) -> Self | None:
-        """The major or minor key with the same tonic and third as a mode under a signature."""
-        if (found := MODES.get(mode.lower()[:3])) is None:
-            return None
-        fifths, minor = found
-        return cls(_writable(sharps + fifths - 3 * minor), minor)
+        """A signature in a mode as a file names it, or None if that names no mode."""
+        known = MODE_NAMES.get(mode.lower()[:3])
+        return cls.on(sharps + MODES[known], known) if known else None
+
+    @property
+    def fifths(self) -> int:
+        """The tonic's place on the line of fifths, where C is 0."""
+        return self.sharps + MODES[self.mode]
 
     @property
     def tonic(self) -> int:
-        return (7 * self.sharps - 3 * self.minor) % 12
+        return 7 * self.fifths % 12
 
     @property
-    def mode(self) -> str:
-        return "minor" if self.minor else "major"
+    def minor(self) -> bool:
+        """Whether the third is minor, as in Dorian and Phrygian too."""
+        return MODES[self.mode] >= MODES["dorian"]
+
+    @property
+    def tonal(self) -> Self:
+        """The major or minor key with the same tonic and third."""
+        return self.on(self.fifths, "minor" if self.minor else "major")
+
+    @property
+    def degrees(self) -> tuple[int, ...]:
+        """The signature's seven notes, in semitones above the tonic."""
+        return tuple(sorted((step - 7 * MODES[self.mode]) % 12 for step in MAJOR_SCALE))
 
     @property
     def scale(self) -> frozenset[int]:
         """The pitch classes in key. In minor, the raised sixth and seventh are among them."""
-        raised = (6, 8) if self.minor else ()
-        return frozenset((7 * self.sharps + step) % 12 for step in MAJOR_SCALE + raised)
+        raised = (9, 11) if self.mode == "minor" else ()
+        return frozenset((self.tonic + degree) % 12 for degree in self.degrees + raised)
+
+    def transposed(self, semitones: int) -> Self:
+        return type(self)(transposed_signature(self.sharps, semitones), self.mode)
 
     def spell(self, pitch: int) -> Spelling:
-        # Twelve neighbours on the line of fifths; minor reaches further up, for its leading note.
-        flattest = self.sharps - (2 if self.minor else 3)
-        place = flattest + (7 * pitch - flattest) % 12 + 1
-        letter, alter = FIFTHS[place % 7], place // 7
-        return Spelling(letter, alter, (pitch - NATURALS[letter] - alter) // 12 - 1)
+        # Twelve neighbours on the line of fifths, from the flat second or third to the sharp
+        # first or fourth. Locrian needs its flat fifth.
+        flattest = min(self.fifths - (5 if self.minor else 3), self.sharps - 1)
+        return Spelling.of(flattest + (7 * pitch - flattest) % 12, pitch)
 
     def __str__(self) -> str:
-        return f"{self.spell(self.tonic).name} {self.mode}"
+        return f"{Spelling.of(self.fifths).name} {self.mode}"

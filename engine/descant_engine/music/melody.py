@@ -1,47 +1,52 @@
-"""One line of notes."""
+"""One line of notes, with all that its piece says around it."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from descant_engine.arrays import Bools, Floats, Ints
+from descant_engine.arrays import Bools, Ints
 from descant_engine.errors import DescantError
+from descant_engine.music.accompaniment import Accompaniment
 from descant_engine.music.bars import Bars, Meter, ticks
 from descant_engine.music.key import Key
-
-DEFAULT_TEMPO = 90.0
+from descant_engine.music.notes import Notes
+from descant_engine.music.pitch import Spelling
+from descant_engine.music.score import Header, Instrument, Part, Score
+from descant_engine.music.timeline import Timeline
 
 
 @dataclass(frozen=True, eq=False)
-class Melody:
-    """At least one note, in rising order of onset. Treat the arrays as read-only."""
+class Melody(Notes):
+    """At least one note, in rising order of onset."""
 
-    name: str
-    onsets: Floats
-    durations: Floats
-    pitches: Ints
-    phrase_ends: Bools
-    key: Key = field(default_factory=Key)
-    bars: Bars = field(default_factory=Bars)
-    tempo: float = DEFAULT_TEMPO
-    """Quarter notes a minute."""
+    phrase_ends: Bools = field()
+    timeline: Timeline = field(default_factory=Timeline)
+    header: Header = Header()  # noqa: RUF009
+    accompaniment: Accompaniment | None = None
 
     def __post_init__(self) -> None:
         if not len(self.pitches):
             raise DescantError(f"'{self.name}' has no notes.")
 
-    def __len__(self) -> int:
-        return len(self.pitches)
+    @property
+    def bars(self) -> Bars:
+        return self.timeline.bars
 
     @property
     def meter(self) -> Meter:
         return self.bars.meter
 
     @property
-    def end(self) -> float:
-        return float(self.onsets[-1] + self.durations[-1])
+    def key(self) -> Key:
+        """At the first note, as is `tempo`."""
+        keys = self.timeline.keys
+        return keys[0][1] if len(keys) == 1 else self.timeline.key_at(self.onsets[0])
+
+    @property
+    def tempo(self) -> float:
+        return self.timeline.tempo_at(self.onsets[0])
 
     @property
     def phrase_starts(self) -> Bools:
@@ -54,17 +59,28 @@ class Melody:
         return [range(*span) for span in zip(starts, [*starts[1:], len(self)], strict=True)]
 
     @property
-    def first_bar(self) -> int:
-        return self.bars.first_number(self.onsets[0])
+    def bar_numbers(self) -> Ints:
+        return self.bars.numbers(self.onsets)
+
+    @property
+    def spellings(self) -> list[Spelling]:
+        return self.timeline.spell(self.onsets, self.pitches)
+
+    def spell(self, note: int, pitch: int) -> Spelling:
+        """How a pitch would be written in a note's place."""
+        return self.timeline.spell(self.onsets[[note]], [pitch])[0]
 
     def place(self, note: int) -> tuple[int, float]:
         """A note's bar and beat, as a musician counts them."""
-        bars, offsets = self.bars.locate(self.onsets[[note]])
-        beat = self.bars.meter_at(self.onsets[note]).beat
-        return int(bars[0]) + self.first_bar, 1 + float(offsets[0]) / beat
+        onset = self.onsets[note]
+        beats = self.bars.locate(onset)[1] / self.bars.meter_at(onset).beat
+        return int(self.bars.numbers(onset)), 1 + float(beats)
 
     def with_pitches(self, pitches: ArrayLike) -> Self:
         return replace(self, pitches=np.array(pitches, dtype=np.int64))
+
+    def with_timeline(self, **changes: Any) -> Self:
+        return replace(self, timeline=replace(self.timeline, **changes))
 
     def same_notes(self, other: "Melody") -> bool:
         """Whether the two have the same pitches in the same rhythm."""
@@ -72,4 +88,22 @@ class Melody:
             np.array_equal(self.pitches, other.pitches)
             and np.array_equal(ticks(self.onsets), ticks(other.onsets))
             and np.array_equal(ticks(self.durations), ticks(other.durations))
+        )
+
+    def score(self, accompanied: bool = False) -> Score:
+        """As part 1 of a score: alone, or over the parts that it came with."""
+        others = self.accompaniment if accompanied else None
+        name, instrument = (
+            (others.tune.name, others.tune.instrument) if others else ("", Instrument())
+        )
+        tune = Part(name or self.name, **self.columns, instrument=instrument)
+        parts, unpitched = (others.parts, others.unpitched) if others else ((), ())
+        return Score(
+            self.name,
+            (tune, *parts),
+            self.timeline,
+            self.header,
+            unpitched,
+            keyed=True,
+            verbatim=True,
         )

@@ -1,11 +1,12 @@
 """Pitch names. Middle C is C4, MIDI number 60."""
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from descant_engine.errors import DescantError
 
 NATURALS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
+FIFTHS = "FCGDAEB"
 ACCIDENTALS = {"#": 1, "♯": 1, "b": -1, "♭": -1}
 NOTE_NAME = r"([A-Ga-g])([#♯b♭]{0,2})"
 
@@ -16,6 +17,12 @@ class Spelling(NamedTuple):
     letter: str
     alter: int
     octave: int
+
+    @classmethod
+    def of(cls, fifths: int, pitch: int = 60) -> Self:
+        """The note so many fifths above C, in the octave of `pitch`."""
+        alter, place = divmod(fifths + 1, 7)
+        return cls(FIFTHS[place], alter, (pitch - NATURALS[FIFTHS[place]] - alter) // 12 - 1)
 
     @property
     def name(self) -> str:
@@ -31,6 +38,10 @@ class Spelling(NamedTuple):
 
 def alteration(accidentals: str) -> int:
     return sum(ACCIDENTALS[sign] for sign in accidentals)
+
+
+def fifths_from_c(letter: str, alter: int) -> int:
+    return FIFTHS.index(letter.upper()) - 1 + 7 * alter
 
 
 def parse_pitch(text: str) -> int:

@@ -1,42 +1,39 @@
-"""A piece in parts, as every reader gives it."""
+"""A piece in parts, as every reader gives it and every writer takes it."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import NamedTuple, Self
 
-import numpy as np
-
-from descant_engine.arrays import Bools, Floats, Ints
-from descant_engine.music.bars import Bars, ticks
+from descant_engine.music.bars import Bars
 from descant_engine.music.key import Key
-from descant_engine.music.melody import DEFAULT_TEMPO, Melody
+from descant_engine.music.notes import Notes
+from descant_engine.music.timeline import Timeline
+
+
+class Header(NamedTuple):
+    """The text that is printed around the music."""
+
+    title: str = ""
+    credits: tuple[tuple[str, str], ...] = ()
+    """Each role with its text: `composer`, `lyricist`, `arranger`, `rights`, `source` ..."""
+    verses: tuple[str, ...] = ()
+    """Lines of words that stand after the music, under no notes."""
+
+
+class Instrument(NamedTuple):
+    """How a MIDI file, or a score's playback settings, has a part played. Numbers are from 0."""
+
+    program: int | None = None
+    channel: int | None = None
+    events: tuple[tuple[float, bytes], ...] = ()
+    """The MIDI messages other than notes, such as controllers and markers, with their onsets."""
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """Every pitched note of one part, chords included, by onset and then from the top down."""
+class Part(Notes):
+    """Every note of one part, chords included, by onset and then from the top down."""
 
-    name: str
-    onsets: Floats
-    durations: Floats
-    pitches: Ints
-    phrase_ends: Bools | None = None
-    """None where the file does not mark phrases."""
-    upper: Bools | None = None
-    """Which notes are the upper voice of a shared staff. None where the file has no voices."""
-    velocities: Ints | None = None
-
-    def __len__(self) -> int:
-        return len(self.pitches)
-
-    def take(self, notes: Ints | Bools) -> Self:
-        """The notes at these indices, or under this mask."""
-        arrays: dict[str, Any] = {
-            name: a[notes] for name, a in vars(self).items() if isinstance(a, np.ndarray)
-        }
-        return replace(self, **arrays)
-
-    def in_order(self) -> Self:
-        return self.take(np.lexsort((-self.pitches, ticks(self.onsets))))
+    _: KW_ONLY
+    instrument: Instrument = Instrument()  # noqa: RUF009
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,17 +41,21 @@ class Score:
     name: str
     parts: tuple[Part, ...]
     """From the top down. A staff of rests or drums keeps its place, with no notes."""
-    key: Key | None = None
-    """None unless the file states both tonic and mode."""
-    bars: Bars = field(default_factory=Bars)
-    tempos: tuple[tuple[float, float], ...] = ((0.0, DEFAULT_TEMPO),)
-    """Each tempo's onset and its quarter notes a minute, the first at 0."""
+    timeline: Timeline = field(default_factory=Timeline)
+    header: Header = Header()  # noqa: RUF009
+    unpitched: tuple[Part, ...] = ()
+    """Drums, and MIDI tracks with no notes. They are played and written, and never analysed."""
+    _: KW_ONLY
+    keyed: bool = False
+    """Whether the file states both tonic and mode. If not, the timeline's key is a default."""
+    hinted: tuple[float, ...] = ()
+    """The onsets of later keys that are only a signature. The timeline has them as major."""
     signature: int | None = None
     """A hint at the key: the sharps of a signature that came with no mode."""
     likely_key: Key | None = None
     """Another hint: a key that may only be a program's or a format's default."""
     metered: bool = True
-    """False where the file gives no metre, so that `bars` is only a default."""
+    """False where the file gives no metre, so that the timeline's is a default."""
     performed: bool = False
     """Times are as played, so they may be off any grid."""
     verbatim: bool = False
@@ -62,16 +63,26 @@ class Score:
     remarks: tuple[str, ...] = ()
     """What the reader left out or repaired."""
 
-    @classmethod
-    def of(cls, melody: Melody, velocities: Ints | None = None) -> Self:
-        notes = melody.onsets, melody.durations, melody.pitches, melody.phrase_ends
-        part = Part(melody.name, *notes, velocities=velocities)
-        tempos = ((0.0, melody.tempo),)
-        return cls(melody.name, (part,), melody.key, melody.bars, tempos, verbatim=True)
+    @property
+    def bars(self) -> Bars:
+        return self.timeline.bars
 
-    def seconds(self, quarters: Floats) -> Floats:
-        """Clock times for score times."""
-        starts, tempos = np.array(self.tempos).T
-        elapsed = np.concatenate([[0], np.cumsum(np.diff(starts) * 60 / tempos[:-1])])
-        section = np.searchsorted(starts, quarters, side="right") - 1
-        return np.asarray(elapsed[section] + (quarters - starts[section]) * 60 / tempos[section])
+    @property
+    def key(self) -> Key | None:
+        """The opening key, if the file states it."""
+        return self.timeline.keys[0][1] if self.keyed else None
+
+    @property
+    def end(self) -> float:
+        return max((part.end for part in (*self.parts, *self.unpitched)), default=0.0)
+
+    def played_out(self) -> Self:
+        """With every repeat written in full."""
+        if not self.timeline.repeats:
+            return self
+        spans = self.timeline.playing_order(self.end)
+        parts, unpitched = (
+            tuple(part.spliced(spans) for part in kind) for kind in (self.parts, self.unpitched)
+        )
+        timeline = self.timeline.spliced(spans)
+        return replace(self, parts=parts, unpitched=unpitched, timeline=timeline)

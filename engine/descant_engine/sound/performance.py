@@ -102,9 +102,11 @@ def perform_score(
     kept = kept[np.argsort(onsets[kept], kind="stable")]
 
     end = ends.max(initial=0)
-    places = np.array([0, *(onset for onset, _ in score.tempos if 0 < onset < end), end])
-    stretch = 1 if tempo is None else score.tempos[0][1] / check_tempo(tempo)
-    starts, stops, clock = (score.seconds(q) * stretch for q in (onsets[kept], ends[kept], places))
+    places = np.array([0, *(onset for onset, _ in score.timeline.tempos if 0 < onset < end), end])
+    stretch = 1 if tempo is None else score.timeline.tempos[0][1] / check_tempo(tempo)
+    starts, stops, clock = (
+        score.timeline.seconds(q) * stretch for q in (onsets[kept], ends[kept], places)
+    )
     velocities = np.full(len(kept), VELOCITY)
     return Performance(starts, _released(starts, stops), pitches[kept], velocities, clock, places)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from descant_engine.errors import DescantError
-from descant_engine.music import Bars, Meter, Part, Score
+from descant_engine.music import Bars, Meter, Part, Score, Timeline
 from descant_engine.sound.performance import Performance, check_tempo
 
 CLICK_BARS = 64
@@ -62,5 +62,5 @@ class Take:
         waited = (downs[0] + EARLY) // self.meter.bar * self.meter.bar
         times = np.maximum(downs - waited, 0), np.maximum(ups - downs, 0.01)
         part = Part("Keyboard", *times, pitches, velocities=velocities).in_order()
-        bars, tempos = Bars.of(self.meter), ((0.0, self.tempo),)
-        return Score(name, (part,), None, bars, tempos, metered=True, performed=True)
+        timeline = Timeline.of(Bars.of(self.meter), tempo=self.tempo)
+        return Score(name, (part,), timeline, performed=True)

@@ -41,7 +41,7 @@ PAPER_WEIGHTS = np.array([TABLE_4.get(name, 0.0) for name in DESCRIPTORS])
 MAJOR_PROFILE = np.array([5, 2, 3.5, 2, 4.5, 4, 2, 4.5, 2, 3.5, 1.5, 4])
 MINOR_PROFILE = np.array([5, 2, 3.5, 4.5, 2, 4, 2, 4.5, 3.5, 2, 1.5, 4])
 
-_KEYS = [Key.of(tonic, minor) for minor in (False, True) for tonic in range(12)]
+_KEYS = [Key.of(tonic, mode) for mode in ("major", "minor") for tonic in range(12)]
 # Standardised, so that the largest dot product is the best correlation.
 _PROFILES = np.array(
     [

@@ -23,7 +23,7 @@ STRENGTH = 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Predictor:
+class RatingModel:
     intercept: float
     weights: Floats
     melodies: int
@@ -36,7 +36,7 @@ class Predictor:
         return np.asarray(np.clip(self.intercept + descriptors @ self.weights, LOWEST, HIGHEST))
 
 
-def learn(descriptors: Floats, ratings: Floats) -> Predictor:
+def learn(descriptors: Floats, ratings: Floats) -> RatingModel:
     """Fit to a row of descriptors and a mean rating for each of `FEWEST_RATED` melodies or more."""
     predicted, guessed = np.empty((2, len(ratings)))
     for fold in range(FOLDS):
@@ -45,7 +45,7 @@ def learn(descriptors: Floats, ratings: Floats) -> Predictor:
         predicted[held] = np.clip(intercept + descriptors[held] @ weights, LOWEST, HIGHEST)
         guessed[held] = ratings[~held].mean()
     error, baseline = np.sqrt(((np.array([predicted, guessed]) - ratings) ** 2).mean(axis=1))
-    return Predictor(*_ridge(descriptors, ratings), len(ratings), float(error), float(baseline))
+    return RatingModel(*_ridge(descriptors, ratings), len(ratings), float(error), float(baseline))
 
 
 def steering(

@@ -18,7 +18,7 @@ LINGER = 400
 
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
+class VoiceAnalysis:
     """The method finds the foreground. The measure and window give every voice's prominence."""
 
     notes: TopNotes

@@ -8,7 +8,7 @@ import numpy as np
 from descant_engine.arrays import Bools, Ints
 from descant_engine.errors import DescantError
 from descant_engine.music import Melody, Part, Score
-from descant_engine.voices.analysis import Analysis
+from descant_engine.voices.analysis import VoiceAnalysis
 from descant_engine.voices.notes import TopNotes
 
 SLACK = 0.26
@@ -32,7 +32,7 @@ class Standing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trial:
+class Arrangement:
     score: Score
     """With the variant as its first part."""
     standings: tuple[Standing, ...]
@@ -52,7 +52,9 @@ class Trial:
         new, old = (_arranged(score, melody, shift, others) for melody in (variant, base))
         standings = []
         for method in "learned", "entropy":
-            now, before = (_shares(Analysis.of(n, method, measure, window)) for n in (new, old))
+            now, before = (
+                _shares(VoiceAnalysis.of(n, method, measure, window)) for n in (new, old)
+            )
             rival = 1 + int(np.argmax(now[1:]))
             standings.append(Standing(method, now[0], before[0], new.names[rival], now[rival]))
         return cls(new.score, tuple(standings))
@@ -100,7 +102,7 @@ def _arranged(score: Score, melody: Melody, shift: float, others: list[Part]) ->
     return TopNotes.of(replace(score, name=name, parts=(line, *filter(None, others))))
 
 
-def _shares(analysis: Analysis) -> list[float]:
+def _shares(analysis: VoiceAnalysis) -> list[float]:
     notes = analysis.notes
     own = notes.voices[0]
     during = (notes.stops > notes.starts[own][0]) & (notes.starts < notes.stops[own][-1])

@@ -4,25 +4,21 @@ import io
 import math
 import warnings
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from descant_engine.arrays import Bools
 from descant_engine.errors import DescantError
 from descant_engine.formats.spreadsheet import format_sheet
-from descant_engine.inference import interpret
-from descant_engine.music import Bars, Melody, ticks
-from descant_engine.voices.analysis import Analysis
+from descant_engine.music import Score, ticks
+from descant_engine.voices.analysis import VoiceAnalysis
 from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.settings import EXPORTS, MEASURES
-
-T = TypeVar("T")
 
 ACCENT, INK, FAINT = "#c25a00", "#1c64a3", "#b9c3cf"
 
 
-def render(analysis: Analysis, suffix: str) -> str | bytes:
+def render(analysis: VoiceAnalysis, suffix: str) -> str | bytes:
     if (suffix := suffix.lower()) not in EXPORTS:
         raise DescantError(f"End the file's name in one of {' '.join(EXPORTS)}, not '{suffix}'.")
     if suffix == ".csv":
@@ -35,23 +31,19 @@ def render(analysis: Analysis, suffix: str) -> str | bytes:
     return _plot(analysis, suffix[1:])
 
 
-def as_melody(notes: TopNotes, chosen: Bools, name: str) -> Melody:
+def excerpt(notes: TopNotes, chosen: Bools, name: str) -> Score:
     """One line that starts in its own first bar, with the metre and tempo in force there."""
     score = notes.extract(chosen, name)
     (part,) = score.parts
-    barline = float(notes.barlines[notes.bars(part.onsets[0]) - notes.first_bar])
+    barline = float(part.onsets[0] - score.bars.locate(part.onsets[0])[1])
     # Where two voices overlap, the newcomer takes over.
     lengths = np.minimum(part.durations, np.diff(part.onsets, append=np.inf))
     line = replace(part, onsets=part.onsets - barline, durations=lengths).take(ticks(lengths) > 0)
-    bars, tempos = Bars(_from(score.bars.changes, barline)), _from(score.tempos, barline)
-    return interpret(replace(score, parts=(line,), bars=bars, tempos=tempos)).melody
+    timeline = score.timeline.spliced([(barline, part.end)])
+    return replace(score, parts=(line,), timeline=timeline)
 
 
-def _from(changes: tuple[tuple[float, T], ...], start: float) -> tuple[tuple[float, T], ...]:
-    return tuple({max(0.0, onset - start): value for onset, value in changes}.items())
-
-
-def _curves(analysis: Analysis) -> str:
+def _curves(analysis: VoiceAnalysis) -> str:
     """A row for each period. Parts go by number as well, since they may share a name."""
     prominence, names = analysis.prominence, analysis.notes.names
     seconds = (prominence.edges / 1000).tolist()
@@ -66,7 +58,7 @@ def _curves(analysis: Analysis) -> str:
     return format_sheet(["start_s", "end_s", "most_complex", *parts], rows)
 
 
-def _plot(analysis: Analysis, kind: str) -> bytes:
+def _plot(analysis: VoiceAnalysis, kind: str) -> bytes:
     """The piano roll, above a lane for each voice that is filled in where it is foreground."""
     from matplotlib import rc_context
     from matplotlib.collections import LineCollection

@@ -21,8 +21,7 @@ from descant_engine.formats.limits import (
     read_bytes,
 )
 from descant_engine.formats.spreadsheet import Row, format_sheet, naming, parse_sheet
-from descant_engine.music import TICKS, Part, Score, parse_pitch, ticks
-from descant_engine.music.melody import DEFAULT_TEMPO
+from descant_engine.music import DEFAULT_TEMPO, TICKS, Part, Score, Timeline, parse_pitch, ticks
 from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.prominence import Prominence
 from descant_engine.voices.settings import PAPER_WINDOWS
@@ -105,7 +104,7 @@ class Labels:
             "part_name": np.array(notes.names)[notes.parts],
             "onset_q": notes.onsets.round(6),
             "duration_q": notes.durations.round(6),
-            "onset_s": score.seconds(notes.onsets).round(6),
+            "onset_s": score.timeline.seconds(notes.onsets).round(6),
             "pitch": notes.pitches,
             "is_melody": self.melody.astype(int),
             "doubles_melody": self.doubles.astype(int),
@@ -141,7 +140,7 @@ def read_labels(path: Path) -> Labels:
             Part(titles[number], onsets[own], durations[own], pitches[own].astype(np.int64))
         )
     name = Path(path.name.removesuffix(".gz")).stem
-    notes = TopNotes.of(Score(name, tuple(parts), tempos=_tempos(onsets, seconds)))
+    notes = TopNotes.of(Score(name, tuple(parts), Timeline(tempos=_tempos(onsets, seconds))))
     marked, doubling = (notes.among(places[on], onsets[on]) for on in (melody > 0, doubles > 0))
     return Labels(notes, marked, doubling)
 

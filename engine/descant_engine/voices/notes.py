@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.errors import DescantError
-from descant_engine.music import TICKS, Melody, Part, Score, ticks
+from descant_engine.music import TICKS, Part, Score, ticks
+from descant_engine.music.selection import select_notes
 
 PLAYED_TOGETHER = 0.03
 """Seconds. A hand does not strike the notes of a chord at quite the same time."""
@@ -57,7 +58,7 @@ class TopNotes:
     @cached_property
     def seconds(self) -> Floats:
         """Each note's length by the clock."""
-        lengths = self.score.seconds(self.ends) - self.score.seconds(self.onsets)
+        lengths = self.score.timeline.seconds(self.ends) - self.score.timeline.seconds(self.onsets)
         return np.clip(lengths, 1e-3, 1e6)
 
     @cached_property
@@ -70,7 +71,7 @@ class TopNotes:
         return np.maximum(self.milliseconds(self.ends), self.starts + 1)
 
     def milliseconds(self, quarters: ArrayLike) -> Ints:
-        seconds = self.score.seconds(ticks(quarters) / TICKS)
+        seconds = self.score.timeline.seconds(ticks(quarters) / TICKS)
         return np.asarray(np.rint(1000 * seconds), dtype=np.int64)
 
     @cached_property
@@ -86,14 +87,9 @@ class TopNotes:
     def barlines(self) -> Floats:
         return self.score.bars.lines(self.ends.max())
 
-    @property
-    def first_bar(self) -> int:
-        return self.score.bars.first_number(self.moments[0])
-
     def bars(self, quarters: ArrayLike) -> Ints:
         """The number of the bar at each time."""
-        index = np.searchsorted(self.barlines, ticks(quarters) / TICKS, side="right") - 1
-        return np.asarray(index + self.first_bar)
+        return self.score.bars.numbers(quarters)
 
     def sounding(self, part: int, quarters: float) -> int | None:
         """The note that a part began most recently, unless it has ended."""
@@ -107,14 +103,11 @@ class TopNotes:
 
     def select(self, among: Bools, text: str, name: str) -> Bools:
         """Those of some notes that text such as `1-4,12` or `bars 1-2` names."""
-        from descant_engine.compose.settings import parse_notes
-
         order = self.in_order(among)
         if not len(order):
             raise DescantError(f"'{name}' has no notes.")
-        columns = self.onsets[order], self.durations[order], self.pitches[order], among[order]
-        line = _Line(name, *columns, bars=self.score.bars, first_bar=self.first_bar)
-        return np.isin(np.arange(len(self)), order[list(parse_notes(text, line))])
+        chosen = select_notes(text, self.bars(self.onsets[order]), name)
+        return np.isin(np.arange(len(self)), order[list(chosen)])
 
     def among(self, parts: Ints, onsets: Floats) -> Bools:
         """The notes that start at these onsets in these parts."""
@@ -138,16 +131,12 @@ class TopNotes:
         return replace(self.score, name=name, parts=(part,))
 
 
-@dataclass(frozen=True, eq=False)
-class _Line(Melody):
-    """Numbers its bars as the whole score does, however late it comes in."""
-
-    first_bar: int = 1
-
-
 def _chords(score: Score, part: Part) -> tuple[Ints, Ints]:
     """The index of each chord's top note, and the number of notes in it."""
-    starts, stops = score.seconds(part.onsets), score.seconds(part.onsets + part.durations)
+    starts, stops = (
+        score.timeline.seconds(part.onsets),
+        score.timeline.seconds(part.onsets + part.durations),
+    )
     begins = np.ones(len(starts), dtype=bool)
     # A quick run is no chord: each of its notes has ended by the time the next is under way.
     begins[1:] = np.diff(starts) > np.minimum(PLAYED_TOGETHER, (stops - starts)[:-1] / 4)

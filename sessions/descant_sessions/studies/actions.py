@@ -16,7 +16,7 @@ from descant_sessions.studies import exchange, results
 from descant_sessions.studies.designer import Designer
 from descant_sessions.studies.simulation import simulate
 from descant_sessions.studies.sitting import Sitting, enrol
-from descant_sessions.studies.study import Kind, Study, load, names
+from descant_sessions.studies.study import Kind, Study, check_free, load, names
 
 if TYPE_CHECKING:
     from descant_engine.study.analysis import Analysis
@@ -41,6 +41,9 @@ class JudgeEntry(NamedTuple):
 class Studies(Designer):
     def names(self) -> list[str]:
         return names(self._store)
+
+    def check_free(self, name: str) -> None:
+        check_free(self._store, name)
 
     def entries(self) -> list[StudyEntry]:
         """The newest first."""

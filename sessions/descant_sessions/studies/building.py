@@ -15,7 +15,7 @@ from descant_engine.music import Melody
 from descant_engine.progress import Progress
 from descant_engine.study.protocol import Stimulus
 from descant_engine.study.ratings import ORIGINAL, is_original
-from descant_engine.threads import together
+from descant_engine.threads import map_threads
 
 if TYPE_CHECKING:
     from descant_sessions.session import Session
@@ -74,7 +74,7 @@ def crossed(
         return Stimulus(chain.melody, f"{system}-{base.name}", system, base.name)
 
     originals = [Stimulus(base, f"{ORIGINAL}-{base.name}", ORIGINAL, base.name) for base in bases]
-    return originals + together(compose, range(len(cells)), session.progress)
+    return originals + map_threads(compose, range(len(cells)), session.progress)
 
 
 def _model(session: "Session", corpus: str, name: str, bases: Sequence[Melody]) -> Model:

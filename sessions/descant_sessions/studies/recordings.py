@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from descant_engine.formats.midi_writer import write
-from descant_engine.music import Score
 from descant_engine.sound.synth import wav
 from descant_engine.study.protocol import Stimulus
 
@@ -11,7 +10,7 @@ from descant_engine.study.protocol import Stimulus
 def _midi(stimulus: Stimulus) -> bytes:
     melody, heard = stimulus.melody, stimulus.performance
     spaced = replace(melody, onsets=melody.onsets[0] + heard.starts * melody.tempo / 60)
-    return write(Score.of(spaced, heard.velocities))
+    return write(replace(spaced, velocities=heard.velocities))
 
 
 def _wav(stimulus: Stimulus) -> bytes:

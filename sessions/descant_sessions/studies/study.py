@@ -82,7 +82,10 @@ def blinded(
     for number, index in enumerate(order, 1):
         named[f"melody-{number:0{len(str(len(tests)))}}"] = tests[index]
     return {
-        code: replace(stimulus, melody=replace(stimulus.melody, name=code, tempo=tempo))
+        code: replace(
+            stimulus,
+            melody=replace(stimulus.melody, name=code).with_timeline(tempos=((0.0, tempo),)),
+        )
         for code, stimulus in named.items()
     }
 

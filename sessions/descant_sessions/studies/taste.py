@@ -20,7 +20,7 @@ from descant_engine.study.descriptors import (
     found_key,
     points_lost,
 )
-from descant_engine.study.prediction import FEWEST_RATED, STRENGTH, Predictor
+from descant_engine.study.prediction import FEWEST_RATED, STRENGTH, RatingModel
 from descant_engine.study.protocol import COMMENT, SUCCESS, check_answer
 from descant_sessions.packing import pack, unpack
 
@@ -50,7 +50,7 @@ class Appraisal:
     corpus_points_lost: float
     predicted: float | None
     """None until there are enough ratings. Then `predictor` has its cross-validated error."""
-    predictor: Predictor | None
+    predictor: RatingModel | None
 
     @property
     def remarks(self) -> list[str]:
@@ -76,7 +76,7 @@ class Taste:
     def __init__(self, session: "Session") -> None:
         self._session, self._store = session, session.store
         self._usual: dict[str, tuple[object, Norms, Floats]] = {}
-        self._predictors: dict[Norms, tuple[object, Predictor | None]] = {}
+        self._predictors: dict[Norms, tuple[object, RatingModel | None]] = {}
 
     def rate(self, melody: str | Melody, rating: int, comment: str = "") -> None:
         """Rate a melody from 1 to 7. A later rating of the same notes replaces it."""
@@ -127,7 +127,7 @@ class Taste:
     def norms(self, corpus: str) -> Norms:
         return self._corpus(corpus)[0]
 
-    def predictor(self, corpus: str) -> Predictor | None:
+    def predictor(self, corpus: str) -> RatingModel | None:
         """Fitted to quick ratings and to people's ratings of success, if there are enough."""
         norms = self.norms(corpus)
         state = self._store.row(

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from descant_engine.model.prediction import Prediction
 from descant_engine.model.quotations import Quotation
+from descant_sessions.studio.chain_runner import ChainState
 from descant_sessions.studio.sketch import Sketch
-from descant_sessions.studio.take import Moment
 
 if TYPE_CHECKING:
     from descant_engine.model.explanation import Suggestion
@@ -24,7 +24,7 @@ class Opinion:
     prediction: Prediction
     """As the sampler hears the melody: long-term memory frozen, and in the corpus's register."""
     quotation: Quotation | None
-    moment: Moment | None
+    moment: ChainState | None
 
 
 class Advice:
@@ -43,10 +43,10 @@ class Advice:
         return self._session.models.entry(sketch.model).corpus
 
     def opinion(self, sketch: Sketch) -> Opinion:
-        from descant_engine.model.model import Listener
+        from descant_engine.model.model import Predictor
 
         model, moment = self.model(sketch), self._studio.sampler.moment(sketch)
-        prediction = moment.prediction if moment else Listener(model, sketch.melody).predict()
+        prediction = moment.prediction if moment else Predictor(model, sketch.melody).predict()
         quotation = model.quotations.longest(sketch.melody.pitches)
         return Opinion(model.name, self.corpus(sketch), prediction, quotation, moment)
 

@@ -7,8 +7,8 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from descant_engine.progress import Progress
+from descant_sessions.studio.chain_runner import ChainState
 from descant_sessions.studio.sampler import reached
-from descant_sessions.studio.take import Moment
 
 if TYPE_CHECKING:
     from descant_sessions.studio.studio import Studio
@@ -28,7 +28,7 @@ class Comparison:
         self._paused = False
 
     @property
-    def moments(self) -> list[Moment]:
+    def moments(self) -> list[ChainState]:
         return [take.moment for take in self._takes]
 
     def step(self, count: int = 1) -> None:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from descant_engine.compose.settings import MAX_ITERATIONS, fresh_seed
 from descant_engine.errors import Cancelled, DescantError
+from descant_sessions.studio.chain_runner import ChainRunner, ChainState
 from descant_sessions.studio.sketch import Bookmark, Sketch
-from descant_sessions.studio.take import Moment, Take
 
 if TYPE_CHECKING:
     from descant_sessions.session import Session
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Run:
     sketch: Sketch
     action: str
-    moment: Moment | None = None
+    moment: ChainState | None = None
 
 
 class Sampler:
@@ -29,33 +29,33 @@ class Sampler:
         self._session, self._studio = session, studio
         self._chain_lock = threading.RLock()
         self._run: Run | None = None
-        self._take: tuple[object, Take] | None = None
+        self._take: tuple[object, ChainRunner] | None = None
 
     @property
     def running(self) -> bool:
         return self._run is not None
 
     @property
-    def live(self) -> Moment | None:
+    def live(self) -> ChainState | None:
         """The latest of a run in progress."""
         return run.moment if (run := self._run) else None
 
-    def step(self, count: int = 1, only: Sequence[int] | None = None) -> Moment | None:
+    def step(self, count: int = 1, only: Sequence[int] | None = None) -> ChainState | None:
         """Take some iterations. `only` names the notes to resample: empty for all, or None for
         whichever the chain has been resampling. Gives None if it was paused before the first."""
         return self._travel(f"step {count}", lambda _, at: at + count, only)
 
-    def back(self, count: int = 1) -> Moment | None:
+    def back(self, count: int = 1) -> ChainState | None:
         """Return to an earlier iteration. Going on from there repeats the same steps."""
         place = self._studio.sketch.chain
         if not (place and place.iteration):
             raise DescantError("There is no step to take back.")
         return self._travel(f"back {count}", lambda _, at: max(0, at - count), None)
 
-    def run(self, only: Sequence[int] | None = None, seconds: float = 0) -> Moment | None:
+    def run(self, only: Sequence[int] | None = None, seconds: float = 0) -> ChainState | None:
         """Sample to a finished melody, over at least `seconds`, and keep it as a variant."""
         with self._chain_lock:
-            moment = self._travel("run", Take.next_goal, only, seconds)
+            moment = self._travel("run", ChainRunner.next_goal, only, seconds)
             if moment and moment.iteration == moment.goal:
                 self._studio.variants.keep()
             return moment
@@ -67,7 +67,7 @@ class Sampler:
             if run and run.moment:
                 self._studio.book.add(reached(run.sketch, run.moment), run.action)
 
-    def moment(self, sketch: Sketch) -> Moment | None:
+    def moment(self, sketch: Sketch) -> ChainState | None:
         """A sketch's chain, played again from its seed if need be."""
         if sketch.chain is None:
             return None
@@ -91,7 +91,7 @@ class Sampler:
         pitches = sketch.melody.pitches.tolist()
         return replace(sketch, chain=Bookmark(pitches, sketch.variant, seed, list(only)))
 
-    def new_take(self, sketch: Sketch) -> Take:
+    def new_take(self, sketch: Sketch) -> ChainRunner:
         place = sketch.chain
         assert place
         self._studio.advice.model(sketch)
@@ -102,15 +102,15 @@ class Sampler:
             place.seed,
             [self._studio.variants.original(sketch)],
         )
-        return Take(chain)
+        return ChainRunner(chain)
 
     def _travel(
         self,
         action: str,
-        destination: Callable[[Take, int], int],
+        destination: Callable[[ChainRunner, int], int],
         only: Sequence[int] | None,
         seconds: float = 0,
-    ) -> Moment | None:
+    ) -> ChainState | None:
         self.pause()
         with self._chain_lock:
             run = self._run = Run(self._studio.sketch, action)
@@ -137,7 +137,7 @@ class Sampler:
             self.pause()
             return run.moment
 
-    def _ready(self, sketch: Sketch, only: Sequence[int] | None) -> tuple[Sketch, Take]:
+    def _ready(self, sketch: Sketch, only: Sequence[int] | None) -> tuple[Sketch, ChainRunner]:
         """The sketch's own chain if it can go on, and otherwise a new one."""
         place = sketch.chain
         if place and (only is None or list(only) == place.only) and (take := self._resume(sketch)):
@@ -145,7 +145,7 @@ class Sampler:
         sketch = self.begin(sketch, only or ())
         return sketch, self._take_of(sketch)
 
-    def _resume(self, sketch: Sketch) -> Take | None:
+    def _resume(self, sketch: Sketch) -> ChainRunner | None:
         """None if the chain no longer leads to the melody, as after its model is retrained."""
         assert sketch.chain
         take, last = self._take_of(sketch), sketch.chain.iteration
@@ -153,20 +153,24 @@ class Sampler:
             self._session.progress("Catching up with the chain", moment.iteration, last)
         return take if take.moment.melody.same_notes(sketch.melody) else None
 
-    def _take_of(self, sketch: Sketch) -> Take:
+    def _take_of(self, sketch: Sketch) -> ChainRunner:
         assert sketch.chain
         melody = sketch.melody
         rhythm = melody.onsets.tobytes(), melody.durations.tobytes(), melody.phrase_ends.tobytes()
         start = replace(sketch.chain, iteration=0), rhythm, melody.key, melody.bars
         model = self._studio.advice.model(sketch)
-        learned = model.name, model.system, model.corpus.notes.pitch.tobytes()
+        learned = (
+            model.name,
+            model.system,
+            [each.pitches.tobytes() for each in model.corpus_melodies],
+        )
         identity = start, sketch.settings, learned
         if self._take is None or self._take[0] != identity:
             self._take = identity, self.new_take(sketch)
         return self._take[1]
 
 
-def reached(sketch: Sketch, moment: Moment) -> Sketch:
+def reached(sketch: Sketch, moment: ChainState) -> Sketch:
     """The sketch once its chain has come to `moment`."""
     assert sketch.chain
     melody = sketch.melody.with_pitches(moment.melody.pitches)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from descant_engine.inference import Choices
 from descant_engine.music import Key, Melody, Meter
 from descant_sessions.packing import pack
-from descant_sessions.studio import wishes
+from descant_sessions.studio import setting_text
 from descant_sessions.studio.advice import Advice
 from descant_sessions.studio.comparison import Comparison
 from descant_sessions.studio.sampler import Sampler
@@ -103,10 +103,10 @@ class Studio:
 
     def set(self, typed: Mapping[str, str]) -> Sketch:
         """Change settings, given as a user types them: `{"range": "C4-G5", "in-key": "on"}`."""
-        if model := wishes.granted(self.sketch, typed).model if "model" in typed else None:
+        if model := setting_text.granted(self.sketch, typed).model if "model" in typed else None:
             typed = {**typed, "model": self._session.models.entry(model).name}
         action = f"set {next(iter(typed))}" if len(typed) == 1 else "change the settings"
-        return self._change(action, lambda sketch: wishes.granted(sketch, typed))
+        return self._change(action, lambda sketch: setting_text.granted(sketch, typed))
 
     def undo(self) -> str:
         """Returns the action that was undone."""

@@ -7,9 +7,8 @@ import mido
 import numpy as np
 import pytest
 
-from descant_engine import formats
+from descant_engine import built_in, formats
 from descant_engine.errors import DescantError
-from descant_engine.formats import built_in
 from descant_engine.formats.midi_events import read_tracks
 from descant_engine.inference import Choices, interpret
 from descant_engine.inference.beats import follow_beat
@@ -225,7 +224,7 @@ def test_mido_finds_the_same_notes_in_other_programs_files():
 def test_tempo_and_metre_changes(midi):
     tempos = meta(0, 0x51, 0x0F, 0x42, 0x40) + meta(4, 0x51, 0x07, 0xA1, 0x20)
     assert_tune(score := midi(tempos + meter(0, 4) + meter(8, 3), notes()))
-    assert score.seconds(np.array([4.0, 8.0])).tolist() == [4, 6]
+    assert score.timeline.seconds(np.array([4.0, 8.0])).tolist() == [4, 6]
     assert score.bars.changes == ((0, Meter(4, 4)), (8, Meter(3, 4)))
 
 

@@ -180,7 +180,7 @@ def test_abc_tunes_keys_and_metres(read):
     )
     assert (first.name, spelled(first), first.tempo) == ("Air", "A4 B4 C5 B4 A4", 60)
     assert first.bars.changes == ((0, Meter(3, 4)), (3, Meter(2, 4)))
-    assert (str(first.key), str(second.key), second.name) == ("A minor", "E minor", "piece-2")
+    assert (str(first.key), str(second.key), second.name) == ("A dorian", "E minor", "piece-2")
 
 
 def test_a_bad_abc_tune_is_named_and_the_rest_are_read():

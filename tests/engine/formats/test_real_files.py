@@ -6,11 +6,10 @@ from difflib import SequenceMatcher
 import numpy as np
 import pytest
 
-from descant_engine import formats
+from descant_engine import built_in, formats
 from descant_engine.errors import DescantError
-from descant_engine.formats import built_in
 from descant_engine.inference import Choices, interpret
-from descant_engine.music import Part, Score
+from descant_engine.music import Part, Score, Timeline
 
 
 def test_every_sample_file_gives_the_expected_notes(shared):
@@ -64,7 +63,9 @@ def test_keys_and_phrases_are_found_with_the_marks_removed(shared):
     keys, found, marked = [], [], []
     for score in formats.read(shared / "reference" / "chorales185.csv"):
         (part,) = score.parts
-        bare = Score("", (Part("", part.onsets, part.durations, part.pitches),), bars=score.bars)
+        bare = Score(
+            "", (Part("", part.onsets, part.durations, part.pitches),), Timeline(score.bars)
+        )
         melody = interpret(bare).melody
         keys.append(melody.key == score.key)
         found += melody.phrase_ends[:-1].tolist()

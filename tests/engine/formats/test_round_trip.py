@@ -18,7 +18,7 @@ from descant_engine import formats
 from descant_engine.errors import DescantError
 from descant_engine.formats import typed
 from descant_engine.inference import interpret
-from descant_engine.music import Bars, Key, Melody, Meter, snap
+from descant_engine.music import Bars, Key, Melody, Meter, Timeline, snap
 
 SUFFIXES = [".mid", ".musicxml", ".abc", ".krn", ".csv"]
 PLAIN = ["1", "1/2", "2", "1/4", "3/2", "3/4", "1/16", "5", "11"]
@@ -50,9 +50,11 @@ def melodies(draw):
         np.array(lengths, dtype=float),
         np.array(pitches),
         np.array([*ends[:-1], True]),
-        Key(draw(st.integers(-7, 7)), draw(st.booleans())),
-        Bars(tuple(changes)),
-        draw(st.integers(30, 240)),
+        Timeline.of(
+            Bars(tuple(changes)).opening_at(onsets[0]),
+            Key(draw(st.integers(-7, 7)), draw(st.sampled_from(["major", "minor"]))),
+            draw(st.integers(30, 240)),
+        ),
     )
 
 
@@ -78,7 +80,7 @@ def sample(tune):
         np.append(melody.pitches, [69, 66, 67]),
         np.append(melody.phrase_ends, [0, 0, 1]) > 0,
     )
-    return Melody("Sample", onsets, durations, pitches, ends, melody.key, melody.bars)
+    return Melody("Sample", onsets, durations, pitches, ends, melody.timeline)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -63,7 +61,7 @@ def test_minor_admits_its_raised_notes_whatever_key_is_written(tune):
 
 def test_beats_follow_the_metre(tune):
     melody = tune("C4 D4 E4 F4. G4:2 F4:2 D4:2 C4:2")
-    found = described(replace(melody, bars=Bars(((0, Meter(4, 4)), (4, Meter(2, 2))))))
+    found = described(melody.with_timeline(bars=Bars(((0, Meter(4, 4)), (4, Meter(2, 2))))))
     assert (found["rhythmic_density"], found["phrase_length"]) == (1, 0)
 
 

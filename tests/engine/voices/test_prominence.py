@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from descant_engine.errors import DescantError
 from descant_engine.model.sequence import short_term_bits
-from descant_engine.music import Part, Score
+from descant_engine.music import Part, Score, Timeline
 from descant_engine.voices.measures import complexity
 from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.prominence import Prominence, highest_notes
@@ -134,7 +134,7 @@ def test_the_fast_path_equals_a_naive_one(measure, seed, length):
         parts.append(Part("", starts / 10, lengths / 10, pitches).in_order())
         chords = sorted(zip(starts.tolist(), pitches.tolist(), lengths.tolist(), strict=True))
         voices.append(list({on: (on, on + n, pitch) for on, pitch, n in chords}.values()))
-    notes = TopNotes.of(Score("random", tuple(parts), tempos=((0.0, 6000.0),)))
+    notes = TopNotes.of(Score("random", tuple(parts), Timeline(tempos=((0.0, 6000.0),))))
     chosen = Prominence.of(notes, measure, length / 1000).foreground
     found = set(zip(notes.parts[chosen].tolist(), notes.starts[chosen].tolist(), strict=True))
     assert found == naive_foreground(voices, measure, length)
@@ -148,7 +148,7 @@ def test_the_lead_passes_to_whichever_voice_moves(ensemble):
 
 def test_windows_are_in_seconds_not_beats(ensemble):
     score = ensemble("C5 D5 " * 8, "C3:2 E3:2 G3:2 B3:2 " * 2)
-    fast = replace(score, tempos=((0.0, 240.0),))
+    fast = replace(score, timeline=Timeline(tempos=((0.0, 240.0),)))
     assert followed(fast, window=2) == followed(score, window=8) != followed(score, window=2)
 
 

@@ -13,7 +13,7 @@ from descant_tui.commands.studio import facts, notes_of
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from descant_sessions.studio.take import Moment
+    from descant_sessions.studio.chain_runner import ChainState
 
 count_argument = click.argument("count", type=click.IntRange(1), default=1)
 only_option = click.option(
@@ -68,7 +68,7 @@ def side_by_side(shell: Shell, models: tuple[str, ...], steps: int | None) -> No
     )
 
 
-def _answer(shell: Shell, moment: "Moment | None", explain: bool = True) -> None:
+def _answer(shell: Shell, moment: "ChainState | None", explain: bool = True) -> None:
     from descant_engine.errors import Cancelled
     from descant_tui import narration
 
@@ -86,7 +86,7 @@ def _answer(shell: Shell, moment: "Moment | None", explain: bool = True) -> None
     shell.reply(facts(shell) | _chain_facts(moment), plain)
 
 
-def _chain_facts(moment: "Moment") -> dict[str, Any]:
+def _chain_facts(moment: "ChainState") -> dict[str, Any]:
     return {
         "model": moment.model,
         "seed": moment.seed,
@@ -97,10 +97,10 @@ def _chain_facts(moment: "Moment") -> dict[str, Any]:
     }
 
 
-def _bits(moment: "Moment") -> str:
+def _bits(moment: "ChainState") -> str:
     return f"{moment.prediction.bits_per_note:.2f}"
 
 
-def _pitches(moment: "Moment") -> str:
+def _pitches(moment: "ChainState") -> str:
     melody = moment.melody
     return " ".join(str(melody.key.spell(pitch)) for pitch in melody.pitches.tolist())

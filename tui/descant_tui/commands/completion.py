@@ -124,7 +124,7 @@ def _melodies(typed: str, shell: Shell) -> list[str]:
 
 def _titles(corpus: str, shell: Shell) -> Iterable[str]:
     """A keystroke must not set off the reading of a built-in corpus."""
-    from descant_engine.formats.built_in import CHORALES
+    from descant_engine.built_in import CHORALES
     from descant_sessions.built_in import covers
 
     if covers(corpus):

@@ -98,7 +98,8 @@ def settings_from(
     **others: Any,
 ) -> "Settings":
     """The settings that `wish_options` and `base_options` ask for."""
-    from descant_engine.compose.settings import Settings, parse_compass, parse_notes
+    from descant_engine.compose.settings import Settings, parse_compass
+    from descant_engine.music.selection import parse_notes
 
     locks, free = (parse_notes(text, base) if base and text else () for text in (lock, only))
     span = parse_compass(compass) if compass else None

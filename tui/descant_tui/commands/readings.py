@@ -73,7 +73,7 @@ def in_full(reading: "Reading") -> str:
     if len(reading.parts) > 1:
         parts = [(number, *part) for number, part in enumerate(reading.parts, 1)]
         lines += ["", *aligned([("Part", "Name", "Notes"), *parts])]
-    bars = melody.bars.locate(melody.onsets)[0] + melody.first_bar
+    bars = melody.bar_numbers
     phrases = [
         (f"{p.start + 1}-{p.stop}", bars[p.start], " ".join(_note(melody, note) for note in p))
         for p in melody.phrases

@@ -49,13 +49,13 @@ class Shell:
     @property
     def history(self) -> list[str]:
         """The lines typed at a prompt in this session, oldest first."""
-        return list(self.session.store.setting("typed commands", []))
+        return list(self.session.preferences.get("typed commands", []))
 
     def add_to_history(self, line: str) -> None:
         earlier = [other for other in self.history[-KEPT_COMMANDS:] if other != line]
         # A read-only session can still be looked at.
         with suppress(DescantError):
-            self.session.store.remember("typed commands", [*earlier, line])
+            self.session.preferences.set("typed commands", [*earlier, line])
 
     def switch(self, path: Path) -> None:
         """Use another session. If it cannot be opened, one that is open already stays so."""

@@ -20,7 +20,7 @@ SETTINGS = (
 
 def facts(shell: Shell) -> dict[str, Any]:
     """The current melody as `show` gives it, with its locks and settings."""
-    from descant_sessions.studio.wishes import written
+    from descant_sessions.studio.setting_text import written
 
     sketch = shell.session.studio.sketch
     return {
@@ -33,7 +33,7 @@ def facts(shell: Shell) -> dict[str, Any]:
 
 
 def notes_of(shell: Shell, words: tuple[str, ...] | str) -> tuple[int, ...]:
-    from descant_engine.compose.settings import parse_notes
+    from descant_engine.music.selection import parse_notes
 
     text = words if isinstance(words, str) else " ".join(words)
     return parse_notes("1-last" if text.lower() == "all" else text, shell.melody)

@@ -87,7 +87,7 @@ def suggest(
     **options: Any,
 ) -> None:
     """Show a melody's oddest notes, why they are odd, and what the style would do there."""
-    from descant_engine.compose.settings import parse_notes
+    from descant_engine.music.selection import parse_notes
 
     tune = shell.session.melodies.find(melody or shell.melody, choices_from(options))
     found = shell.session.models.suggest(tune, parse_notes(notes, tune) if notes else None, model)

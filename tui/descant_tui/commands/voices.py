@@ -14,7 +14,7 @@ from descant_tui.commands.shell import Shell, table
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from descant_engine.voices.analysis import Analysis
+    from descant_engine.voices.analysis import VoiceAnalysis
     from descant_engine.voices.labels import Accuracy, Labels
     from descant_sessions.voices import Piece
 
@@ -161,7 +161,7 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _analyse(shell: Shell, source: str, **options: Any) -> tuple["Piece", "Analysis"]:
+def _analyse(shell: Shell, source: str, **options: Any) -> tuple["Piece", "VoiceAnalysis"]:
     # A measure or a window would change nothing in the learned method's foreground.
     if given := _given(options):
         given.setdefault("method", "entropy")
@@ -169,7 +169,7 @@ def _analyse(shell: Shell, source: str, **options: Any) -> tuple["Piece", "Analy
     return piece, shell.session.voices.analyse(piece, **given)
 
 
-def _describe(shell: Shell, source: str, piece: "Piece", analysis: "Analysis") -> None:
+def _describe(shell: Shell, source: str, piece: "Piece", analysis: "VoiceAnalysis") -> None:
     notes, labels = analysis.notes, shell.session.voices.marks(piece)
     order = notes.in_order(analysis.foreground)
     columns = notes.parts[order] + 1, notes.onsets[order], notes.durations[order]
@@ -190,12 +190,12 @@ def _describe(shell: Shell, source: str, piece: "Piece", analysis: "Analysis") -
     shell.reply(data, lambda: _summary(analysis, labels))
 
 
-def _accuracies(labels: "Labels", analysis: "Analysis") -> dict[str, "Accuracy"]:
+def _accuracies(labels: "Labels", analysis: "VoiceAnalysis") -> dict[str, "Accuracy"]:
     kinds = ("strict", labels.melody, labels.strict), ("tolerant", labels.doubles, labels.tolerant)
     return {kind: judge(analysis.foreground) for kind, marks, judge in kinds if marks.any()}
 
 
-def _summary(analysis: "Analysis", labels: "Labels") -> "RenderableType":
+def _summary(analysis: "VoiceAnalysis", labels: "Labels") -> "RenderableType":
     from rich.console import Group
 
     notes = analysis.notes

@@ -8,8 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
 from descant_engine.errors import DescantError
-from descant_engine.music import Key, Melody, Meter
-from descant_engine.music.melody import DEFAULT_TEMPO
+from descant_engine.music import DEFAULT_TEMPO, Key, Melody, Meter
 from descant_engine.sound.take import SILENT_BARS
 from descant_sessions.recording import NO_INPUT, Recording
 from descant_tui.dialogs.base import Dialog

@@ -99,7 +99,7 @@ class Painter:
         # Zoomed far out, only every second, fourth or eighth bar is drawn.
         stride = 2 ** max(0, int(np.ceil(np.log2(4 / (notes.bars.meter.bar * view.zoom)))))
         shown = np.flatnonzero((columns >= 0) & (columns < view.width))
-        numbered = {int(columns[bar]): bar + notes.first_bar for bar in shown.tolist()}
+        numbered = {int(columns[bar]): int(notes.bar_numbers[bar]) for bar in shown.tolist()}
         self._bars = {x: number for x, number in numbered.items() if (number - 1) % stride == 0}
         self._band = self._columns_of(Ink.SELECTED) if notes.melody else set()
 

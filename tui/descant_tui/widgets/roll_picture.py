@@ -65,9 +65,9 @@ class Notes:
     def barlines(self) -> Floats:
         return self.bars.lines(self.end)
 
-    @property
-    def first_bar(self) -> int:
-        return self.bars.first_number(self.start)
+    @cached_property
+    def bar_numbers(self) -> Ints:
+        return self.bars.numbers(self.barlines)
 
     def zoom_for(self, width: int) -> float:
         """Fill the width if the music is short enough; else the least at which notes stay apart."""

@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from descant_engine.compose.step import Step
-from descant_sessions.studio.take import Moment
+from descant_sessions.studio.chain_runner import ChainState
 from descant_tui import narration
 from descant_tui.screens.compose.drawing import lines, spark
 
@@ -35,10 +35,10 @@ class ChainPane(Widget, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__(classes="pane")
-        self._moment: Moment | None = None
+        self._moment: ChainState | None = None
         self._idle: tuple[str, ...] = ()
 
-    def show(self, moment: Moment) -> None:
+    def show(self, moment: ChainState) -> None:
         if moment is self._moment:
             return
         self._moment = moment
@@ -89,7 +89,7 @@ class ChainPane(Widget, can_focus=True):
         drawn = drawn.stylize("$success", 0, round(step.chance * width))
         return Content(" " * LABEL + "0 ") + drawn.stylize("bold $accent", at, at + 1) + " 1"
 
-    def _traces(self, moment: Moment, height: int) -> list[Content]:
+    def _traces(self, moment: ChainState, height: int) -> list[Content]:
         half = max(LABEL + 6, self.size.width // 2)
         bits = f"Bits {moment.prediction.bits_per_note:.2f}"
         left = _plot(f"Accepted {moment.acceptance:.0%}", 14, moment.acceptance_trace, half, height)

@@ -13,8 +13,8 @@ from descant_engine.compose.step import Step
 from descant_engine.model.prediction import Prediction
 from descant_engine.music import Melody, editing
 from descant_sessions.studio.advice import Opinion
+from descant_sessions.studio.chain_runner import ChainState
 from descant_sessions.studio.sketch import Sketch
-from descant_sessions.studio.take import Moment
 from descant_tui import narration
 from descant_tui.screens.base import DescantScreen
 from descant_tui.screens.compose.chain_pane import ChainPane
@@ -47,7 +47,7 @@ class Desk(DescantScreen):
         self.roll, self.choices, self.chain = MelodyPane(), NotePane(), ChainPane()
         self.family, self.style_pane = VariantsPane(), StylePane()
         self.opinion: Opinion | None = None
-        self.moment: Moment | None = None
+        self.moment: ChainState | None = None
         self.pinned: Melody | None = None
         """The variant that stands in for the original in A/B listening."""
         self._consulting = Errand(self.app, self._no_opinion)

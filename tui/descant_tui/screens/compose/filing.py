@@ -7,7 +7,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from descant_engine import formats
-from descant_engine.formats.built_in import CHORALES
+from descant_engine.built_in import CHORALES
 from descant_engine.inference import Choices, Reading
 from descant_engine.music import Melody
 from descant_tui.dialogs import Ask, Choose, Confirm, FilePicker, ask_where

@@ -4,7 +4,7 @@ from descant_engine.compose.settings import SAMPLERS, STEERINGS
 from descant_engine.errors import DescantError
 from descant_engine.music import Key, Melody, Meter
 from descant_sessions.studio import Studio
-from descant_sessions.studio.wishes import written
+from descant_sessions.studio.setting_text import written
 from descant_tui.dialogs import Answers, Field, Form
 
 SETTINGS = {

@@ -9,10 +9,9 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
 
-from descant_engine.compose.settings import parse_notes
 from descant_engine.model.prediction import Prediction
 from descant_engine.music import Key, Melody, editing
-from descant_sessions.studio.wishes import written_notes
+from descant_engine.music.selection import parse_notes, written_notes
 from descant_tui.dialogs import Answers, Field, Form
 from descant_tui.widgets.piano_roll import Lane, PianoRoll
 

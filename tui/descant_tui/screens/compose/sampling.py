@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from descant_sessions.studio.take import Moment
+from descant_sessions.studio.chain_runner import ChainState
 from descant_tui.dialogs import Choose, Report
 from descant_tui.screens.base import ModelSent
 from descant_tui.screens.compose.desk import Desk
@@ -54,7 +54,7 @@ class Sampling(Desk):
         self._stepping, self._owed = True, 0
         sampler.pause()
 
-        def stepped(moment: Moment | None = None) -> None:
+        def stepped(moment: ChainState | None = None) -> None:
             self._stepping, self.moment = False, moment
             self.catch_up(relist=False)
             if moment and moment.step:

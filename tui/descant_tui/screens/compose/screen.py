@@ -78,7 +78,7 @@ class ComposeScreen(Judging, Sampling, Filing, Listening):
             if self.ready:
                 selection, pinned = self.roll.selection, self.pinned and self.pinned.name
                 place = self.roll.note, selection.start, selection.stop, pinned, self.teaching
-                self.session.store.remember("place in Compose", place)
+                self.session.preferences.set("place in Compose", place)
 
     def _watch_session(self) -> None:
         """A shell may change the melody too, and keys must not act on one that is not shown."""
@@ -89,7 +89,7 @@ class ComposeScreen(Judging, Sampling, Filing, Listening):
                     self.catch_up()
 
     def _return_to_place(self) -> None:
-        if place := self.session.store.setting("place in Compose"):
+        if place := self.session.preferences.get("place in Compose"):
             note, first, stop, pinned, teaching = place
             self.teach(teaching)
             if pinned and self.studio.variants.number(pinned):

@@ -13,8 +13,8 @@ from textual.screen import ModalScreen
 
 from descant_engine.music import editing
 from descant_sessions import Session
+from descant_sessions.studio.chain_runner import ChainState
 from descant_sessions.studio.comparison import Comparison
-from descant_sessions.studio.take import Moment
 from descant_tui.dialogs import Choose
 from descant_tui.screens.compose.chain_pane import ChainPane
 from descant_tui.screens.compose.desk import FRAME_SECONDS, ghosts
@@ -47,13 +47,13 @@ class Side(Vertical):
         super().__init__()
         self.roll, self.chain = PianoRoll(classes="pane"), ChainPane()
         self.chain.can_focus = False
-        self.moment: Moment | None = None
+        self.moment: ChainState | None = None
 
     def compose(self) -> ComposeResult:
         yield self.roll
         yield self.chain
 
-    def show(self, moment: Moment, comparison: Comparison, stepping: bool) -> None:
+    def show(self, moment: ChainState, comparison: Comparison, stepping: bool) -> None:
         self.roll.show(moment.melody, keep_view=self.moment is not None)
         self.moment, step = moment, moment.step if stepping else None
         self.roll.mark(locked=moment.settings.locks)

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from descant_engine.music import Melody
-from descant_sessions.corpora import Corpus
+from descant_sessions.corpora import CorpusEntry
 from descant_tui.dialogs import Choose
 from descant_tui.screens.library.shelf import Deleter, Renamer, Shelf
 
@@ -29,10 +29,10 @@ class CorpusList(Shelf):
 
     def __init__(self) -> None:
         super().__init__("Corpora", "Name", ">Melodies", ">Notes")
-        self.corpora: dict[str, Corpus] = {}
+        self.corpora: dict[str, CorpusEntry] = {}
 
     @property
-    def corpus(self) -> Corpus | None:
+    def corpus(self) -> CorpusEntry | None:
         """None on the row of saved melodies."""
         return self.corpora.get(self.current or "")
 
@@ -53,7 +53,7 @@ class CorpusList(Shelf):
         own = self.corpus and not self.corpus.built_in
         return self.app.session.corpora.delete if own else None
 
-    def _loaded(self, corpora: Sequence[Corpus], saved: int) -> None:
+    def _loaded(self, corpora: Sequence[CorpusEntry], saved: int) -> None:
         self.corpora = {corpus.name: corpus for corpus in corpora}
         rows = [(c.name, f"{c.melodies:,}", f"{c.notes:,}" if c.notes else "") for c in corpora]
         self.fill([*rows, (SAVED, f"{saved:,}", "")])
@@ -69,7 +69,7 @@ class MelodyList(Shelf):
 
     def __init__(self) -> None:
         super().__init__("Melodies", "Name", "Key", "Metre", ">Notes", "")
-        self._corpus: Corpus | None = None
+        self._corpus: CorpusEntry | None = None
         self._melodies: Sequence[Melody] = ()
 
     @property
@@ -81,7 +81,7 @@ class MelodyList(Shelf):
         """The name by which the session finds the current melody."""
         return f"{self._corpus.name}/{self.current}" if self._corpus else f"{self.current}"
 
-    def load(self, corpus: Corpus | None, read: bool = False) -> None:
+    def load(self, corpus: CorpusEntry | None, read: bool = False) -> None:
         """List a corpus, or else the saved melodies. One never read before waits for `read`."""
         session = self.app.session
         name = corpus.name if corpus else SAVED

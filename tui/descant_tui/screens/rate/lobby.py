@@ -18,7 +18,7 @@ from descant_engine.study.protocol import (
     style_of,
 )
 from descant_sessions.studies import Study
-from descant_sessions.studies.study import check_free, unused
+from descant_sessions.studies.study import unused
 from descant_tui.dialogs import Answers, Confirm, Field, FilePicker, Form, ask_where
 from descant_tui.widgets.rows import Rows
 
@@ -88,7 +88,7 @@ class Lobby(Rows):
         ]
 
         def read(got: Answers) -> Callable[[], Study]:
-            check_free(session.store, got["name"])
+            session.studies.check_free(got["name"])
             systems = [
                 session.models.entry(s).name for s in got["systems"].replace(",", " ").split()
             ]

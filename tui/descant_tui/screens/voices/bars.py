@@ -8,7 +8,7 @@ from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
 
-from descant_engine.voices.analysis import Analysis
+from descant_engine.voices.analysis import VoiceAnalysis
 from descant_tui.screens.voices.names import fitted
 from descant_tui.widgets.painted import Painted
 from descant_tui.widgets.roll_lines import Cell, Palette
@@ -29,7 +29,7 @@ class VoiceBars(Painted):
 
     def __init__(self, classes: str | None = None) -> None:
         super().__init__(classes=classes)
-        self.analysis: Analysis | None = None
+        self.analysis: VoiceAnalysis | None = None
         self.position = 0.0
         self.selected = 0
         self.muted: set[int] = set()

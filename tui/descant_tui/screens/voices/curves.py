@@ -4,7 +4,7 @@ import numpy as np
 from textual.strip import Strip
 
 from descant_engine.arrays import Bools
-from descant_engine.voices.analysis import Analysis
+from descant_engine.voices.analysis import VoiceAnalysis
 from descant_tui.screens.voices.names import fitted
 from descant_tui.widgets.painted import Painted
 from descant_tui.widgets.piano_roll import GUTTER, PianoRoll
@@ -18,7 +18,7 @@ class Curves(Painted):
     def __init__(self, roll: PianoRoll) -> None:
         super().__init__()
         self._roll = roll
-        self.analysis: Analysis | None = None
+        self.analysis: VoiceAnalysis | None = None
         self.marks: Bools = np.zeros(0, dtype=bool)
         self.selected = 0
 
@@ -55,7 +55,7 @@ class Curves(Painted):
                 rows.append([(label, colour, "paper"), *cells])
         return rows
 
-    def _marks(self, analysis: Analysis, view: View) -> list[Cell]:
+    def _marks(self, analysis: VoiceAnalysis, view: View) -> list[Cell]:
         """Signs for what the roll shows in colour."""
         found, marks = analysis.foreground, self.marks
         cells: list[Cell] = [("─", "barline", "paper")] * view.width

@@ -10,8 +10,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from descant_engine.arrays import Bools
+from descant_engine.built_in import CHORALES
 from descant_engine.formats import READERS
-from descant_engine.formats.built_in import CHORALES
 from descant_engine.music import Melody
 from descant_engine.voices import settings
 from descant_tui.commands.voices import accuracy_table
@@ -21,8 +21,8 @@ from descant_tui.screens.voices.stage import Stage
 from descant_tui.widgets.piano_roll import PianoRoll
 
 if TYPE_CHECKING:
-    from descant_engine.voices.analysis import Analysis
-    from descant_engine.voices.arrangement import Trial
+    from descant_engine.voices.analysis import VoiceAnalysis
+    from descant_engine.voices.arrangement import Arrangement
     from descant_engine.voices.labels import Labels
     from descant_sessions.voices import Piece, Source
     from descant_tui.app import DescantApp
@@ -85,7 +85,7 @@ class VoicesScreen(DescantScreen):
         if self.stage.ready:
             self.stage.show(self.stage.analysis, self.session.voices.marks(self.piece))
         elif not self._asked:
-            last = self.session.store.setting("voices", FIRST_SCORE)
+            last = self.session.preferences.get("voices", FIRST_SCORE)
             self.open(last, failed=None if last == FIRST_SCORE else partial(self.open, FIRST_SCORE))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -94,19 +94,19 @@ class VoicesScreen(DescantScreen):
     def open(self, source: "Source", failed: Callable[[], object] | None = None) -> None:
         self._asked = True
 
-        def work() -> tuple["Piece", "Analysis", "Labels"]:
+        def work() -> tuple["Piece", "VoiceAnalysis", "Labels"]:
             voices = self.session.voices
             piece = voices.open(source)
             analysis = voices.analyse(piece, self._method, self._measure, self._window)
             return piece, analysis, voices.marks(piece)
 
-        def opened(result: tuple["Piece", "Analysis", "Labels"]) -> None:
+        def opened(result: tuple["Piece", "VoiceAnalysis", "Labels"]) -> None:
             self.piece, analysis, labels = result
             self.stage.show(analysis, labels)
             self.refresh_bindings()
             self._analyse()
             if self.piece.source:
-                self.session.store.remember("voices", self.piece.source)
+                self.session.preferences.set("voices", self.piece.source)
 
         self.app.run_task("Opening the score", work, opened, failed=failed, group="voices")
 
@@ -214,7 +214,7 @@ class VoicesScreen(DescantScreen):
         """Bring the analysis into line with the settings."""
         shown, wanted = self.stage.analysis, (self._method, self._measure, self._window)
 
-        def show(analysis: "Analysis") -> None:
+        def show(analysis: "VoiceAnalysis") -> None:
             if analysis.notes is self.piece.notes:
                 self.stage.show(analysis, self.stage.labels)
 
@@ -234,7 +234,7 @@ class VoicesScreen(DescantScreen):
 def show_among_voices(app: "DescantApp", variant: str | Melody, base: str | None = None) -> None:
     """From any screen: open a variant among its base's other voices, and say whether it leads."""
 
-    async def show(trial: "Trial") -> None:
+    async def show(trial: "Arrangement") -> None:
         await app.action_show("voices")
         screen = app.get_screen_stack("voices")[0]
         assert isinstance(screen, VoicesScreen)

@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from descant_engine.arrays import Floats
 from descant_engine.sound import Playback
-from descant_engine.voices.analysis import Analysis
+from descant_engine.voices.analysis import VoiceAnalysis
 from descant_engine.voices.labels import Labels
 from descant_tui.screens.voices.bars import VoiceBars
 from descant_tui.screens.voices.curves import Curves
@@ -52,7 +52,7 @@ class Stage(Horizontal):
     if TYPE_CHECKING:
         app = getters.app(DescantApp)
 
-    analysis: Analysis
+    analysis: VoiceAnalysis
     labels: Labels
 
     def __init__(self) -> None:
@@ -92,7 +92,7 @@ class Stage(Horizontal):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.ready
 
-    def show(self, analysis: Analysis, labels: Labels) -> None:
+    def show(self, analysis: VoiceAnalysis, labels: Labels) -> None:
         """Draw a new score from its start, or the same one anew from where it was."""
         earlier, notes = self.bars.analysis, analysis.notes
         self.analysis = self.bars.analysis = self.curves.analysis = analysis

@@ -12,8 +12,7 @@ from descant_engine import formats
 from descant_engine.errors import DescantError, unknown
 from descant_engine.formats import abc
 from descant_engine.inference import Choices, interpret
-from descant_engine.music import Key, Melody, Score
-from descant_engine.music.melody import DEFAULT_TEMPO
+from descant_engine.music import DEFAULT_TEMPO, Key, Melody, Score
 
 CHORALES = [f"bwv{number}" for number in range(253, 439) if number != 279]
 """As in Pearce and Wiggins (2007)."""
@@ -34,14 +33,17 @@ def chorale_score(name: str) -> Score:
     if name not in CHORALES:
         raise unknown("chorale", name, CHORALES)
     (score,) = formats.read(corpus_folder() / "bach" / f"{name}.mxl")
-    return replace(score, key=cadence_key(score), tempos=((0.0, DEFAULT_TEMPO),))
+    keys, tempos = ((0.0, cadence_key(score)),), ((0.0, DEFAULT_TEMPO),)
+    timeline = replace(score.timeline, keys=keys, tempos=tempos)
+    return replace(score, timeline=timeline, keyed=True)
 
 
-def cadence_key(chorale: Score) -> Key | None:
+def cadence_key(chorale: Score) -> Key:
     """The files' own modes were added by a program, and miss Bach's modal signatures."""
     sharps = chorale.signature or 0
     bass = min(int(part.pitches[-1]) for part in chorale.parts if part)
-    return Key.in_mode(sharps, FINAL_CHORDS.get((bass - 7 * sharps) % 12, "")) or chorale.key
+    modal = Key.in_mode(sharps, FINAL_CHORDS.get((bass - 7 * sharps) % 12, ""))
+    return (modal or chorale.timeline.keys[0][1]).tonal
 
 
 def chorale(name: str) -> Melody:

@@ -21,7 +21,7 @@ TRACE_POINTS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class ChainState:
     """A chain at one iteration. Any thread may read it."""
 
     model: str
@@ -50,7 +50,7 @@ class Moment:
         return np.asarray(self.verdicts[0] / np.where(tried, tried, np.nan))
 
 
-class Take:
+class ChainRunner:
     def __init__(self, chain: "Chain") -> None:
         self.chain = chain
         self.moment = self._picture(None)
@@ -60,7 +60,7 @@ class Take:
         length = max(1, self.chain.goal)
         return (iteration // length + 1) * length
 
-    def travel(self, iteration: int, seconds: float = 0) -> Iterator[Moment]:
+    def travel(self, iteration: int, seconds: float = 0) -> Iterator[ChainState]:
         """Go forwards or back to an iteration, taking at least `seconds` over it."""
         chain = self.chain
         if iteration < chain.iteration or chain.iteration != self.moment.iteration:
@@ -84,10 +84,10 @@ class Take:
             if seconds and chain.iteration >= stop:
                 time.sleep(BURST_SECONDS)
 
-    def _picture(self, step: Step | None) -> Moment:
+    def _picture(self, step: Step | None) -> ChainState:
         chain, prediction = self.chain, self.chain.prediction
         marks = chain.trace[:: 1 + len(chain.trace) // TRACE_POINTS]
-        return Moment(
+        return ChainState(
             chain.model.name,
             chain.settings,
             chain.seed,

@@ -1,8 +1,7 @@
 """The settings as a user types and reads them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,15 +70,6 @@ def written(sketch: Sketch) -> dict[str, str]:
         else:
             texts[name] = "on" if value is True else str(value).removesuffix(".0")
     return texts
-
-
-def written_notes(notes: Iterable[int], length: int) -> str:
-    """Notes as `parse_notes` would read them: `1-4,12,last`."""
-    words = []
-    for _, pairs in groupby(enumerate(sorted(notes)), lambda pair: pair[1] - pair[0]):
-        run = [str(note + 1) if note + 1 < length else "last" for _, note in pairs]
-        words.append(run[0] if len(run) == 1 else f"{run[0]}-{run[-1]}")
-    return ",".join(words)
 
 
 def _read(name: str, text: str) -> tuple[str, Any]:
