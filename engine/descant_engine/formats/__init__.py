@@ -30,7 +30,7 @@ WRITERS = {
     ".csv": "table",
     ".svg": "engraving",
 }
-"""Each module has `write(melody)`, or `write(melodies)` if a file of its kind holds many."""
+"""Each module has `write(score)`, or `write(scores)` if a file of its kind holds many."""
 COLLECTIONS = (".abc", ".csv")
 
 SIZE_LIMITS = {"midi": 6 * MEGABYTE, "abc": 10 * MEGABYTE, "kern": 10 * MEGABYTE}
@@ -54,15 +54,18 @@ def read(path: Path | str) -> list[Score]:
         return scores
 
 
-def render(melodies: Sequence[Melody], suffix: str) -> str | bytes:
+def render(pieces: Sequence[Melody | Score], suffix: str) -> str | bytes:
     """The content of a file with this suffix."""
     if (suffix := suffix.lower()) not in WRITERS:
         raise DescantError(f"Descant cannot write '{suffix}'. Choose from: {' '.join(WRITERS)}")
-    if suffix not in COLLECTIONS and len(melodies) != 1:
+    if suffix not in COLLECTIONS and len(pieces) != 1:
         raise DescantError(
-            f"A {suffix} file holds one melody, not {len(melodies)}. Write"
+            f"A {suffix} file holds one melody, not {len(pieces)}. Write"
             f" {' or '.join(COLLECTIONS)}, or give a folder and --format."
         )
     write = import_module(f"{__name__}.{WRITERS[suffix]}").write
-    content: str | bytes = write(melodies if suffix in COLLECTIONS else melodies[0])
+    scores = [piece.score() if isinstance(piece, Melody) else piece for piece in pieces]
+    if suffix == ".csv" and "melodies" in write.__annotations__:
+        return str(write(pieces))
+    content: str | bytes = write(scores if suffix in COLLECTIONS else scores[0])
     return content

@@ -4,17 +4,25 @@ import re
 from collections.abc import Sequence
 
 from descant_engine.formats.abc_fields import SIGNS
-from descant_engine.formats.layout import TUPLETS, Bar, Symbol, lay_out, needs_bass_clef, title
+from descant_engine.formats.layout import (
+    TUPLETS,
+    Bar,
+    Symbol,
+    lay_out,
+    needs_bass_clef,
+    title,
+    top_line,
+)
 from descant_engine.formats.notation import CREATOR
-from descant_engine.music import Melody
+from descant_engine.music import Melody, Score
 from descant_engine.music.key import signature_alters
 
 ACCIDENTALS = {alter: sign for sign, alter in SIGNS.items()}
 BARS_A_LINE = 4
 
 
-def write(melodies: Sequence[Melody]) -> str:
-    tunes = (_tune(number, melody) for number, melody in enumerate(melodies, 1))
+def write(scores: Sequence[Score]) -> str:
+    tunes = (_tune(number, melody) for number, melody in enumerate(map(top_line, scores), 1))
     return f"%abc-2.1\nI:abc-creator {CREATOR}\n\n" + "\n".join(tunes)
 
 

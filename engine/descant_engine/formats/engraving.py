@@ -4,12 +4,12 @@ from importlib.resources import files
 
 from descant_engine.errors import DescantError
 from descant_engine.formats import musicxml_writer
-from descant_engine.music import Melody
+from descant_engine.music import Score
 
 OPTIONS = {"adjustPageHeight": True, "pageHeight": 60000, "footer": "none", "scale": 45}
 
 
-def write(melody: Melody) -> str:
+def write(score: Score) -> str:
     try:
         import verovio
     except ImportError as error:
@@ -19,6 +19,6 @@ def write(melody: Melody) -> str:
     # Verovio's own default is set only for the thread that first imported it.
     toolkit.setResourcePath(str(files("verovio") / "data"))
     toolkit.setOptions(OPTIONS)
-    if not toolkit.loadData(musicxml_writer.write(melody)) or toolkit.getPageCount() != 1:
-        raise DescantError(f"'{melody.name}' does not fit on one page. Export MusicXML instead.")
+    if not toolkit.loadData(musicxml_writer.write(score)) or toolkit.getPageCount() != 1:
+        raise DescantError(f"'{score.name}' does not fit on one page. Export MusicXML instead.")
     return str(toolkit.renderToSVG(1))

@@ -1,15 +1,16 @@
 """Humdrum **kern. Phrases are in braces, and end with a fermata."""
 
-from descant_engine.formats.layout import Symbol, dotted, lay_out, needs_bass_clef, title
+from descant_engine.formats.layout import Symbol, dotted, lay_out, needs_bass_clef, title, top_line
 from descant_engine.formats.notation import CREATOR
-from descant_engine.music import Melody
+from descant_engine.music import Melody, Score
 from descant_engine.music.pitch import FIFTHS
 
 BEAMS = {"begin": "L", "end": "J"}
 TIES = {(False, True): ("[", ""), (True, True): ("", "_"), (True, False): ("", "]")}
 
 
-def write(melody: Melody) -> str:
+def write(score: Score) -> str:
+    melody = top_line(score)
     key = melody.key
     tonic = key.spell(key.tonic)
     letters = FIFTHS[: key.sharps] if key.sharps >= 0 else FIFTHS[::-1][: -key.sharps]

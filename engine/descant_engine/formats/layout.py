@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from descant_engine.music import TICKS, Melody, Meter, Spelling, ticks
+from descant_engine.music import TICKS, Melody, Meter, Score, Spelling, ticks
 
 VALUES = [Fraction(8, 2**halvings) for halvings in range(11)]
 """From the breve down, in quarter notes."""
@@ -156,3 +156,9 @@ def _whole(tuplet: list[Symbol]) -> bool:
 
 def _odd(number: int) -> int:
     return number // (number & -number)
+
+
+def top_line(score: Score) -> Melody:
+    part = score.parts[0]
+    ends = np.zeros(len(part), bool) if part.phrase_ends is None else part.phrase_ends
+    return Melody(score.name, part.onsets, part.durations, part.pitches, ends, score.timeline)

@@ -3,10 +3,18 @@
 from math import lcm
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from descant_engine.formats.layout import TUPLETS, Bar, Symbol, lay_out, needs_bass_clef, title
+from descant_engine.formats.layout import (
+    TUPLETS,
+    Bar,
+    Symbol,
+    lay_out,
+    needs_bass_clef,
+    title,
+    top_line,
+)
 from descant_engine.formats.musicxml import QUARTERS
 from descant_engine.formats.notation import CREATOR
-from descant_engine.music import Melody
+from descant_engine.music import Melody, Score
 from descant_engine.music.key import signature_alters
 
 PROLOGUE = """<?xml version="1.0" encoding="UTF-8"?>
@@ -17,7 +25,8 @@ TYPES = {quarters: name for name, quarters in QUARTERS.items()}
 ACCIDENTALS = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
 
 
-def write(melody: Melody) -> str:
+def write(score: Score) -> str:
+    melody = top_line(score)
     bars = lay_out(melody)
     divisions = lcm(*(symbol.length.denominator for bar in bars for symbol in bar.symbols))
     root = Element("score-partwise", version="4.0")
