@@ -11,10 +11,11 @@ from descant_engine.music import Meter
 from descant_engine.sound import midi
 from descant_engine.sound.speaker import Speaker
 from descant_engine.sound.take import Take, click
+from descant_sessions.melodies import Melodies
 from descant_sessions.names import check_name
 
 if TYPE_CHECKING:
-    from descant_sessions.session import Session
+    from descant_sessions.sound import Sound
 
 NO_INPUT = "There is no MIDI input here. Connect a keyboard and try again."
 
@@ -23,10 +24,16 @@ class Recording:
     """Runs from when it is made until `save` or `close`. The player comes in on any beat."""
 
     def __init__(
-        self, session: "Session", name: str, tempo: float, meter: Meter, port: str | None
+        self,
+        sound: "Sound",
+        melodies: Melodies,
+        name: str,
+        tempo: float,
+        meter: Meter,
+        port: str | None,
     ) -> None:
         check_name(name)
-        self._session, self._name, sound = session, name, session.sound
+        self._sound, self._melodies, self._name = sound, melodies, name
         if not (inputs := sound.inputs()):
             raise DescantError(NO_INPUT)
         self.port = midi.find_port(port, inputs) if port else inputs[0]
@@ -55,7 +62,7 @@ class Recording:
         place = self.place
         self.close()
         reading = interpret(self.take.score(self._name, place), choices)
-        saved = self._session.melodies.save(reading.melody, {"recorded_from": self.port})
+        saved = self._melodies.save(reading.melody, {"recorded_from": self.port})
         return replace(reading, melody=saved)
 
     def close(self) -> None:
@@ -67,4 +74,4 @@ class Recording:
     def _receive(self, time: float, velocity: int, pitch: int) -> None:
         self.take.key(self._place_at(time), pitch, velocity)
         if velocity and self._echo:
-            self._session.sound.audition(pitch)
+            self._sound.audition(pitch)

@@ -55,13 +55,13 @@ class Session:
     def sound(self) -> "Sound":
         from descant_sessions.sound import Sound
 
-        return Sound(self)
+        return Sound(self.preferences, self.melodies, lambda *step: self.progress(*step))
 
     @cached_property
     def voices(self) -> "Voices":
         from descant_sessions.voices import Voices
 
-        return Voices(self)
+        return Voices(self.store, self.melodies, self.preferences)
 
     @cached_property
     def studies(self) -> "Studies":

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING
 from descant_engine.errors import DescantError
 from descant_engine.formats.output import check_output, write_output
 from descant_engine.music import DEFAULT_TEMPO, Melody, Meter, Score
+from descant_engine.progress import Progress
 from descant_engine.sound import Output, Performance, Playback, midi, perform, perform_score
 from descant_engine.sound.instruments import program
 from descant_engine.sound.performance import check_tempo
 from descant_engine.sound.routing import CHOICES, open_output
 from descant_engine.sound.synth import wav
+from descant_sessions.melodies import Melodies
+from descant_sessions.preferences import Preferences
 
 if TYPE_CHECKING:
     from descant_sessions.recording import Recording
-    from descant_sessions.session import Session
 
 Music = str | Melody | Score | Performance
 
@@ -28,9 +30,8 @@ NO_SOUND = (
 class Sound:
     """One piece plays at a time. With nowhere to send it, it plays silently: see `audible`."""
 
-    def __init__(self, session: "Session") -> None:
-        self._session = session
-        self._store = session.store
+    def __init__(self, preferences: Preferences, melodies: Melodies, progress: Progress) -> None:
+        self._preferences, self._melodies, self._progress = preferences, melodies, progress
         self._lock = threading.RLock()
         self._output: Output | None = None
         self._audition: Playback | None = None
@@ -69,19 +70,24 @@ class Sound:
 
     @property
     def choice(self) -> str:
-        return str(self._session.preferences.get("output", "auto"))
+        return str(self._preferences.get("output", "auto"))
 
     @property
     def instrument(self) -> str | None:
         """None leaves a MIDI receiver's own instrument alone."""
-        instrument: str | None = self._session.preferences.get("instrument")
+        instrument: str | None = self._preferences.get("instrument")
         return instrument
 
     @property
     def tempo(self) -> float | None:
         """None plays each piece at its own tempo."""
-        tempo: float | None = self._session.preferences.get("tempo")
+        tempo: float | None = self._preferences.get("tempo")
         return tempo
+
+    @property
+    def accompanied(self) -> bool:
+        """Whether a melody's other parts sound under it, unless a call says otherwise."""
+        return bool(self._preferences.get("accompanied", True))
 
     def require_audible(self) -> None:
         if not self.audible:
@@ -102,9 +108,7 @@ class Sound:
             self._output, self.missing = open_output(output), None
             if remember:
                 named = output.casefold() in (*CHOICES, "builtin")
-                self._session.preferences.set(
-                    "output", output.casefold() if named else self._output.name
-                )
+                self._preferences.set("output", output.casefold() if named else self._output.name)
 
     def configure(self, output: str | None, instrument: str | None, tempo: float | None) -> None:
         """Remember the settings, or none if one is refused. With no `output`, that one stays."""
@@ -114,18 +118,26 @@ class Sound:
             check_tempo(tempo)
         if output:
             self.choose(output)
-        with self._store.write():
-            self._session.preferences.set("instrument", instrument)
-            self._session.preferences.set("tempo", tempo)
+        self._preferences.set("instrument", instrument)
+        self._preferences.set("tempo", tempo)
 
-    def performance(self, music: Music, tempo: float | None = None) -> Performance:
+    def accompany(self, on: bool) -> None:
+        """Remember whether a melody's other parts sound under it, or are muted."""
+        self._preferences.set("accompanied", on)
+
+    def performance(
+        self, music: Music, tempo: float | None = None, accompanied: bool | None = None
+    ) -> Performance:
         """Music as `play` would play it. A performance is already timed, so it stays as it is."""
         if isinstance(music, Performance):
             return music
         tempo = self.tempo if tempo is None else tempo
         if isinstance(music, Score):
             return perform_score(music, tempo=tempo)
-        return perform(self._session.melodies.find(music), tempo)
+        melody = self._melodies.find(music)
+        if melody.accompaniment and (self.accompanied if accompanied is None else accompanied):
+            return perform_score(melody.score(accompanied=True), tempo=tempo)
+        return perform(melody, tempo)
 
     def play(
         self,
@@ -136,9 +148,10 @@ class Sound:
         loop: bool = False,
         tempo: float | None = None,
         instrument: str | None = None,
+        accompanied: bool | None = None,
     ) -> Playback:
         """Start playing, between two places in quarter notes if given, and return at once."""
-        performance = self.performance(music, tempo).between(start, end)
+        performance = self.performance(music, tempo, accompanied).between(start, end)
         with self._lock:
             output = self._ready(instrument)
             self.stop()
@@ -168,12 +181,15 @@ class Sound:
         """Start a click and listen to a MIDI input: by default, the first that is a device."""
         from descant_sessions.recording import Recording
 
-        return Recording(self._session, name, tempo, meter or Meter(), port)
+        return Recording(self, self._melodies, name, tempo, meter or Meter(), port)
 
-    def write_wav(self, music: Music, path: Path, force: bool = False) -> None:
+    def write_wav(
+        self, music: Music, path: Path, force: bool = False, accompanied: bool | None = None
+    ) -> None:
         """Save music as the built-in piano plays it."""
         check_output(path, force)
-        write_output(path, wav(self.performance(music), self._session.progress), force)
+        performance = self.performance(music, accompanied=accompanied)
+        write_output(path, wav(performance, self._progress), force)
 
     def close(self) -> None:
         with self._lock:

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from descant_engine import formats
 from descant_engine.arrays import Bools
 from descant_engine.built_in import CHORALES, chorale_score
-from descant_engine.errors import DescantError, unknown
+from descant_engine.errors import DescantError
 from descant_engine.formats.output import check_output, write_output
 from descant_engine.inference import interpret
 from descant_engine.music import TICKS, Melody, Score, ticks
@@ -24,9 +23,9 @@ from descant_engine.voices.arrangement import Arrangement
 from descant_engine.voices.labels import Accuracy, Labels, is_labelled, read_labels
 from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.settings import MEASURE, METHOD, PAPER_MEASURES, WINDOW, parse_measure
-
-if TYPE_CHECKING:
-    from descant_sessions.session import Session
+from descant_sessions.melodies import Melodies
+from descant_sessions.preferences import Preferences
+from descant_sessions.store import Store
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +52,8 @@ Source = str | Path | Score | Piece
 class Voices:
     """Wherever a source is asked for, anything that `open` takes will do."""
 
-    def __init__(self, session: "Session") -> None:
-        self._session, self._store = session, session.store
+    def __init__(self, store: Store, melodies: Melodies, preferences: Preferences) -> None:
+        self._store, self._melodies, self._preferences = store, melodies, preferences
 
     def open(self, source: Source) -> Piece:
         """A score file, a labelled table, `chorales/bwv359` in four parts, or any melody."""
@@ -136,9 +135,7 @@ class Voices:
         name = f"{tops.score.name}-foreground"
         chosen = tops.select(analysis.foreground, notes or "first-last", name)
         origin = {"source": piece.source, "start": float(tops.onsets[chosen].min())}
-        return self._session.melodies.save(
-            interpret(export.excerpt(tops, chosen, name)).melody, origin
-        )
+        return self._melodies.save(interpret(export.excerpt(tops, chosen, name)).melody, origin)
 
     def among_voices(
         self,
@@ -151,12 +148,12 @@ class Voices:
 
         A saved variant knows its base. For one that is not saved, name the base as well.
         """
-        melody = self._session.melodies.find(variant)
+        melody = self._melodies.find(variant)
         root, source, start = self._root(
             base or (variant if isinstance(variant, str) else melody.name)
         )
         shift = 0.0 if start is None else start - float(root.onsets[0])
-        return Arrangement.of(self._whole_score(source), root, melody, measure, window, shift)
+        return Arrangement.of(self.open(source).notes.score, root, melody, measure, window, shift)
 
     def performance(
         self, analysis: VoiceAnalysis, heard: Bools, alone: bool = False
@@ -164,7 +161,7 @@ class Voices:
         """The parts under a mask or, with `alone`, only their foreground notes."""
         notes = analysis.notes
         kept = notes.by_part(analysis.foreground & heard[notes.parts]) if alone else heard.tolist()
-        return perform_score(notes.score, kept, self._session.sound.tempo)
+        return perform_score(notes.score, kept, self._preferences.get("tempo"))
 
     def _marked(self, source: Source) -> Labels:
         labels = self.marks(source)
@@ -175,19 +172,9 @@ class Voices:
             )
         return labels
 
-    def _whole_score(self, name: str) -> Score:
-        """A corpus keeps only the tune, so an imported melody's other parts are in its file."""
-        corpus, _, title = name.partition("/")
-        if not (file := self._session.corpora.file_of(corpus, title)):
-            return self.open(name).notes.score
-        scores = formats.read(file)
-        if found := [score for score in scores if score.name == title or len(scores) == 1]:
-            return found[0]
-        raise unknown(f"piece in {file.name}", title, (score.name for score in scores))
-
     def _score_of_melody(self, name: str) -> Score:
         """One piece of a file that holds several keeps its parts. Any other melody has one."""
-        melody = self._session.melodies.find(name)
+        melody = self._melodies.find(name)
         file, _, wanted = name.rpartition("#")
         if not os.path.isfile(file := os.path.expanduser(file)):  # noqa: PTH111, PTH113
             return melody.score()
@@ -196,7 +183,7 @@ class Voices:
 
     def _root(self, name: str) -> tuple[Melody, str, float | None]:
         """The melody that a line of variants began with, its score, and where in that it starts."""
-        melodies, unseen = self._session.melodies, set(self._session.melodies.names())
+        melodies, unseen = self._melodies, set(self._melodies.names())
         while name in unseen:
             unseen.remove(name)
             entry = melodies.saved(name)
