@@ -49,7 +49,9 @@ def constraints(sketch: "Sketch") -> list[str]:
     locks = written_notes(sketch.settings.locks, len(sketch.melody))
     texts = {"locked": locks, **written(sketch), "model": ""}
     return [
-        "in key" if name == "in-key" else f"{name} {text}" for name, text in texts.items() if text
+        name.replace("-", " ") if text == "on" else f"{name} {text}"
+        for name, text in texts.items()
+        if text
     ]
 
 

@@ -10,9 +10,9 @@ from descant_engine.errors import DescantError
 from descant_tui.commands.options import (
     base_options,
     model_option,
+    sampler_options,
     seed_option,
     settings_from,
-    wish_options,
 )
 from descant_tui.commands.readings import choices_from, in_full, melody_json, reading_options
 from descant_tui.commands.root import descant
@@ -35,7 +35,7 @@ count_option = click.option(
 @count_option
 @seed_option
 @base_options
-@wish_options
+@sampler_options
 @reading_options
 @click.pass_obj
 def compose(
@@ -76,7 +76,7 @@ def compose(
 @model_option
 @count_option
 @seed_option
-@wish_options
+@sampler_options
 @reading_options
 @click.pass_obj
 def extend(

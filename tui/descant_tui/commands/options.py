@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from descant_engine.compose.settings import MODEL, SEED, SETTINGS, Setting, Settings
+
 if TYPE_CHECKING:
-    from descant_engine.compose.settings import Settings
     from descant_engine.music import Melody
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -28,15 +29,11 @@ def one_of(*choices: str) -> "click.Choice[str]":
     return click.Choice(choices, case_sensitive=False)
 
 
-model_option = click.option(
-    "--model", metavar="MODEL", help="A trained model, or A to E on the chorales.  [default: E]"
-)
+model_option = click.option("--model", metavar="MODEL", help=f"{MODEL.help}  [default: E]")
 corpus_option = click.option(
     "--corpus", metavar="CORPUS", default="chorales", help="What to learn."
 )
-seed_option = click.option(
-    "--seed", type=click.IntRange(0, 2**62), help="The same seed gives the same result."
-)
+seed_option = click.option("--seed", type=click.IntRange(0, 2**62), help=SEED.help)
 force_option = click.option("--force", is_flag=True, help="Overwrite what is there.")
 folds_option = click.option("--folds", type=int, default=10, help="Melody i goes to fold i mod k.")
 
@@ -65,42 +62,33 @@ system_options = bundle(
     memory_options,
 )
 
-wish_options = bundle(
-    click.option("--range", "compass", metavar="LOW-HIGH", help="Stay within, say, C4-G5."),
-    click.option("--in-key", is_flag=True, help="Use only the key's notes."),
-    click.option("--temperature", default=1.0, help="Below 1 is tamer, and above 1 wilder."),
-    click.option("--form", help="free; base, to keep the base's repeats; or letters such as AABA."),
-    click.option("--max-copy", type=int, help="The longest quotation from the corpus; 0 for any."),
-    click.option(
-        "--steer",
-        type=one_of("paper", "ratings"),
-        help="Lean towards what the paper's judges liked, or your own ratings.",
-    ),
-    click.option(
-        "--sampler",
-        type=one_of("metropolis", "block", "gibbs", "walk"),
-        help="By default metropolis for A to D, and block for E.",
-    ),
-    click.option("--iterations", type=int, help="How long to sample; by default, long enough."),
-)
+
+def _setting_option(field: str, setting: Setting) -> Callable[[Any], Any]:
+    kind = one_of(*setting.choices) if setting.choices else setting.parse
+    return click.option(
+        f"--{setting.name}",
+        field,
+        is_flag=setting.is_switch,
+        type=None if setting.is_switch else kind,
+        default=getattr(Settings, field),
+        metavar=setting.metavar,
+        help=setting.help,
+    )
+
+
+sampler_options = bundle(*(_setting_option(f, s) for f, s in SETTINGS.items() if not s.needs_base))
 base_options = bundle(
     click.option("--lock", metavar="NOTES", help="Keep these, as in 1-4,12,last or 'bars 1-2'."),
     click.option("--only", metavar="NOTES", help="Change only these."),
-    click.option("--closeness", default=0.0, help="Stay close to the base: 1 is some, 3 is very."),
+    *(_setting_option(f, s) for f, s in SETTINGS.items() if s.needs_base),
 )
 
 
 def settings_from(
-    base: "Melody | None",
-    compass: str | None = None,
-    lock: str | None = None,
-    only: str | None = None,
-    **others: Any,
-) -> "Settings":
-    """The settings that `wish_options` and `base_options` ask for."""
-    from descant_engine.compose.settings import Settings, parse_compass
+    base: "Melody | None", lock: str | None = None, only: str | None = None, **others: Any
+) -> Settings:
+    """The settings that `sampler_options` and `base_options` ask for."""
     from descant_engine.music.selection import parse_notes
 
     locks, free = (parse_notes(text, base) if base and text else () for text in (lock, only))
-    span = parse_compass(compass) if compass else None
-    return Settings(locks=locks, only=free, compass=span, **others)
+    return Settings(locks=locks, only=free, **others)

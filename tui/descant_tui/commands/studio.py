@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from descant_engine.compose.settings import STUDIO_SETTINGS
 from descant_tui.commands.options import one_of
 from descant_tui.commands.readings import choices_from, melody_json, reading_options
 from descant_tui.commands.root import descant
@@ -12,10 +13,7 @@ from descant_tui.commands.shell import Shell
 if TYPE_CHECKING:
     from descant_engine.music import Melody
 
-SETTINGS = (
-    *("model", "range", "in-key", "closeness", "temperature", "form", "max-copy", "steer"),
-    *("sampler", "iterations", "seed"),
-)
+SETTINGS = {setting.name: setting for setting in STUDIO_SETTINGS.values()}
 
 
 def facts(shell: Shell) -> dict[str, Any]:
@@ -87,17 +85,17 @@ def unlock(shell: Shell, notes: tuple[str, ...]) -> None:
     _answer(shell)
 
 
-@descant.command("set")
+@descant.command(
+    "set",
+    help="Change how the current melody is sampled, as in 'set range C4-G5' or 'set in-key on'.\n\n"
+    f"NAME is one of {', '.join(SETTINGS)}; they mean what the options of 'compose' do."
+    " 'set NAME default' resets one.",
+)
 @click.argument("name", type=one_of(*SETTINGS), metavar="NAME")
 @click.argument("value", nargs=-1)
 @click.pass_obj
 def set_setting(shell: Shell, name: str, value: tuple[str, ...]) -> None:
-    """Change how the current melody is sampled, as in 'set range C4-G5' or 'set in-key on'.
-
-    NAME is model, range, in-key, closeness, temperature, form, max-copy, steer, sampler,
-    iterations or seed; they mean what the options of 'compose' do. 'set NAME default' resets one.
-    """
-    if not value and name != "in-key":
+    if not value and not SETTINGS[name].is_switch:
         raise click.UsageError(f"Give a value for {name}, or 'default'.")
     shell.session.studio.set({name: " ".join(value) or "on"})
     _answer(shell, f"Model {shell.session.studio.sketch.model or 'reset'}." * (name == "model"))
@@ -151,7 +149,7 @@ def edit(
 @click.option("--keep-notes", is_flag=True, help="Only correct the key, and move no note.")
 @click.pass_obj
 def change_key(shell: Shell, name: tuple[str, ...], keep_notes: bool) -> None:
-    """Move the current melody to another key, as in 'key F# minor'."""
+    """Move the current melody to another key, as in 'key F# minor' or 'key E dorian'."""
     from descant_engine.music import Key, editing
 
     key = Key.parse(" ".join(name))

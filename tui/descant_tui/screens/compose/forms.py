@@ -1,29 +1,13 @@
 """The questions that the Compose screen asks."""
 
-from descant_engine.compose.settings import SAMPLERS, STEERINGS
+from descant_engine.compose.settings import SEED, SETTINGS
 from descant_engine.errors import DescantError
 from descant_engine.music import Key, Melody, Meter
 from descant_sessions.studio import Studio
 from descant_sessions.studio.setting_text import written
 from descant_tui.dialogs import Answers, Field, Form
 
-SETTINGS = {
-    "range": ("Range", "Your singer's lowest and highest notes, as in C4-G5. Empty for any."),
-    "in-key": ("In key", "Use only the notes of the key. Space changes it."),
-    "closeness": ("Stay close", "To this melody: 1 is a little, and 3 is very. Empty for not."),
-    "temperature": ("Temperature", "Below 1 is tamer, and above 1 wilder. Empty for 1."),
-    "form": ("Form", "A letter a phrase, as in AABA; base, to keep this one's repeats; or free."),
-    "max-copy": ("Longest copy", "The most notes in a row to take from the corpus; 0 for any."),
-    "steer": ("Steer by", "Lean towards what the paper's judges liked, or what you rate highly."),
-    "sampler": (
-        "Sampler",
-        "Metropolis tries one note, and block a passage; Gibbs weighs every pitch;"
-        " walk goes left to right, untested.",
-    ),
-    "iterations": ("Iterations", "Empty for as many as the sampler needs."),
-    "seed": ("Seed", "The same seed gives the same melodies. Empty for a new one each time."),
-}
-CHOICES = {"steer": ("none", *STEERINGS), "sampler": ("default", *SAMPLERS)}
+KEY_HINT = "Such as G major, F# minor or E dorian."
 
 
 def settings_form(title: str, studio: Studio, count: int | None = None) -> Form[int]:
@@ -31,13 +15,13 @@ def settings_form(title: str, studio: Studio, count: int | None = None) -> Form[
     now = written(studio.sketch)
     fields = [
         Field(
-            name,
-            label,
-            bool(now[name]) if name == "in-key" else now[name],
-            CHOICES.get(name, ()),
-            hint,
+            setting.name,
+            setting.name.replace("-", " ").capitalize(),
+            bool(now[setting.name]) if setting.is_switch else now[setting.name],
+            setting.choices and ("default", *setting.choices),
+            setting.help,
         )
-        for name, (label, hint) in SETTINGS.items()
+        for setting in (*SETTINGS.values(), SEED)
     ]
     if count:
         hint = "The rhythm and the locked notes stay as they are. Enter starts."
@@ -58,7 +42,7 @@ def continuation_form(melody: Melody) -> Form[int]:
 
 def invention_form(like: Melody) -> Form[tuple[Key, Meter, int]]:
     fields = [
-        Field("key", "Key", str(like.key), hint="Such as G major or F# minor."),
+        Field("key", "Key", str(like.key), hint=KEY_HINT),
         Field("meter", "Metre", str(like.meter), hint="Such as 3/4."),
         Field("bars", "Bars", "8", hint="The model makes up the rhythm, phrases and pitches."),
     ]
