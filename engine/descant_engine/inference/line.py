@@ -16,23 +16,29 @@ NEIGHBOURS = 8
 
 def top_line(part: Part, performed: bool, verbatim: bool = False) -> Part:
     """Durations are left alone, so a note may still overlap the next."""
+    return part.take(top_notes(part, performed, verbatim))
+
+
+def top_notes(part: Part, performed: bool, verbatim: bool = False) -> Ints:
+    """The indices of the top line's notes."""
+    notes = np.arange(len(part))
     if part.upper is not None and part.upper.any():
-        part = part.take(part.upper)
+        notes, part = notes[part.upper], part.take(part.upper)
     times = ticks(part.onsets)
     if (ticks(part.onsets + part.durations)[:-1] <= times[1:]).all() and np.diff(times).all():
-        return part
+        return notes
     # Notes that are close together but do not sound together are a fast run, not a chord.
     gaps = np.diff(part.onsets)
     together = (
         (gaps < SPREAD) & (gaps < part.durations[:-1] / 2) if performed else np.diff(times) == 0
     )
     chords = np.concatenate([[0], np.cumsum(~together)])
-    by_height = np.lexsort((-part.pitches, chords))
-    tops = part.take(by_height[np.flatnonzero(np.diff(chords, prepend=-1))])
-    line = tops if verbatim else tops.take(_uncovered(tops, performed, len(tops) / len(part)))
+    line = np.lexsort((-part.pitches, chords))[np.flatnonzero(np.diff(chords, prepend=-1))]
+    if not verbatim:
+        line = line[_uncovered(part.take(line), performed, len(line) / len(part))]
     if performed and len(line) < 0.9 * len(part):
-        line = line.take(~_accompaniment(line))
-    return line
+        line = line[~_accompaniment(part.take(line))]
+    return notes[line]
 
 
 def _uncovered(tops: Part, performed: bool, unchorded: float) -> Bools:

@@ -5,16 +5,20 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from descant_engine.arrays import Bools
+from descant_engine.arrays import Bools, Floats
 from descant_engine.errors import DescantError
-from descant_engine.inference.barlines import COMMON_METERS, find_barlines
+from descant_engine.inference.articulation import nearest
+from descant_engine.inference.barring import barring
 from descant_engine.inference.choices import Choices
-from descant_engine.inference.keys import checked_key, find_key
-from descant_engine.inference.line import top_line
+from descant_engine.inference.keys import find_keys
+from descant_engine.inference.line import top_notes
 from descant_engine.inference.parts import tune_part
 from descant_engine.inference.phrases import find_phrase_ends
-from descant_engine.inference.timing import quantise
-from descant_engine.music import Bars, Melody, Part, Score, Timeline, snap
+from descant_engine.inference.timing import Timing, quantise
+from descant_engine.inference.words import sung_words
+from descant_engine.music import Accompaniment, Bars, Melody, Part, Score, Timeline, snap
+from descant_engine.music.accompaniment import mapped
+from descant_engine.music.timeline import without_restatements
 
 Source = Literal["you", "file", "inferred"]
 
@@ -42,100 +46,149 @@ def interpret(score: Score, choices: Choices | None = None) -> Reading:
     return _Interpreter(score, choices or Choices()).read()
 
 
+def reinterpret(melody: Melody, choices: Choices | None = None) -> Reading:
+    """A melody read again with other choices. Parts have the numbers that they had in its file."""
+    choices, others = choices or Choices(), melody.accompaniment
+    if not others:
+        return interpret(melody.score(), choices)
+    source = _source(melody, others)
+    if choices.part not in (None, others.part + 1):
+        meter = None if melody.meter == source.bars.meter else melody.meter
+        return interpret(source, replace(choices, meter=choices.meter or meter))
+    # The other parts are there so that a new pickup leaves room for their introduction.
+    interpreter = _Interpreter(melody.score(accompanied=True), replace(choices, part=1))
+    reading = interpreter.read()
+    written = nearest(others.written, choices.grid) if choices.grid else others.written
+    others = replace(
+        others,
+        written=snap(written + interpreter.shift),
+        anchors=snap(others.anchors + np.array([[interpreter.shift], [0]])),
+    )
+    part = Decision(_part_name(source, others.part), "you" if choices.part else "file")
+    return Reading(
+        replace(reading.melody, accompaniment=others),
+        reading.decisions | {"part": part},
+        _part_list(source),
+        reading.remarks,
+    )
+
+
+def _source(melody: Melody, others: Accompaniment) -> Score:
+    """The score that a melody came from, with the melody as it is now in its place."""
+    score, ours = others.around(melody), melody.timeline.moved(others.in_score)
+    tune, *parts = score.parts
+    parts.insert(others.part, tune)
+    timeline = replace(score.timeline, keys=ours.keys, chords=ours.chords)
+    named = replace(score, name=melody.name, header=melody.header)
+    return replace(named, parts=tuple(parts), timeline=timeline, keyed=True, hinted=())
+
+
+def _part_name(score: Score, index: int) -> str:
+    name, count = score.parts[index].name, len(score.parts)
+    return f"{index + 1} of {count}" + (f" ({name})" if name and count > 1 else "")
+
+
+def _part_list(score: Score) -> tuple[tuple[str, int], ...]:
+    return tuple((part.name, len(part)) for part in score.parts)
+
+
 class _Interpreter:
     def __init__(self, score: Score, choices: Choices) -> None:
         self.score, self.choices = score, choices
         self.decisions: dict[str, Decision] = {}
         self.remarks = list(score.remarks)
+        self.shift = 0.0
 
     def read(self) -> Reading:
-        line, speed = self._timing(self._line())
-        line, bars = self._bars(line, adrift=speed is not None)
-        first = float(line.onsets[0])
-        tempo = next(tempo for onset, tempo in self.score.timeline.tempos[::-1] if onset <= first)
-        if len({tempo for _, tempo in self.score.timeline.tempos}) > 1:
-            self.remarks.append("The tempo changes; the melody keeps the first.")
-        tempo = round(tempo * speed) if speed else tempo
-        notes = line.onsets, line.durations, line.pitches, np.zeros(len(line), dtype=bool)
-        melody = self._with_key(
-            Melody(self.score.name, *notes, Timeline.of(bars, tempo=max(tempo, 1)))
+        score, index = self.score, self._part()
+        part = score.parts[index]
+        notes = top_notes(part, score.performed, score.verbatim)
+        tune = part.take(notes)
+        timing = self._timing(replace(tune, syllables=sung_words(tune, score), upper=None))
+        bars = self._bars(timing.line, adrift=timing.speed is not None)
+        written = snap(timing.written + self.shift)
+        anchors = np.array([[self.shift], [0.0]])
+        if timing.speed:
+            kept = np.diff(written, append=np.inf) > 1e-6
+            anchors = np.array([written[kept], tune.onsets[kept]])
+        columns = timing.line.columns | {
+            "onsets": snap(timing.line.onsets + self.shift),
+            "phrase_ends": np.zeros(len(timing.line), dtype=bool),
+        }
+        timeline = self._timeline(bars, anchors, timing.speed)
+        melody = self._with_keys(Melody(score.name, **columns, timeline=timeline))
+        beneath = part.take(np.setdiff1d(np.arange(len(part)), notes))
+        rest = replace(score, parts=(*score.parts[:index], beneath, *score.parts[index + 1 :]))
+        others = Accompaniment(rest, index, tune, written, anchors)
+        melody = replace(
+            melody,
+            phrase_ends=self._phrase_ends(melody, timing.line.phrase_ends),
+            header=score.header,
+            accompaniment=others if _worth_keeping(rest, tune) else None,
         )
-        melody = replace(melody, phrase_ends=self._phrase_ends(melody, line.phrase_ends))
-        parts = tuple((part.name, len(part)) for part in self.score.parts)
-        return Reading(melody, self.decisions, parts, tuple(self.remarks))
+        return Reading(melody, self.decisions, _part_list(score), tuple(self.remarks))
 
     def _decide(self, subject: str, value: object, chosen: bool, stated: bool) -> None:
         source: Source = "you" if chosen else "file" if stated else "inferred"
         self.decisions[subject] = Decision(str(value), source)
 
-    def _line(self) -> Part:
+    def _part(self) -> int:
         parts, chosen = self.score.parts, self.choices.part
         if chosen is not None and not 1 <= chosen <= len(parts):
             there = f"The parts are 1 to {len(parts)}" if len(parts) > 1 else "There is only part 1"
             raise DescantError(f"There is no part {chosen}. {there}.")
-        number = chosen or tune_part(self.score) + 1
-        if not (part := parts[number - 1]):
-            raise DescantError(f"Part {number} has no pitched notes.")
-        named = f" ({part.name})" if part.name and len(parts) > 1 else ""
-        self._decide("part", f"{number} of {len(parts)}{named}", bool(chosen), len(parts) == 1)
-        line = top_line(part, self.score.performed, self.score.verbatim)
-        if lower := len(part) - len(line):
-            self.remarks.append(f"Notes beneath the top line were left out: {lower}.")
-        return line
+        index = chosen - 1 if chosen else tune_part(self.score)
+        if not parts[index]:
+            raise DescantError(f"Part {index + 1} has no pitched notes.")
+        self._decide("part", _part_name(self.score, index), bool(chosen), len(parts) == 1)
+        return index
 
-    def _timing(self, line: Part) -> tuple[Part, float | None]:
+    def _timing(self, line: Part) -> Timing:
         if self.score.performed or self.choices.grid:
             timing = quantise(line, self.choices.grid)
             self._decide("grid", timing.description, bool(self.choices.grid), False)
             if lost := len(line) - len(timing.line):
                 self.remarks.append(f"Notes too quick for the grid were left out: {lost}.")
-            return timing.line, timing.speed
+            return timing
         if not self.score.verbatim:
             room = np.diff(line.onsets, append=np.inf)
             line = replace(line, durations=snap(np.minimum(line.durations, room)))
-        return line, None
+        return Timing(line, line.onsets, "as written")
 
-    def _bars(self, line: Part, adrift: bool) -> tuple[Part, Bars]:
-        score, meter, pickup = self.score, self.choices.meter, self.choices.pickup
-        bars, first, shift, guessed = score.bars, float(line.onsets[0]), 0.0, False
-        if score.performed and (short := _pickup_bar(bars)):
-            shift, bars = short
-        if meter or adrift:
-            bars = Bars.of(meter or bars.meter)
-        # A file that starts on its very first tick may have dropped the silence before a pickup.
-        unpadded = score.performed and first == 0 and bars == Bars.of(bars.meter) and not shift
-        movable = pickup is None and (adrift or unpadded)
-        if movable or not (meter or score.metered):
-            meters = [bars.meter] if meter or score.metered else COMMON_METERS
-            found, shift = find_barlines(line, meters, movable, trusted=not adrift)
-            bars, guessed = Bars.of(found), movable
-            if shift:
-                shift = first // found.bar * found.bar + (first + shift) % found.bar - first
-        if pickup is not None:
-            if not 0 <= pickup < bars.meter.bar:
-                raise DescantError(
-                    f"A pickup in {bars.meter} is under {bars.meter.bar:g} quarter notes."
-                )
-            shift = -pickup % bars.meter.bar - first
-            later = ((onset + shift, new) for onset, new in bars.changes[1:] if onset > first)
-            bars = Bars(((0.0, bars.meter_at(first)), *later))
-        line = replace(line, onsets=snap(line.onsets + shift))
+    def _bars(self, line: Part, adrift: bool) -> Bars:
+        bars, self.shift, guessed = barring(line, self.score, self.choices, adrift)
         meters_used = ", ".join(dict.fromkeys(str(meter) for _, meter in bars.changes))
-        self._decide("meter", meters_used, bool(meter), score.metered)
-        upbeat = -float(line.onsets[0]) % bars.meter.bar
+        self._decide("meter", meters_used, bool(self.choices.meter), self.score.metered)
+        first = float(snap(line.onsets[0] + self.shift))
+        rests = first < bars.meter.bar and not bars.start and self.choices.pickup is None
+        upbeat = 0 if rests else -first % bars.meter.bar
         length = f"{upbeat:.3g} quarter note{'s' * (upbeat != 1)}" if upbeat else "none"
-        self._decide("pickup", length, pickup is not None, not guessed)
-        return line, bars.opening_at(line.onsets[0])
+        self._decide("pickup", length, self.choices.pickup is not None, not guessed)
+        return bars
 
-    def _with_key(self, melody: Melody) -> Melody:
-        chosen, stated = self.choices.key, self.score.key
-        key = chosen or stated or find_key(melody, self.score)
-        if stated and self.score.performed and not chosen:
-            key = checked_key(stated, melody, self.score)
-            if key != stated:
-                self.remarks.append(f"The file says {stated}, but its notes are in {key}.")
-        self._decide("key", key, bool(chosen), key == stated)
-        return melody.with_timeline(keys=((0.0, key),))
+    def _timeline(self, bars: Bars, anchors: Floats, speed: float | None) -> Timeline:
+        timeline = self.score.timeline
+        if speed:  # The player set the tempo, and not the file.
+            tempo = max(round(timeline.tempo_at(anchors[1, 0]) * speed), 1)
+            timeline = replace(timeline, tempos=((0.0, float(tempo)),))
+        elif self.score.performed:  # MIDI counts microseconds, so 90 may arrive as 90.0001.
+            tempos = tuple((onset, max(round(tempo, 3), 1)) for onset, tempo in timeline.tempos)
+            timeline = replace(timeline, tempos=without_restatements(tempos))
+        if speed or self.shift:
+            timeline = timeline.moved(lambda times: mapped(times, *anchors[::-1]))
+        return replace(timeline, bars=bars)
+
+    def _with_keys(self, melody: Melody) -> Melody:
+        chosen, stated = self.choices.key, melody.key
+        said = self.score.keyed or stated != self.score.timeline.keys[0][1]
+        if not chosen or self.score.hinted:
+            melody = melody.with_timeline(keys=find_keys(melody, self.score))
+        if chosen:
+            melody = replace(melody, timeline=melody.timeline.relabelled(melody.key, chosen))
+        elif self.score.keyed and melody.key != stated:
+            self.remarks.append(f"The file says {stated}, but its notes are in {melody.key}.")
+        self._decide("key", melody.key, bool(chosen), said and melody.key == stated)
+        return melody
 
     def _phrase_ends(self, melody: Melody, marked: Bools | None) -> Bools:
         chosen, count = self.choices.phrase_ends, len(melody)
@@ -154,12 +207,8 @@ class _Interpreter:
         return ends
 
 
-def _pickup_bar(bars: Bars) -> tuple[float, Bars] | None:
-    """Notation programs export a pickup as one short bar. This is the shift that undoes that."""
-    if len(bars.changes) < 2:
-        return None
-    start, meter = bars.changes[1]
-    if not start <= bars.meter.bar or start >= meter.bar:
-        return None
-    shift = meter.bar - start
-    return shift, Bars(((0.0, meter), *((onset + shift, new) for onset, new in bars.changes[2:])))
+def _worth_keeping(rest: Score, tune: Part) -> bool:
+    """Played MIDI always has a channel, and is kept for its times."""
+    program, channel, events = tune.instrument
+    played = rest.performed and channel is not None
+    return bool(any(rest.parts) or rest.unpitched or events or played or program is not None)

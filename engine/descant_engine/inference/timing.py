@@ -26,6 +26,8 @@ OFF_THE_BEAT = 0.55
 @dataclass(frozen=True)
 class Timing:
     line: Part
+    written: Floats
+    """For each note that was played, its onset on the grid, even if it was left out."""
     description: str
     speed: float | None = None
     """The player's tempo over the file's, if the player did not follow the file's beat."""
@@ -50,7 +52,7 @@ def quantise(line: Part, grid: tuple[float, ...] = ()) -> Timing:
                 better = abs(pace - 1) > 0.04 and _struck(followed) > _struck(onsets) + 0.3
                 if not clicked or better:
                     onsets, speed, exact = followed, pace, False
-    onsets = np.maximum.accumulate(onsets.clip(0))
+    written = onsets = np.maximum.accumulate(onsets.clip(0))
     kept = np.diff(onsets, append=np.inf) > 1e-6
     line, onsets = line.take(kept), onsets[kept]
     durations = written_durations(line, onsets, speed or 1.0, exact, bool(grid))
@@ -59,7 +61,7 @@ def quantise(line: Part, grid: tuple[float, ...] = ()) -> Timing:
         durations = np.minimum(ends - onsets, np.diff(onsets, append=np.inf))
     how = "exact" if exact else "played freely" if speed else "rounded"
     line = replace(line, onsets=snap(onsets), durations=snap(durations))
-    return Timing(line, f"{_name_grid(onsets, grid)}, {how}", speed)
+    return Timing(line, snap(written), f"{_name_grid(onsets, grid)}, {how}", speed)
 
 
 def _struck(onsets: Floats) -> float:

@@ -10,7 +10,7 @@ from descant_engine.arrays import Floats, Ints
 from descant_engine.music.bars import snap, ticks
 from descant_engine.music.key import Key
 from descant_engine.music.notes import Notes
-from descant_engine.music.score import Part, Score
+from descant_engine.music.score import Instrument, Part, Score
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,8 @@ class Accompaniment:
     tune: Part
     """The tune as the file had it, before any rounding."""
     written: Floats
-    """For each of those notes, its onset in the melody."""
+    """For each of those notes, its onset in the melody. Of those that share one, all but the last
+    were too quick for the grid."""
     anchors: Floats
     """[melody, score]: times that are the same moment. Between them the two keep in proportion."""
 
@@ -37,52 +38,77 @@ class Accompaniment:
     def unpitched(self) -> tuple[Part, ...]:
         return tuple(map(self._moved, self.score.unpitched))
 
+    def in_melody(self, times: Floats) -> Floats:
+        """The score's times as the melody has them."""
+        return mapped(times, *self.anchors[::-1])
+
+    def in_score(self, times: Floats) -> Floats:
+        return mapped(times, *self.anchors)
+
     def around(self, melody: Notes) -> Score:
         """The score with another tune as its first part, timed as the first was where it can be."""
-        onsets = _mapped(melody.onsets, *self.anchors)
-        durations = _mapped(melody.onsets + melody.durations, *self.anchors) - onsets
-        written, times = ticks(self.written), ticks(melody.onsets)
-        old = np.searchsorted(written, times).clip(max=len(written) - 1)
-        stays = written[old] == times
-        lasts = stays & (np.append(written[1:], -1)[old] == np.append(times[1:], -1))
-        timed = {
-            "onsets": np.where(stays, self.tune.onsets[old], onsets),
-            "durations": np.where(lasts, self.tune.durations[old], durations),
-        }
-        tune = Part(self.tune.name, **melody.columns | timed, instrument=self.tune.instrument)
+        tune = self._performed(melody)
         parts = list(self.score.parts)
-        beneath = parts.pop(self.part)
-        return replace(self.score, parts=(tune.joined(beneath).in_order(), *parts))
+        if beneath := parts.pop(self.part):
+            tune = replace(tune, upper=np.ones(len(tune), bool)).joined(
+                replace(beneath, upper=None)
+            )
+        return replace(self.score, parts=(tune.in_order(), *parts))
 
     def transposed(self, semitones: int, key: Key, move: Callable[[Floats, Ints], Ints]) -> Self:
         """`move` gives new pitches for notes at the melody's times."""
 
-        def moved(part: Part) -> Part:
-            onsets = _mapped(part.onsets, *self.anchors[::-1]).clip(0)
-            return replace(part, pitches=move(onsets, part.pitches).clip(0, 127))
+        def moved(part: Part, onsets: Floats) -> Part:
+            return replace(part, pitches=move(onsets.clip(0), part.pitches).clip(0, 127))
 
-        parts, timeline = self.score.parts, self.score.timeline.transposed(semitones, key)
-        score = replace(self.score, parts=tuple(map(moved, parts)), timeline=timeline)
-        return replace(self, score=score, tune=moved(self.tune))
+        parts = tuple(moved(part, self.in_melody(part.onsets)) for part in self.score.parts)
+        # The file's first key may be a mere default, and so no guide to the interval.
+        timeline = self.score.timeline.transposed(semitones)
+        timeline = timeline.relabelled(timeline.keys[0][1], key)
+        score = replace(
+            self.score, parts=parts, timeline=timeline, keyed=True, signature=None, likely_key=None
+        )
+        return replace(self, score=score, tune=moved(self.tune, self.written))
+
+    def instrument(self, part: Part) -> Instrument:
+        """A part's instrument, with its events at the melody's times."""
+        events = part.instrument.events
+        times = self.in_melody(np.array([onset for onset, _ in events])).clip(0).tolist()
+        messages = (message for _, message in events)
+        return part.instrument._replace(events=tuple(zip(times, messages, strict=True)))
+
+    def _performed(self, melody: Notes) -> Part:
+        written, times = ticks(self.written), ticks(melody.onsets)
+        old = (np.searchsorted(written, times, side="right") - 1).clip(0)
+        stays = written[old] == times
+        onsets = np.where(stays, self.tune.onsets[old], self.in_score(melody.onsets).clip(0))
+        ends = self.in_score(melody.onsets + melody.durations)
+        lasts = stays & (np.append(written[1:], -1)[old] == np.append(times[1:], -1))
+        if not self.score.performed:  # Written lengths are the melody's own, unless they overlap.
+            lasts &= ticks(melody.onsets + melody.durations) == np.append(times[1:], -1)
+            lasts &= self.tune.durations[old] > melody.durations
+        durations = np.where(ends > onsets, ends - onsets, melody.durations)
+        timed = {
+            "onsets": onsets,
+            "durations": np.where(lasts, self.tune.durations[old], snap(durations)),
+        }
+        tune = Part(self.tune.name, **melody.columns | timed, instrument=self.tune.instrument)
+        # An ornament comes back with the note that it led to.
+        unchanged = times[stays & (melody.pitches == self.tune.pitches[old])]
+        ornaments = (np.diff(written, append=-1) == 0) & np.isin(written, unchanged)
+        return tune.joined(self.tune.take(ornaments)) if ornaments.any() else tune
 
     def _moved(self, part: Part) -> Part:
         """An introduction that starts before the melody's time 0 is cut there."""
-        starts, ends = (
-            _mapped(times, *self.anchors[::-1]).clip(0)
-            for times in (part.onsets, part.onsets + part.durations)
+        starts, ends = self.in_melody(np.array([part.onsets, part.onsets + part.durations])).clip(0)
+        moved = replace(
+            part, onsets=starts, durations=snap(ends - starts), instrument=self.instrument(part)
         )
-        times = _mapped(
-            np.array([onset for onset, _ in part.instrument.events]), *self.anchors[::-1]
-        )
-        messages = (message for _, message in part.instrument.events)
-        events = tuple(zip(times.clip(0).tolist(), messages, strict=True))
-        instrument = part.instrument._replace(events=events)
-        moved = replace(part, onsets=starts, durations=snap(ends - starts), instrument=instrument)
         return moved.take(ends > starts)
 
 
-def _mapped(times: Floats, anchors: Floats, targets: Floats) -> Floats:
-    """Beyond the anchors, time goes on at their mean rate."""
+def mapped(times: Floats, anchors: Floats, targets: Floats) -> Floats:
+    """Times in proportion between anchors. Beyond them, time goes on at their mean rate."""
     rate = np.ptp(targets) / np.ptp(anchors) if len(anchors) > 1 else 1
     beyond = times - times.clip(anchors[0], anchors[-1])
     return snap(np.interp(times, anchors, targets) + beyond * rate)

@@ -108,8 +108,7 @@ def in_key(melody: Melody, key: Key, transpose: bool = True) -> Melody:
     """The piece moved to the nearest tonic and into the mode, or else only relabelled."""
     old, timeline = melody.key, melody.timeline
     if not transpose:
-        keys = tuple((onset, key if each == old else each) for onset, each in timeline.keys)
-        return melody.with_timeline(keys=keys)
+        return replace(melody, timeline=timeline.relabelled(old, key))
     semitones = (key.tonic - old.tonic + 5) % 12 - 5
     moves = np.zeros(12, np.int64)
     moves[list(old.degrees)] = np.subtract(key.degrees, old.degrees)

@@ -94,7 +94,7 @@ class Melody(Notes):
         """As part 1 of a score: alone, or over the parts that it came with."""
         others = self.accompaniment if accompanied else None
         name, instrument = (
-            (others.tune.name, others.tune.instrument) if others else ("", Instrument())
+            (others.tune.name, others.instrument(others.tune)) if others else ("", Instrument())
         )
         tune = Part(name or self.name, **self.columns, instrument=instrument)
         parts, unpitched = (others.parts, others.unpitched) if others else ((), ())

@@ -3,7 +3,9 @@
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import NamedTuple, Self
 
-from descant_engine.music.bars import Bars
+import numpy as np
+
+from descant_engine.music.bars import Bars, snap, ticks
 from descant_engine.music.key import Key
 from descant_engine.music.notes import Notes
 from descant_engine.music.timeline import Timeline
@@ -34,6 +36,18 @@ class Part(Notes):
 
     _: KW_ONLY
     instrument: Instrument = Instrument()  # noqa: RUF009
+
+    def spliced(self, spans: list[tuple[float, float]]) -> Self:
+        """The instrument's events go with the notes. Any after the last stretch follow it."""
+        events, moved, now = self.instrument.events, list[tuple[float, bytes]](), 0.0
+        onsets = ticks([onset for onset, _ in events])
+        for start, end in [*spans[:-1], (spans[-1][0], None)]:
+            stop = None if end is None else np.searchsorted(onsets, ticks(end))
+            within = events[np.searchsorted(onsets, ticks(start)) : stop]
+            moved += [(float(snap(now + onset - start)), message) for onset, message in within]
+            now += (end or start) - start
+        instrument = self.instrument._replace(events=tuple(moved))
+        return replace(super().spliced(spans), instrument=instrument)
 
 
 @dataclass(frozen=True, eq=False)

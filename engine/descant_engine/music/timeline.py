@@ -1,5 +1,6 @@
 """What holds at each moment of a piece, for all of its parts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
@@ -14,6 +15,7 @@ from descant_engine.music.pitch import Spelling
 from descant_engine.music.repeats import Ending, Repeat, playing_order
 
 T = TypeVar("T")
+Span = TypeVar("Span", Repeat, Ending)
 DEFAULT_TEMPO = 90.0
 
 
@@ -76,6 +78,39 @@ class Timeline:
         )
         chords = tuple((onset, chord.transposed(fifths)) for onset, chord in self.chords)
         return replace(self, keys=keys, chords=chords)
+
+    def moved(self, move: Callable[[Floats], Floats]) -> Self:
+        """With all but the bars at other times. What falls before time 0 is cut there."""
+
+        def retimed(changes: Changes[T]) -> Changes[T]:
+            onsets = move(np.array([onset for onset, _ in changes])).clip(0).tolist()
+            return tuple(dict(zip(onsets, (value for _, value in changes), strict=True)).items())
+
+        def from_zero(changes: Changes[T]) -> Changes[T]:
+            (_, first), *later = retimed(changes)
+            return ((0.0, first), *later)
+
+        def spans(marks: tuple[Span, ...]) -> tuple[Span, ...]:
+            times = move(np.array([mark[:2] for mark in marks])).clip(0).tolist()
+            return tuple(
+                mark._replace(start=start, end=end)
+                for mark, (start, end) in zip(marks, times, strict=True)
+                if start < end
+            )
+
+        return replace(
+            self,
+            keys=from_zero(self.keys),
+            tempos=from_zero(self.tempos),
+            chords=retimed(self.chords),
+            repeats=spans(self.repeats),
+            endings=spans(self.endings),
+        )
+
+    def relabelled(self, old: Key, new: Key) -> Self:
+        """With another name for every passage in one key."""
+        keys = tuple((onset, new if key == old else key) for onset, key in self.keys)
+        return replace(self, keys=without_restatements(keys))
 
     def spliced(self, spans: list[tuple[float, float]]) -> "Timeline":
         """These stretches end to end, from time 0, with no repeats. The first starts a bar."""
