@@ -17,8 +17,8 @@ from descant_engine.music.timeline import without_restatements
 
 # fmt: off
 QUALITY_COSTS = {
-    "": 0.0, "m": 0.1, "7": 0.1, "dim": 0.6, "m7": 0.6, "m7b5": 0.6, "dim7": 0.6, "maj7": 1.5,
-    "aug": 1.5, "sus4": 1.8,
+    "": 0.0, "m": 0.1, "7": 0.1, "dim": 0.3, "m7": 1.0, "m7b5": 0.8, "dim7": 0.6, "maj7": 1.8,
+    "aug": 2.0, "sus4": 2.4,
 }
 # fmt: on
 """Like every cost here, in nats for a beat of four parts."""
