@@ -4,9 +4,13 @@ import os
 import shutil
 import subprocess
 import time
+from dataclasses import replace
 
 import mido
+import numpy as np
 import pytest
+
+from descant_engine.music import Accompaniment, Instrument, Part, Score
 
 JACK = "mido.backends.rtmidi/UNIX_JACK"
 
@@ -51,6 +55,20 @@ def jack(jack_server, monkeypatch):
     return mido.Backend(JACK)
 
 
+def part(*notes, program=None):
+    """From (onset, duration, pitch) for each note."""
+    onsets, durations, pitches = np.array(notes, dtype=float).reshape(-1, 3).T
+    return Part("part", onsets, durations, pitches.astype(np.int64), instrument=Instrument(program))
+
+
+def over(melody, *parts, drums=()):
+    """The melody with these other parts."""
+    score = Score(melody.name, (part(), *parts), melody.timeline, unpitched=drums)
+    anchors = np.array([[0, melody.end]] * 2)
+    others = Accompaniment(score, 0, melody.score().parts[0], melody.onsets, anchors)
+    return replace(melody, accompaniment=others)
+
+
 class Synthesiser:
     """A real MIDI port that keeps what it receives. Descant picks it by default."""
 
@@ -65,8 +83,8 @@ class Synthesiser:
     @property
     def held(self):
         notes = [message for message in self.messages if message.type.startswith("note")]
-        last = {message.note: message.type for message in notes}
-        return [note for note, kind in last.items() if kind == "note_on"]
+        last = {(message.channel, message.note): message.type for message in notes}
+        return [note for (_, note), kind in last.items() if kind == "note_on"]
 
     def hear(self, count):
         """Wait for this many notes to start, and return every pitch so far."""

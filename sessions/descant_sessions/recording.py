@@ -10,7 +10,7 @@ from descant_engine.inference import Choices, Reading, interpret
 from descant_engine.music import Meter
 from descant_engine.sound import midi
 from descant_engine.sound.speaker import Speaker
-from descant_engine.sound.take import Take, click
+from descant_engine.sound.take import KeyboardTake, click
 from descant_sessions.melodies import Melodies
 from descant_sessions.names import check_name
 
@@ -37,7 +37,7 @@ class Recording:
         if not (inputs := sound.inputs()):
             raise DescantError(NO_INPUT)
         self.port = midi.find_port(port, inputs) if port else inputs[0]
-        self.take = Take(meter, tempo)
+        self.take = KeyboardTake(meter, tempo)
         # A keyboard with no voice of its own is heard through the built-in piano.
         self._echo = isinstance(sound.output, Speaker)
         with ExitStack() as running:

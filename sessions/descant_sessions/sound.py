@@ -65,7 +65,7 @@ class Sound:
 
     @property
     def position(self) -> float | None:
-        """The place in quarter notes of whatever is playing. Cheap enough for every frame."""
+        """The written place of whatever is playing. Cheap enough for every frame."""
         return self.playback.position if self.playback else None
 
     @property
@@ -134,10 +134,8 @@ class Sound:
         tempo = self.tempo if tempo is None else tempo
         if isinstance(music, Score):
             return perform_score(music, tempo=tempo)
-        melody = self._melodies.find(music)
-        if melody.accompaniment and (self.accompanied if accompanied is None else accompanied):
-            return perform_score(melody.score(accompanied=True), tempo=tempo)
-        return perform(melody, tempo)
+        accompanied = self.accompanied if accompanied is None else accompanied
+        return perform(self._melodies.find(music), tempo, accompanied=accompanied)
 
     def play(
         self,
@@ -150,7 +148,10 @@ class Sound:
         instrument: str | None = None,
         accompanied: bool | None = None,
     ) -> Playback:
-        """Start playing, between two places in quarter notes if given, and return at once."""
+        """Start playing, and return at once. `start` and `end` are written places in quarter notes.
+
+        With an `end`, that stretch is played as written. Without, the repeats ahead are taken.
+        """
         performance = self.performance(music, tempo, accompanied).between(start, end)
         with self._lock:
             output = self._ready(instrument)

@@ -1,24 +1,21 @@
 import io
 import wave
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sound_fixtures import over, part
 
 from descant_engine.errors import DescantError
 from descant_engine.inference import interpret
-from descant_engine.music import Meter, Part, Score, Timeline
+from descant_engine.music import Ending, Meter, Repeat, Score, Timeline
 from descant_engine.sound import Performance, perform, perform_score
 from descant_engine.sound.midi import find_port
 from descant_engine.sound.synth import RATE, Rendering, wav
-from descant_engine.sound.take import Take
-
-
-def part(*notes):
-    onsets, durations, pitches = np.array(notes, dtype=float).T
-    return Part("part", onsets, durations, pitches.astype(np.int64))
-
+from descant_engine.sound.take import KeyboardTake
+from descant_engine.study.protocol import Stimulus
 
 DUET = Score(
     "duet",
@@ -62,6 +59,92 @@ def test_starting_midway_sounds_the_held_note():
     stretch = perform_score(DUET).between(1, 3)
     assert stretch.pitches.tolist() == [72, 48, 74]
     assert (stretch.starts.tolist(), stretch.seconds, stretch.place(0)) == ([0, 0, 1], 1.5, 1)
+
+
+@pytest.fixture
+def song(tune):
+    """A pickup, then a bar and two endings."""
+    endings = Ending(8, 12, (1,)), Ending(12, 16, (2,))
+    melody = tune("G3 C4:2 D4:2 E4:4 F4:4", start=3)
+    return melody.with_timeline(tempos=((0, 60),), repeats=(Repeat(4, 12),), endings=endings)
+
+
+def test_repeats_are_played_out_and_the_place_jumps_back(song):
+    performance = perform(song)
+    assert performance.pitches.tolist() == [55, 60, 62, 64, 60, 62, 65]
+    places = [performance.place(time) for time in (0, 8.5, 9, 12.5, 13, 17)]
+    assert places == [3, 11.5, 4, 7.5, 12, 16]
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "pitches"),
+    [
+        (6, 16, [62, 64, 65]),
+        (4, 12, [60, 62, 64]),
+        (None, 6, [55, 60]),
+        (6, None, [62, 64, 60, 62, 65]),
+        (12, None, [65]),
+        (16, None, []),
+    ],
+)
+def test_a_selection_is_as_written_and_the_rest_takes_its_repeats(song, start, end, pitches):
+    stretch = perform(song).between(start, end)
+    assert stretch.pitches.tolist() == pitches
+    assert (stretch.place(0), stretch.place(99)) == (start or 3, end or 16)
+
+
+@given(st.data())
+def test_a_performance_is_its_score_played_out(data):
+    lengths = np.array(
+        data.draw(st.lists(st.sampled_from([1 / 3, 0.5, 1, 2]), min_size=6, max_size=40))
+    )
+    onsets = np.cumsum(lengths) - lengths
+    marks = st.lists(st.sampled_from(onsets.tolist()), min_size=4, max_size=4, unique=True)
+    a, b, c, d = sorted(data.draw(marks))
+    timeline = Timeline(
+        tempos=((0, 70), (data.draw(st.sampled_from([b, c, d])), 133)),
+        repeats=(Repeat(a, c),),
+        endings=data.draw(st.sampled_from([(), (Ending(b, c, (1,)), Ending(c, d, (2,)))])),
+    )
+    line = part(*zip(onsets, lengths, range(len(onsets)), strict=True))
+    score = Score("random", (line,), timeline)
+    ours, expected = perform_score(score), perform_score(score.played_out())
+    assert ours.pitches.tolist() == expected.pitches.tolist()
+    assert ours.starts == pytest.approx(expected.starts)
+    places = [ours.place(time + 1e-9) for time in ours.starts]
+    assert places == pytest.approx(onsets[ours.pitches], abs=1e-6)
+
+
+def test_a_melody_follows_its_tempo_map(tune):
+    melody = tune("C4 D4 E4 F4").with_timeline(tempos=((0, 60), (2, 120)))
+    assert perform(melody, tempo=30).starts == pytest.approx([0, 2, 4, 5])
+
+
+def test_other_parts_come_in_when_they_do_and_stay_under_the_tune(tune):
+    loud = replace(part((0, 4, 48), (4, 2, 43)), velocities=np.array([120, 100]))
+    melody = over(tune("C5 D5", start=4), loud)
+    together = perform(melody, 60, accompanied=True)
+    assert (together.starts.tolist(), together.channels.tolist()) == ([0, 4, 4, 5], [1, 0, 1, 0])
+    first, tune_note, second, _ = together.velocities
+    assert tune_note > first > second
+    assert perform(melody, 60).starts.tolist() == [0, 1]
+
+
+def test_an_orchestra_shares_channels_by_instrument(tune):
+    parts = [part((0, 1, 30 + n), program=n % 10 * 8) for n in range(30)]
+    played = perform(over(tune("C7"), *parts), accompanied=True)
+    assert [played.programs[channel] for channel in played.channels[1:]] == [*range(0, 80, 8)] * 3
+    assert not {0, 9} & set(played.channels[1:])
+
+
+def test_the_piano_leaves_drums_out(tune):
+    melody = over(tune("C4 D4"), drums=(part((0, 1, 36), (1, 1, 38)),))
+    assert wav(perform(melody, accompanied=True)) == wav(perform(melody))
+
+
+def test_a_stimulus_is_the_bare_tune_once_through(song):
+    melody = over(song.with_timeline(tempos=((0, 60), (6, 200))), part((0, 16, 36)))
+    assert Stimulus(melody, "song").performance.starts == pytest.approx([0, 1, 3, 5, 9])
 
 
 @pytest.mark.parametrize("tempo", [0, -60, float("nan"), 1e9])
@@ -108,7 +191,7 @@ def test_a_port_is_found_again_after_alsa_renumbers_it():
     ids=["on", "pickup"],
 )
 def test_a_take_is_quantised_and_keeps_its_place_in_the_bar(entry, onsets):
-    take = Take(Meter(3, 4), 100)
+    take = KeyboardTake(Meter(3, 4), 100)
     played = [(-0.05, 0.8), (1.04, 1.4), (1.47, 2.05), (2.03, 2.9), (2.96, 4.7), (5.02, 5.9)]
     for (down, up), pitch in zip(played, [67, 69, 71, 72, 71, 67], strict=True):
         take.key(entry + down, pitch, 80)

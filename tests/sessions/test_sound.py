@@ -2,10 +2,10 @@ import time
 
 import numpy as np
 import pytest
-from sound_fixtures import Synthesiser
+from sound_fixtures import Synthesiser, over, part
 
 from descant_engine.errors import DescantError
-from descant_engine.music import Part, Score
+from descant_engine.music import Part, Repeat, Score
 from descant_sessions import Session
 
 
@@ -40,6 +40,40 @@ def test_a_unison_lasts_until_its_longer_note_ends(synthesiser, session):
     session.sound.play(Score("unison", parts), tempo=1000).wait()
     synthesiser.until(lambda: len(synthesiser.messages) == 6)
     assert (synthesiser.messages[-1].type, synthesiser.messages[-1].note) == ("note_off", 60)
+
+
+def test_other_parts_have_their_own_channels_and_instruments(synthesiser, session, tune):
+    band = part((0, 64, 60), program=32), part((0, 64, 55))
+    melody = over(tune("C4:64"), *band, drums=(part((0, 64, 36)),))
+    session.sound.play(melody, instrument="oboe")
+    synthesiser.hear(4)
+    programs, notes = synthesiser.messages[:2], synthesiser.messages[2:]
+    assert [(message.channel, message.program) for message in programs] == [(1, 32), (0, 68)]
+    heard = {note.channel: (note.note, note.velocity) for note in notes}
+    assert heard == {0: (60, 80), 1: (60, 60), 2: (55, 60), 9: (36, 60)}
+    session.sound.stop()
+    synthesiser.until(lambda: not synthesiser.held)
+
+    synthesiser.messages.clear()
+    session.sound.play(over(tune("C4"), part((0, 1, 48))), tempo=1000).wait()
+    synthesiser.hear(2)
+    assert (synthesiser.messages[0].channel, synthesiser.messages[0].program) == (1, 0)
+
+
+def test_muting_the_other_parts_is_remembered(session, tune):
+    melody = over(tune("C4"), part((0, 1, 48)))
+    assert session.sound.performance(melody).pitches.tolist() == [60, 48]
+    session.sound.accompany(False)
+    with Session(session.path) as later:
+        assert later.sound.performance(melody).pitches.tolist() == [60]
+        assert later.sound.performance(melody, accompanied=True).pitches.tolist() == [60, 48]
+
+
+def test_a_note_held_over_a_repeat_sign_is_released(synthesiser, session, tune):
+    melody = over(tune("C4 D4 E4").with_timeline(repeats=(Repeat(0, 2),)), part((0, 3, 48)))
+    session.sound.play(melody, tempo=1000).wait()
+    assert [pitch for pitch in synthesiser.hear(7) if pitch > 48] == [60, 62, 60, 62, 64]
+    synthesiser.until(lambda: not synthesiser.held)
 
 
 def test_an_audition_does_not_stop_the_piece(synthesiser, session, tune):

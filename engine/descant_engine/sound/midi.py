@@ -16,7 +16,7 @@ import numpy as np
 from descant_engine.errors import DescantError, unknown
 from descant_engine.sound import sender
 from descant_engine.sound.output import wait_until
-from descant_engine.sound.performance import Performance
+from descant_engine.sound.performance import TUNE, Performance
 
 VIRTUAL_NAME = "Descant"
 SYNTHESISER = re.compile(r"synth|fluid|timidity|wavetable|pianoteq|sampler|yoshimi|zyn", re.I)
@@ -57,7 +57,8 @@ class MidiOutput:
     def __init__(self, name: str | None) -> None:
         self.name = name or f"virtual port {VIRTUAL_NAME}"
         self.program: int | None = None
-        """General MIDI's, from 0. None leaves the receiver's instrument alone."""
+        """The tune's, in General MIDI from 0. None leaves the receiver's instrument alone."""
+        self._reprogrammed: set[int] = set()
         self._pieces = count()
         self._writing = threading.Lock()
         self._sender = _open("sender.py", *([name] if name else ["out", VIRTUAL_NAME]))
@@ -70,15 +71,13 @@ class MidiOutput:
         piece, end = next(self._pieces), origin + performance.seconds - self.lead
         times = origin + np.concatenate([performance.stops, performance.starts])
         velocities = np.concatenate([0 * performance.velocities, performance.velocities])
-        pitches, sent = np.tile(performance.pitches, 2), -np.inf
-        if self.program is not None:
-            self._order("program", self.program)
+        columns = times, velocities, *np.tile([performance.channels, performance.pitches], 2)
+        sent = -np.inf
+        self._send_programs(performance)
         while self.alive:
             horizon = perf_counter() + AHEAD_SECONDS
             due = np.flatnonzero((times > sent) & (times <= horizon))
-            keys = zip(
-                *(column[due].tolist() for column in (times, velocities, pitches)), strict=True
-            )
+            keys = zip(*(column[due].tolist() for column in columns), strict=True)
             self._order("keys", [[*key, piece] for key in keys])
             sent, wake = horizon, min(end, perf_counter() + sender.CHECK_SECONDS)
             if not wait_until(wake, stop):
@@ -93,6 +92,16 @@ class MidiOutput:
     def close(self) -> None:
         with self._writing, suppress(OSError, ValueError):
             self._sender.communicate()
+
+    def _send_programs(self, performance: Performance) -> None:
+        """A part that names no instrument must not inherit one from an earlier piece."""
+        stale = self._reprogrammed.intersection(performance.channels.tolist())
+        programs = {**dict.fromkeys(stale, 0), **performance.programs}
+        self._reprogrammed = self._reprogrammed - stale | set(performance.programs)
+        # The tune's goes last, so that it prevails on a receiver that ignores channels.
+        if self.program is not None:
+            programs[TUNE] = self.program
+        self._order("programs", list(programs.items()))
 
     def _order(self, *order: object) -> None:
         assert self._sender.stdin

@@ -1,38 +1,45 @@
-"""Notes on the clock. Here times are in seconds, and places are in quarter notes."""
+"""Notes on the clock. Here times are in seconds, and places are in written quarter notes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
-from descant_engine.arrays import Bools, Floats, Ints
+from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
-from descant_engine.music import Melody, Score
 
 VELOCITY = 80
-ACCENTS = np.array([100, 86, 76, 68])
-"""Velocities from the downbeat to the finest metrical level."""
 SLOWEST, FASTEST = 10, 1000
-LIFT = 0.02
-"""Keys come up this early, so that a repeated note is struck again."""
+TUNE, DRUMS = 0, 9
+"""MIDI channels, from 0 as they are sent."""
+INSTANT = 1e-6
+"""Times this close differ only by rounding."""
 
 
 @dataclass(frozen=True, eq=False)
 class Performance:
-    """Notes in order of starting. At each time in `clock`, the music is at that one of `places`."""
+    """Notes in order of starting. At each time in `clock`, the music is at that one of `places`.
+
+    At a repeat, the clock has one time twice: for the place that it leaves, and the one it goes to.
+    """
 
     starts: Floats
     stops: Floats
     pitches: Ints
     velocities: Ints
+    channels: Ints
     clock: Floats
     places: Floats
+    programs: Mapping[int, int] = field(default_factory=dict)
+    """By channel, for those that name an instrument."""
+    written: "Performance | None" = None
+    """The same music with no repeat taken, if this takes any."""
 
     @classmethod
     def of_note(cls, pitch: int, seconds: float = 0.5, velocity: int = VELOCITY) -> Self:
-        span = np.array([0, seconds])
-        return cls(span[:1], span[1:], np.array([pitch]), np.array([velocity]), span, span)
+        span, note = np.array([0, seconds]), np.array([[pitch], [velocity], [TUNE]])
+        return cls(span[:1], span[1:], note[0], note[1], note[2], span, span)
 
     @property
     def seconds(self) -> float:
@@ -42,73 +49,74 @@ class Performance:
         return float(np.interp(seconds, self.clock, self.places))
 
     def time(self, place: float) -> float:
-        return float(np.interp(place, self.places, self.clock))
+        """When the music first moves on from a place, or from the next that it plays."""
+        ahead = np.flatnonzero((self.places[1:] > place + INSTANT) & (np.diff(self.clock) > 0))
+        if not len(ahead):
+            return self.seconds
+        step = slice(ahead[0], ahead[0] + 2)
+        return float(np.interp(place, self.places[step], self.clock[step]))
 
     def between(self, start: float | None = None, end: float | None = None) -> "Performance":
-        """The stretch between two places. Notes held across either are cut short."""
+        """A stretch once, as written or, with no `end`, the rest with the repeats that lie ahead.
+
+        Notes held across either place are cut short.
+        """
+        if self.written and end is not None:
+            return self.written.between(self.places[0] if start is None else start, end)
         first = 0 if start is None else self.time(start)
         last = self.seconds if end is None else max(first, self.time(end))
-        kept = (self.stops > first) & (self.starts < last - 1e-9)
-        inside = self.clock[(self.clock > first) & (self.clock < last)]
-        clock = np.concatenate([[first], inside, [last]])
-        return Performance(
-            np.maximum(self.starts[kept], first) - first,
-            np.minimum(self.stops[kept], last) - first,
-            self.pitches[kept],
-            self.velocities[kept],
-            clock - first,
-            np.interp(clock, self.clock, self.places),
+        kept = (self.stops > first + INSTANT) & (self.starts < last - INSTANT)
+        inside = (self.clock > first) & (self.clock < last)
+        return replace(
+            self.take(np.flatnonzero(kept)),
+            starts=np.maximum(self.starts[kept], first) - first,
+            stops=np.minimum(self.stops[kept], last) - first,
+            clock=np.r_[first, self.clock[inside], last] - first,
+            places=np.r_[self.place(first), self.places[inside], self.place(last)],
         )
 
+    def take(self, notes: Ints) -> Self:
+        return replace(
+            self,
+            starts=self.starts[notes],
+            stops=self.stops[notes],
+            pitches=self.pitches[notes],
+            velocities=self.velocities[notes],
+            channels=self.channels[notes],
+        )
 
-def perform(
-    melody: Melody, tempo: float | None = None, accents: bool = False, phrase_rests: bool = False
-) -> Performance:
-    """A melody from its first note, with metrical accents and a beat's rest between phrases."""
-    quarter = 60 / check_tempo(melody.tempo if tempo is None else tempo)
-    pulses = np.array([meter.pulse for _, meter in melody.bars.changes])
-    rests = pulses[melody.bars.sections(melody.onsets)] * melody.phrase_starts * phrase_rests
-    rests[0] = 0
-    starts = (melody.onsets - melody.onsets[0] + np.cumsum(rests)) * quarter
-    lengths = melody.durations * quarter
-    velocities = np.full(len(melody), VELOCITY)
-    if accents:
-        velocities = ACCENTS[np.minimum(melody.bars.levels(melody.onsets), len(ACCENTS)) - 1]
-    # The place stands still during an added rest.
-    clock = np.column_stack([starts - rests * quarter, starts]).ravel()
-    return Performance(
-        starts,
-        _released(starts, starts + lengths),
-        melody.pitches,
-        velocities,
-        np.append(clock, starts[-1] + lengths[-1]),
-        np.append(melody.onsets.repeat(2), melody.end),
-    )
+    def spliced(self, spans: Sequence[tuple[float, float]]) -> "Performance":
+        """These stretches of the written music, end to end."""
+        pieces = [self.between(*span) for span in spans]
+        delays = np.cumsum([0, *(piece.seconds for piece in pieces[:-1])])
+        delayed = list(zip(pieces, delays, strict=True))
+        return Performance(
+            np.concatenate([piece.starts + delay for piece, delay in delayed]),
+            np.concatenate([piece.stops + delay for piece, delay in delayed]),
+            np.concatenate([piece.pitches for piece in pieces]),
+            np.concatenate([piece.velocities for piece in pieces]),
+            np.concatenate([piece.channels for piece in pieces]),
+            np.concatenate([piece.clock + delay for piece, delay in delayed]),
+            np.concatenate([piece.places for piece in pieces]),
+            self.programs,
+            written=self,
+        )
 
-
-def perform_score(
-    score: Score, heard: Sequence[Bools | bool] | None = None, tempo: float | None = None
-) -> Performance:
-    """A score from time 0. `tempo` is the opening one; later tempos keep their proportion.
-
-    `heard` says for each part whether it sounds, or which of its notes do.
-    """
-    parts = score.parts
-    onsets = np.concatenate([part.onsets for part in parts])
-    ends = onsets + np.concatenate([part.durations for part in parts])
-    pitches = np.concatenate([part.pitches for part in parts])
-    choices = zip(parts, [True] * len(parts) if heard is None else heard, strict=True)
-    kept = np.flatnonzero(np.concatenate([np.full(len(p.onsets), notes) for p, notes in choices]))
-    kept = kept[np.argsort(onsets[kept], kind="stable")]
-
-    end = ends.max(initial=0)
-    places = np.array([0, *(onset for onset, _ in score.timeline.tempos if 0 < onset < end), end])
-    stretch = 1 if tempo is None else score.timeline.tempos[0][1] / check_tempo(tempo)
-    starts, stops, clock = (
-        score.timeline.seconds(q) * stretch for q in (onsets[kept], ends[kept], places)
-    )
-    velocities = np.full(len(kept), VELOCITY)
-    return Performance(starts, _released(starts, stops), pitches[kept], velocities, clock, places)
+    def paused(self, places: Floats, seconds: Floats) -> Self:
+        """With a rest of so many seconds before each place. The place stands still meanwhile."""
+        times = np.interp(places, self.places, self.clock)
+        delays = np.r_[0, np.cumsum(seconds)]
+        notes, marks = (
+            delays[np.searchsorted(times, each + INSTANT)] for each in (self.starts, self.clock)
+        )
+        clock = np.r_[self.clock + marks, times + delays[:-1], times + delays[1:]]
+        return replace(
+            self,
+            starts=self.starts + notes,
+            stops=self.stops + notes,
+            clock=np.sort(clock),
+            places=np.sort(np.r_[self.places, places, places]),
+        )
 
 
 def check_tempo(tempo: float) -> float:
@@ -117,7 +125,3 @@ def check_tempo(tempo: float) -> float:
             f"Tempo {tempo:g} is not between {SLOWEST} and {FASTEST} quarter notes a minute."
         )
     return tempo
-
-
-def _released(starts: Floats, stops: Floats) -> Floats:
-    return np.asarray(np.maximum(stops - np.minimum(LIFT, (stops - starts) / 4), starts + 0.001))

@@ -7,8 +7,8 @@ Its arguments are the port's name and, for a virtual port, the client's. It prin
 once the port is open, or else the reason why not. Then it obeys lines of JSON until they end or
 the port goes:
 
-    ["program", number]
-    ["keys", [[clock time, velocity, pitch, piece], ...]]    velocity 0 lifts the key
+    ["programs", [[channel, program], ...]]
+    ["keys", [[clock time, velocity, channel, pitch, piece], ...]]    velocity 0 lifts the key
     ["stop", piece]
 """
 
@@ -33,7 +33,7 @@ class Sender:
     def __init__(self, port: Any) -> None:
         self._port = port
         self._due: list[list[Any]] = []
-        self._held: list[tuple[int, int]] = []
+        self._held: list[tuple[int, int, int]] = []
 
     def serve(self, orders: "queue.SimpleQueue[str]", watch: bool) -> None:
         check = 0.0
@@ -54,28 +54,29 @@ class Sender:
             while self._due and self._due[0][0] <= perf_counter():
                 self._key(*heapq.heappop(self._due)[1:])
 
-    def program(self, number: int) -> None:
-        self._port.send(mido.Message("program_change", program=number))
+    def programs(self, programs: list[list[int]]) -> None:
+        for channel, program in programs:
+            self._port.send(mido.Message("program_change", channel=channel, program=program))
 
     def keys(self, keys: list[list[Any]]) -> None:
         for key in keys:
             heapq.heappush(self._due, key)
 
     def stop(self, piece: int | None = None) -> None:
-        self._due = sorted(key for key in self._due if piece not in (None, key[3]))
-        for pitch, owner in self._held.copy():
+        self._due = sorted(key for key in self._due if piece not in (None, key[-1]))
+        for channel, pitch, owner in self._held.copy():
             if piece in (None, owner):
-                self._key(0, pitch, owner)
+                self._key(0, channel, pitch, owner)
 
-    def _key(self, velocity: int, pitch: int, piece: int) -> None:
-        """Parts in unison share a key: each strikes it again, and the last to let go lifts it."""
+    def _key(self, velocity: int, channel: int, pitch: int, piece: int) -> None:
+        """Unisons on a channel share a key: each strikes it, and the last to let go lifts it."""
         if not velocity:
-            self._held.remove((pitch, piece))
-        if any(held == pitch for held, _ in self._held) == bool(velocity):
-            self._port.send(mido.Message("note_off", note=pitch))
+            self._held.remove((channel, pitch, piece))
+        if any(held[:2] == (channel, pitch) for held in self._held) == bool(velocity):
+            self._port.send(mido.Message("note_off", channel=channel, note=pitch))
         if velocity:
-            self._held.append((pitch, piece))
-            self._port.send(mido.Message("note_on", note=pitch, velocity=velocity))
+            self._held.append((channel, pitch, piece))
+            self._port.send(mido.Message("note_on", channel=channel, note=pitch, velocity=velocity))
 
 
 def main(name: str, client: str | None = None) -> None:

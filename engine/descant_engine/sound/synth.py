@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from descant_engine.errors import DescantError
 from descant_engine.progress import Progress, silently
-from descant_engine.sound.performance import Performance
+from descant_engine.sound.performance import DRUMS, Performance
 
 Samples = NDArray[np.float32]
 
@@ -29,9 +29,10 @@ HAMMER_PLACE = 0.118
 
 
 class Rendering:
-    """The sound of a performance, read from start to finish."""
+    """The sound of a performance, read from start to finish. A piano has no drums."""
 
     def __init__(self, performance: Performance) -> None:
+        performance = performance.take(np.flatnonzero(performance.channels != DRUMS))
         self._starts = np.rint(performance.starts * RATE).astype(np.int64)
         self._stops = np.rint(performance.stops * RATE).astype(np.int64)
         self._pitches = performance.pitches

@@ -6,7 +6,7 @@ import numpy as np
 
 from descant_engine.errors import DescantError
 from descant_engine.music import Bars, Meter, Part, Score, Timeline
-from descant_engine.sound.performance import Performance, check_tempo
+from descant_engine.sound.performance import TUNE, Performance, check_tempo
 
 CLICK_BARS = 64
 EARLY = 0.125
@@ -23,7 +23,7 @@ def click(meter: Meter, tempo: float) -> Performance:
     starts, down = counts * meter.pulse * quarter, counts % pulses == 0
     span = np.array([0, CLICK_BARS * meter.bar])
     notes = starts, starts + 0.02, np.where(down, 103, 96), np.where(down, 110, 85)
-    return Performance(*notes, span * quarter, span)
+    return Performance(*notes, np.full(len(counts), TUNE), span * quarter, span)
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Press:
     up: float | None = None
 
 
-class Take:
+class KeyboardTake:
     def __init__(self, meter: Meter, tempo: float) -> None:
         self.meter, self.tempo = meter, tempo
         self.presses: list[Press] = []

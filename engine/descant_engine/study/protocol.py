@@ -47,8 +47,11 @@ class Stimulus:
 
     @property
     def performance(self) -> Performance:
-        """With metrical accents, and a beat's rest after each phrase."""
-        return perform(self.melody, accents=True, phrase_rests=True)
+        """Alone, once through, at one tempo, with accents and a beat's rest after each phrase."""
+        plain = self.melody.with_timeline(
+            tempos=((0.0, self.melody.tempo),), repeats=(), endings=()
+        )
+        return perform(plain, accents=True, phrase_rests=True)
 
 
 def style_of(corpus: str) -> str:

@@ -145,7 +145,7 @@ def _descriptors(analysis: Analysis) -> Iterator[Table]:
             [_spoken(name), *map(_number, (term.beta, term.se, term.t)), _p(term.p)]
             for name, term in [("(intercept)", fit.intercept), *fit.terms.items()]
         ]
-        headings = ["RatingModel", "β", "Std. error", "t", "p"]
+        headings = ["Predictor", "β", "Std. error", "t", "p"]
         yield Table("Descriptors", "Regression (Table 4)", caption, headings, rows)
     rows = [
         [f"{_spoken(a)} and {_spoken(b)}", _number(found.r), _p(found.p)]
