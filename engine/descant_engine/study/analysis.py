@@ -19,10 +19,11 @@ from descant_engine.study.descriptors import DESCRIPTORS
 from descant_engine.study.ratings import Ratings, is_original, members
 from descant_engine.study.regression import Regression, eliminate_backwards
 from descant_engine.study.statistics import Undefined, mean, present
+from descant_engine.study.wilcoxon import NEEDS, rank_sum, signed_rank
 
 T = TypeVar("T")
 
-WILCOXON = {"signed-rank": stats.signed_rank, "rank-sum": stats.rank_sum}
+WILCOXON = {"signed-rank": signed_rank, "rank-sum": rank_sum}
 MOST_PAIRED = 100
 """Groups past this many are not compared in pairs."""
 
@@ -153,21 +154,16 @@ class Analysis:
     def _pairs(self, scores: Mapping[str, Floats]) -> list[Pair]:
         if len(scores) > MOST_PAIRED:
             raise Undefined(f"{len(scores)} groups are past the limit of {MOST_PAIRED}")
-        tests, skipped, why = {}, [], ""
-        for a, b in combinations(scores, 2):
-            try:
-                tests[a, b] = WILCOXON[self.wilcoxon](scores[a], scores[b])
-            except Undefined as reason:
-                skipped.append(f"{a} against {b}")
-                why = str(reason)
+        pairs, why = list(combinations(scores, 2)), NEEDS[self.wilcoxon]
+        tests = WILCOXON[self.wilcoxon]((scores[a], scores[b]) for a, b in pairs)
         if not tests:
             raise Undefined(why)
-        if skipped:
+        if skipped := [f"{a} against {b}" for at, (a, b) in enumerate(pairs) if at not in tests]:
             self.notes.append(f"Wilcoxon's test cannot be computed for {listed(skipped)}: {why}.")
         corrected = stats.holm([test.p for test in tests.values()])
         return [
-            Pair(a, b, test.statistic, test.exact, test.p, p_holm)
-            for ((a, b), test), p_holm in zip(tests.items(), corrected, strict=True)
+            Pair(*pairs[at], test.statistic, test.exact, test.p, p_holm)
+            for (at, test), p_holm in zip(tests.items(), corrected, strict=True)
         ]
 
     def _levene(self, systems: Mapping[str, Bools]) -> list[Levene]:
@@ -181,7 +177,7 @@ class Analysis:
         for unit, groups in units.items():
             try:
                 tests += [
-                    Levene(unit, centre, stats.levene(groups, median=centre == "median"))
+                    Levene(unit, centre, stats.levene(groups, centre))
                     for centre in ("mean", "median")
                 ]
             except Undefined as reason:

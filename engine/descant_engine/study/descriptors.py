@@ -1,17 +1,20 @@
 """The ten descriptors of Pearce and Wiggins (2007, section 4.1), and their Table 4.
 
 Each grows as a melody leaves the corpus's habits or gets more complex. Tonality is judged in the
-key that a listener would find, whatever key is written.
+major or minor key that a listener would find, whichever is written. The key profiles know no other
+mode, so a modal melody is judged in its written keys.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
 
-from descant_engine.arrays import Floats, Ints
+from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.music import Key, Melody, ticks
+from descant_engine.music.bars import in_force
 
 DESCRIPTORS = {
     "pitch_centre": "semitones between its mean pitch and the corpus's",
@@ -52,7 +55,6 @@ _PROFILES = np.array(
 )
 # A tie goes to the key that the melody ends on, and not to rounding error.
 _ENDING = 1e-6 * np.tile(np.eye(12), 2)
-_CHROMATIC = np.array([[pitch not in key.scale for pitch in range(12)] for key in _KEYS])
 _DISSONANT = np.isin(np.arange(128) % 12, (6, 10, 11))
 
 
@@ -76,12 +78,20 @@ class Describer:
 
     def __init__(self, rhythm: Melody, norms: Norms) -> None:
         self._durations, self._norms = rhythm.durations, norms
-        self._rhythmic = _rhythmic(rhythm)
+        self._rhythmic, self._modal = _rhythmic(rhythm), _is_modal(rhythm)
+        keys = [key for _, key in rhythm.timeline.keys]
+        written = in_force(rhythm.timeline.keys, rhythm.onsets)
+        self._outside = np.array([_outside(key) for key in keys])[written]
+        self._last_key = keys[written[-1]]
 
     def __call__(self, pitches: Ints) -> Floats:
         """The descriptors, in the order of `DESCRIPTORS`."""
         classes = pitches % 12
-        key = _best_key(classes, self._durations)
+        if self._modal:
+            key, chromatic = self._last_key, self._outside[np.arange(len(classes)), classes]
+        else:
+            key = _best_key(classes, self._durations)
+            chromatic = _outside(key)[classes]
         intervals = np.abs(pitches[1:] - pitches[:-1])
         return np.array(
             (
@@ -89,8 +99,8 @@ class Describer:
                 abs(int(pitches.max() - pitches.min()) - self._norms.mean_range),
                 np.count_nonzero(intervals > 12),
                 np.count_nonzero(_DISSONANT[intervals]),
-                np.count_nonzero(_CHROMATIC[key][classes]),
-                int(classes[-1]) != _KEYS[key].tonic,
+                np.count_nonzero(chromatic),
+                int(classes[-1]) != key.tonic,
                 *self._rhythmic,
             )
         )
@@ -109,11 +119,22 @@ def points_lost(descriptors: Floats) -> Floats:
 
 def found_key(melody: Melody) -> Key:
     """The key whose profile correlates best with the time spent on each pitch class."""
-    return _KEYS[_best_key(melody.pitches % 12, melody.durations)]
+    return melody.key if _is_modal(melody) else _best_key(melody.pitches % 12, melody.durations)
 
 
-def _best_key(classes: Ints, durations: Floats) -> int:
-    return int((_PROFILES.dot(np.bincount(classes, durations, 12)) + _ENDING[classes[-1]]).argmax())
+def _is_modal(melody: Melody) -> bool:
+    return any(key.mode not in ("major", "minor") for _, key in melody.timeline.keys)
+
+
+@cache
+def _outside(key: Key) -> Bools:
+    """By pitch class."""
+    return ~np.isin(np.arange(12), list(key.scale))
+
+
+def _best_key(classes: Ints, durations: Floats) -> Key:
+    fits = _PROFILES.dot(np.bincount(classes, durations, 12)) + _ENDING[classes[-1]]
+    return _KEYS[fits.argmax()]
 
 
 def _rhythmic(melody: Melody) -> tuple[float, float, float, float]:

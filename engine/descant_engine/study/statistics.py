@@ -1,13 +1,10 @@
 """Classical tests, with R's conventions. NaN marks a missing value and is dropped pairwise.
 
-They rest on `scipy.special` alone: `scipy.stats` takes longer to import than a large study takes
-to analyse. All p-values are two-sided.
+All p-values are two-sided. `scipy.stats` is slow to import, so it is imported where it is used.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from math import comb
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,8 +16,6 @@ from descant_engine.errors import DescantError
 SIGNIFICANT = 0.05
 NOISE = 1e-10
 """A sum of squares below this is rounding error."""
-EXACT_BELOW = 50
-"""Wilcoxon's tests are exact for smaller samples, unless they have ties."""
 
 
 class Undefined(DescantError):
@@ -56,13 +51,6 @@ class Friedman:
     df: int
     p: float
     blocks: int
-
-
-@dataclass(frozen=True)
-class Wilcoxon:
-    statistic: float
-    p: float
-    exact: bool
 
 
 def mean(values: Floats, axis: int | None = None) -> Floats:
@@ -118,64 +106,40 @@ class Correlations:
 
 def t_test(differences: Floats) -> TTest:
     """Whether paired differences have a mean of zero."""
+    from scipy.stats import ttest_1samp
+
     values = present(differences)
     if len(values) < 2 or values.var() < NOISE:
         raise Undefined("it needs two differences that are not the same")
-    t, df = float(values.mean() / values.std(ddof=1) * np.sqrt(len(values))), len(values) - 1
-    return TTest(float(values.mean()), t, df, float(p_of_t(t, df)))
+    t, p = ttest_1samp(values, 0)
+    return TTest(float(values.mean()), float(t), len(values) - 1, float(p))
 
 
-def levene(groups: Sequence[Floats], median: bool) -> FTest:
-    """Whether groups are equally spread about their means, or their medians."""
-    centre = np.median if median else np.mean
-    spreads = [np.abs(group - centre(group)) for group in map(present, groups) if len(group)]
-    within = sum(spread.var() * len(spread) for spread in spreads)
-    if len(spreads) < 2 or within < NOISE:
+def levene(groups: Sequence[Floats], centre: str) -> FTest:
+    """Whether groups are equally spread about their `mean`, or their `median`."""
+    from scipy import stats
+
+    groups = [group for group in map(present, groups) if len(group)]
+    spreads = (np.abs(group - getattr(np, centre)(group)).var() for group in groups)
+    if len(groups) < 2 or max(spreads) < NOISE:
         raise Undefined("there are too few different values in each group")
-    pooled = np.concatenate(spreads)
-    between = pooled.var() * len(pooled) - within
-    return f_test(between, len(spreads) - 1, within, len(pooled) - len(spreads))
+    f, p = stats.levene(*groups, center=centre)
+    return FTest(float(f), len(groups) - 1, sum(map(len, groups)) - len(groups), float(p))
 
 
 def friedman(table: Floats) -> Friedman:
     """Whether columns differ, over the rows that are complete. Corrected for ties."""
+    from scipy.stats import chisquare, friedmanchisquare
+
     blocks = table[np.isfinite(table).all(axis=1)]
-    count, width = blocks.shape
-    if count < 2:
+    if len(blocks) < 2:
         raise Undefined("fewer than two sets of ratings cover every group")
-    ranks = np.array([_rank(block)[0] for block in blocks]) - (width + 1) / 2
-    if not ranks.any():
+    if not np.ptp(blocks, axis=1).any():
         raise Undefined("every group has the same ratings")
-    chi2 = float((width - 1) * (ranks.sum(axis=0) ** 2).sum() / (ranks**2).sum())
-    return Friedman(chi2, width - 1, float(special.chdtrc(width - 1, chi2)), count)
-
-
-def signed_rank(a: Floats, b: Floats) -> Wilcoxon:
-    """Wilcoxon's test for paired samples."""
-    paired = present(a - b).round(8)
-    differences = paired[paired != 0]
-    if len(paired) < 2 or not len(differences):
-        raise Undefined("it needs two judges who rated both, and a difference")
-    n = len(differences)
-    ranks, ties = _rank(np.abs(differences))
-    v = float(ranks[differences > 0].sum())
-    if n < EXACT_BELOW and not ties and n == len(paired):
-        return _exact(v, _signed_rank_null(n))
-    return _normal(v, n * (n + 1) / 4, n * (n + 1) * (2 * n + 1) / 24 - ties / 48)
-
-
-def rank_sum(a: Floats, b: Floats) -> Wilcoxon:
-    """Wilcoxon's test for independent samples."""
-    a, b = present(a), present(b)
-    m, n = len(a), len(b)
-    both = np.concatenate([a, b])
-    if min(m, n) < 2 or not np.ptp(both):
-        raise Undefined("it needs two judges on each side, and a difference")
-    ranks, ties = _rank(both)
-    w = float(ranks[:m].sum() - m * (m + 1) / 2)
-    if max(m, n) < EXACT_BELOW and not ties:
-        return _exact(w, _rank_sum_null(m, n))
-    return _normal(w, m * n / 2, m * n / 12 * (m + n + 1 - ties / ((m + n) * (m + n - 1))))
+    a, b, *more = blocks.T
+    # scipy takes three columns or more. With two, the test compares how often each is the higher.
+    chi2, p = friedmanchisquare(a, b, *more) if more else chisquare([sum(a > b), sum(a < b)])
+    return Friedman(float(chi2), 1 + len(more), float(p), len(blocks))
 
 
 def holm(p: Sequence[float]) -> list[float]:
@@ -183,40 +147,3 @@ def holm(p: Sequence[float]) -> list[float]:
     order = np.argsort(p)
     adjusted = np.maximum.accumulate(np.sort(p) * np.arange(len(p), 0, -1)).clip(max=1)
     return [float(value) for value in adjusted[np.argsort(order)]]
-
-
-def _rank(values: Floats) -> tuple[Floats, float]:
-    """Ranks from 1, ties sharing their mean, and the sum of t³ − t over ties of t values."""
-    ordered = np.sort(values)
-    below, through = ordered.searchsorted(values), ordered.searchsorted(values, "right")
-    return (below + through + 1) / 2, float(((through - below) ** 2 - 1).sum())
-
-
-def _normal(statistic: float, expected: float, variance: float) -> Wilcoxon:
-    z = max(0.0, abs(statistic - expected) - 0.5) / np.sqrt(variance)
-    return Wilcoxon(statistic, float(2 * special.ndtr(-z)), exact=False)
-
-
-def _exact(statistic: float, null: Floats) -> Wilcoxon:
-    tail = min(int(statistic), len(null) - 1 - int(statistic))
-    return Wilcoxon(statistic, min(1.0, 2 * float(null[: tail + 1].sum())), exact=True)
-
-
-@cache
-def _signed_rank_null(n: int) -> Floats:
-    """The chance of each sum when each of the ranks 1 to n is included on the toss of a coin."""
-    chances = np.ones(1)
-    for rank in range(1, n + 1):
-        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
-    return chances
-
-
-@cache
-def _rank_sum_null(m: int, n: int) -> Floats:
-    """The chance of each sum of m ranks drawn from m + n, from the least possible upwards."""
-    least = m * (m + 1) // 2
-    ways = np.zeros((m + 1, least + m * n + 1))
-    ways[0, 0] = 1
-    for rank in range(1, m + n + 1):
-        ways[1:, rank:] += ways[:-1, :-rank].copy()
-    return np.asarray(ways[m, least:] / float(comb(m + n, m)))

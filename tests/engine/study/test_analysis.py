@@ -1,6 +1,7 @@
 import json
 import re
 from base64 import b64decode
+from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
@@ -20,6 +21,7 @@ from descant_engine.study.report import report
 from descant_engine.study.summary import summary
 from descant_engine.study.synthetic import synthetic_ratings
 from descant_engine.study.tables import tables
+from descant_engine.study.wilcoxon import rank_sum, signed_rank
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 seeds = st.integers(0, 10**6).map(np.random.default_rng)
@@ -49,14 +51,24 @@ def test_the_tests_match_scipys_when_ratings_are_missing(random):
     assert (correlation.r, correlation.p) == pytest.approx(tuple(scipy.pearsonr(a[both], b[both])))
     assert stats.t_test(a - b).p == pytest.approx(scipy.ttest_rel(a[both], b[both]).pvalue)
     assert stats.friedman(table).p == pytest.approx(scipy.friedmanchisquare(*whole.T).pvalue)
-    assert stats.levene(table.T, median=True).p == pytest.approx(scipy.levene(*groups).pvalue)
-    paired, apart = stats.signed_rank(a, b), stats.rank_sum(a, b)
-    method = {True: "exact", False: "asymptotic"}
-    expected = scipy.wilcoxon((a - b)[both].round(8), correction=True, method=method[paired.exact])
-    assert paired.p == pytest.approx(expected.pvalue)
-    assert apart.p == pytest.approx(
-        scipy.mannwhitneyu(*groups[:2], method=method[apart.exact]).pvalue
-    )
+    assert stats.levene(table.T, "median").p == pytest.approx(scipy.levene(*groups).pvalue)
+
+
+@pytest.mark.parametrize("test", [signed_rank, rank_sum])
+def test_wilcoxons_tests_are_the_same_together_as_one_by_one(test):
+    random = np.random.default_rng(0)
+    scores = [random.normal(size=12).round(digits) for digits in (0, 0, 1, 6, 6, 6)]
+    scores[3][0], scores[1][1:] = np.nan, np.nan
+    pairs = list(combinations(scores, 2))
+    together = test(pairs)
+    assert together == {at: one for at, pair in enumerate(pairs) for one in test([pair]).values()}
+    assert len(together) == 10 and {one.exact for one in together.values()} == {True, False}
+
+
+def test_friedmans_test_takes_two_groups():
+    # Five blocks rise, one falls and one is tied: (5 - 1)² / (5 + 1).
+    found = stats.friedman(np.array([[1, 2]] * 5 + [[2, 1], [3, 3]], float))
+    assert (found.chi2, found.df, found.blocks) == (pytest.approx(16 / 6), 1, 7)
 
 
 def test_the_mixed_model_maximises_the_restricted_likelihood():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from descant_engine.music import Bars, Meter
+from descant_engine.music import Bars, Key, Meter
 from descant_engine.study.descriptors import (
     DESCRIPTORS,
     PAPER_WEIGHTS,
@@ -57,6 +57,14 @@ def test_minor_admits_its_raised_notes_whatever_key_is_written(tune):
     assert str(found_key(melody)) == "A minor"
     found = described(melody)
     assert found["chromaticism"] == found["harmonic_closure"] == found["phrase_length"] == 0
+
+
+def test_a_modal_melody_is_judged_in_its_written_keys(tune):
+    melody = tune("A4 G4 E4 G4 D4:2 G4 B4. C5 A4 F#4 E4", key="A mixolydian")
+    assert str(found_key(melody)) == "A mixolydian"
+    assert (described(melody)["chromaticism"], described(melody)["harmonic_closure"]) == (1, 1)
+    moved = described(melody.with_timeline(keys=((0, melody.key), (8, Key.parse("E minor")))))
+    assert moved["chromaticism"] == moved["harmonic_closure"] == 0
 
 
 def test_beats_follow_the_metre(tune):

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from descant_engine.study import statistics as stats
 from descant_engine.study.analysis import Analysis
 from descant_engine.study.ratings import members
 from descant_engine.study.sheets import read_ratings
 from descant_engine.study.summary import summary
+from descant_engine.study.wilcoxon import rank_sum, signed_rank
 
 
 @pytest.fixture(scope="module")
@@ -88,13 +88,13 @@ def test_comparisons(data, r, factor, wilcoxon):
     same_pairs(ours["pairs"], expected[wilcoxon.replace("-", "_")], "statistic p p_holm")
 
 
-@pytest.mark.parametrize("test", [stats.signed_rank, stats.rank_sum])
+@pytest.mark.parametrize("test", [signed_rank, rank_sum])
 def test_small_samples_are_exact_where_r_is(data, r, test):
     means = data[0].values.mean(axis=0)
     systems = members(data[0].systems)
     for pair in r["by_system_on_stimulus_means"][test.__name__]:
-        found = test(means[systems[pair["a"]]], means[systems[pair["b"]]])
-        same(vars(found), pair, "statistic p")
+        found = test([(means[systems[pair["a"]]], means[systems[pair["b"]]])])[0]
+        same(found._asdict(), pair, "statistic p")
         assert found.exact == (pair["method"] == "exact")
 
 
