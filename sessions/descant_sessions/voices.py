@@ -14,7 +14,7 @@ from descant_engine.arrays import Bools
 from descant_engine.built_in import CHORALES, chorale_score
 from descant_engine.errors import DescantError
 from descant_engine.formats.output import check_output, write_output
-from descant_engine.inference import interpret
+from descant_engine.inference import Choices, interpret
 from descant_engine.music import TICKS, Melody, Score, ticks
 from descant_engine.sound import Performance, perform_score
 from descant_engine.voices import export
@@ -130,12 +130,12 @@ class Voices:
         write_output(path, self._marked(source).as_csv(), force)
 
     def keep(self, piece: Piece, analysis: VoiceAnalysis, notes: str | None = None) -> Melody:
-        """Save the foreground as a melody: all of it, or such as `bars 1-8`."""
+        """Save the foreground as a melody over the other notes: all, or such as `bars 1-8`."""
         tops = analysis.notes
         name = f"{tops.score.name}-foreground"
         chosen = tops.select(analysis.foreground, notes or "first-last", name)
-        origin = {"source": piece.source, "start": float(tops.onsets[chosen].min())}
-        return self._melodies.save(interpret(export.excerpt(tops, chosen, name)).melody, origin)
+        reading = interpret(export.excerpt(tops, chosen, name), Choices(part=1))
+        return self._melodies.save(reading.melody, {"source": piece.source})
 
     def among_voices(
         self,
@@ -146,14 +146,10 @@ class Voices:
     ) -> Arrangement:
         """Put a variant in its base's place in the score, and see whether it still leads.
 
-        A saved variant knows its base. For one that is not saved, name the base as well.
+        A variant has its base's other voices with it. Name a `base` to use that one's instead.
         """
         melody = self._melodies.find(variant)
-        root, source, start = self._root(
-            base or (variant if isinstance(variant, str) else melody.name)
-        )
-        shift = 0.0 if start is None else start - float(root.onsets[0])
-        return Arrangement.of(self.open(source).notes.score, root, melody, measure, window, shift)
+        return Arrangement.of(melody, self._melodies.find(base or melody), measure, window)
 
     def performance(
         self, analysis: VoiceAnalysis, heard: Bools, alone: bool = False
@@ -173,24 +169,13 @@ class Voices:
         return labels
 
     def _score_of_melody(self, name: str) -> Score:
-        """One piece of a file that holds several keeps its parts. Any other melody has one."""
+        """A melody over its other parts. One piece of a file is as the file has it."""
         melody = self._melodies.find(name)
         file, _, wanted = name.rpartition("#")
         if not os.path.isfile(file := os.path.expanduser(file)):  # noqa: PTH111, PTH113
-            return melody.score()
+            played = bool(
+                (others := melody.accompaniment) and others.parts and others.score.performed
+            )
+            return replace(melody.score(accompanied=True), performed=played)
         scores = formats.read(file)
         return next((s for s in scores if s.name == wanted), None) or scores[int(wanted) - 1]
-
-    def _root(self, name: str) -> tuple[Melody, str, float | None]:
-        """The melody that a line of variants began with, its score, and where in that it starts."""
-        melodies, unseen = self._melodies, set(self._melodies.names())
-        while name in unseen:
-            unseen.remove(name)
-            entry = melodies.saved(name)
-            melody, origin = entry.melody, entry.origin
-            name = entry.parent or origin.get("source") or origin.get("base") or name
-            if name not in unseen:
-                pitches = origin.get("base_pitches", ())
-                base = melody.with_pitches(pitches) if len(pitches) == len(melody) else melody
-                return base, name, origin.get("start")
-        return melodies.find(name), name, None

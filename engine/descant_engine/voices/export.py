@@ -10,7 +10,7 @@ import numpy as np
 from descant_engine.arrays import Bools
 from descant_engine.errors import DescantError
 from descant_engine.formats.spreadsheet import format_sheet
-from descant_engine.music import Score, ticks
+from descant_engine.music import TICKS, Score, ticks
 from descant_engine.voices.analysis import VoiceAnalysis
 from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.settings import EXPORTS, MEASURES
@@ -26,21 +26,33 @@ def render(analysis: VoiceAnalysis, suffix: str) -> str | bytes:
     if suffix in (".mid", ".midi"):
         from descant_engine.formats import midi_writer
 
-        notes = analysis.notes
-        return midi_writer.write(notes.extract(analysis.foreground, notes.score.name))
+        score = analysis.notes.score
+        line = analysis.notes.line(analysis.foreground, score.name)
+        return midi_writer.write(replace(score, parts=(line,), unpitched=()))
     return _plot(analysis, suffix[1:])
 
 
 def excerpt(notes: TopNotes, chosen: Bools, name: str) -> Score:
-    """One line that starts in its own first bar, with the metre and tempo in force there."""
-    score = notes.extract(chosen, name)
-    (part,) = score.parts
-    barline = float(part.onsets[0] - score.bars.locate(part.onsets[0])[1])
+    """The chosen notes as one line, over what else sounds from its first bar to its end."""
+    score, order = notes.score, notes.in_order(chosen)
     # Where two voices overlap, the newcomer takes over.
-    lengths = np.minimum(part.durations, np.diff(part.onsets, append=np.inf))
-    line = replace(part, onsets=part.onsets - barline, durations=lengths).take(ticks(lengths) > 0)
-    timeline = score.timeline.spliced([(barline, part.end)])
-    return replace(score, parts=(line,), timeline=timeline)
+    room = np.diff(notes.onsets[order], append=score.end)
+    taken = np.isin(np.arange(len(notes)), order[ticks(room) > 0])
+    line = notes.line(taken, name)
+    line = replace(line, durations=np.minimum(line.durations, room[ticks(room) > 0]))
+    rest = (part.take(~own) for part, own in zip(score.parts, notes.by_part(taken), strict=True))
+    score = replace(score, name=name, parts=(line, *rest))
+    barline = float(score.bars.lines(line.onsets[0] + 1 / TICKS)[-1])
+    if not barline and line.end > notes.barlines[-1]:
+        return score  # It is the whole piece, so its repeats still hold.
+    span = [(barline, line.end)]
+    return replace(
+        score,
+        parts=tuple(part.spliced(span) for part in score.parts),
+        unpitched=tuple(part.spliced(span) for part in score.unpitched),
+        timeline=score.timeline.spliced(span),
+        hinted=tuple(onset - barline for onset in score.hinted if barline < onset < line.end),
+    )
 
 
 def _curves(analysis: VoiceAnalysis) -> str:

@@ -1,7 +1,7 @@
 """A score as the analysis hears it: one line for each part, with a chord as its top note."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Self
 
@@ -124,11 +124,12 @@ class TopNotes:
         sizes = np.cumsum([len(part) for part in self.score.parts])
         return np.split(np.isin(np.arange(sizes[-1]), self.places[chosen]), sizes[:-1])
 
-    def extract(self, chosen: Bools, name: str) -> Score:
-        """The chosen notes as a score of one part."""
-        order = self.in_order(chosen)
-        part = Part(name, self.onsets[order], self.durations[order], self.pitches[order])
-        return replace(self.score, name=name, parts=(part,))
+    def line(self, chosen: Bools, name: str) -> Part:
+        """The chosen notes as one part, with their words and marks."""
+        every = reduce(Part.joined, self.score.parts)
+        return Part(
+            name, **every.take(self.places[self.in_order(chosen)]).columns | {"upper": None}
+        )
 
 
 def _chords(score: Score, part: Part) -> tuple[Ints, Ints]:
