@@ -134,7 +134,7 @@ def _outside(key: Key) -> Bools:
 
 def _best_key(classes: Ints, durations: Floats) -> Key:
     fits = _PROFILES.dot(np.bincount(classes, durations, 12)) + _ENDING[classes[-1]]
-    return _KEYS[fits.argmax()]
+    return _KEYS[int(fits.argmax())]
 
 
 def _rhythmic(melody: Melody) -> tuple[float, float, float, float]:

@@ -1,6 +1,6 @@
 """A score as the analysis hears it: one line for each part, with a chord as its top note."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Self
@@ -126,10 +126,8 @@ class TopNotes:
 
     def line(self, chosen: Bools, name: str) -> Part:
         """The chosen notes as one part, with their words and marks."""
-        every = reduce(Part.joined, self.score.parts)
-        return Part(
-            name, **every.take(self.places[self.in_order(chosen)]).columns | {"upper": None}
-        )
+        every = replace(reduce(Part.joined, self.score.parts), upper=None)
+        return Part(name, **every.take(self.places[self.in_order(chosen)]).columns)
 
 
 def _chords(score: Score, part: Part) -> tuple[Ints, Ints]:
