@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from descant_engine.errors import DescantError
 from descant_engine.inference import Choices, Reading, interpret
 from descant_engine.music import Meter
-from descant_engine.sound import midi
+from descant_engine.sound import ports
 from descant_engine.sound.speaker import Speaker
 from descant_engine.sound.take import KeyboardTake, click
 from descant_sessions.melodies import Melodies
@@ -36,7 +36,7 @@ class Recording:
         self._sound, self._melodies, self._name = sound, melodies, name
         if not (inputs := sound.inputs()):
             raise DescantError(NO_INPUT)
-        self.port = midi.find_port(port, inputs) if port else inputs[0]
+        self.port = ports.find_port(port, inputs) if port else inputs[0]
         self.take = KeyboardTake(meter, tempo)
         # A keyboard with no voice of its own is heard through the built-in piano.
         self._echo = isinstance(sound.output, Speaker)
@@ -44,7 +44,7 @@ class Recording:
             self._click = sound.play(click(meter, tempo), loop=True)
             self._origin = self._click.origin
             running.callback(self._click.stop)
-            running.callback(midi.MidiInput(self.port, self._receive).close)
+            running.callback(ports.MidiInput(self.port, self._receive).close)
             self._running = running.pop_all()
 
     @property

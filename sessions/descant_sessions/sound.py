@@ -8,7 +8,7 @@ from descant_engine.errors import DescantError
 from descant_engine.formats.output import check_output, write_output
 from descant_engine.music import DEFAULT_TEMPO, Melody, Meter, Score
 from descant_engine.progress import Progress
-from descant_engine.sound import Output, Performance, Playback, midi, perform, perform_score
+from descant_engine.sound import Output, Performance, Playback, perform, perform_score, ports
 from descant_engine.sound.instruments import program
 from descant_engine.sound.performance import check_tempo
 from descant_engine.sound.routing import CHOICES, open_output
@@ -95,11 +95,11 @@ class Sound:
 
     def outputs(self) -> dict[str, str]:
         """Everything that `choose` takes, each with what it is."""
-        return CHOICES | dict.fromkeys(midi.output_names(), "MIDI port")
+        return CHOICES | dict.fromkeys(ports.output_names(), "MIDI port")
 
     def inputs(self) -> list[str]:
         """MIDI inputs, with any loopbacks last."""
-        return sorted(midi.input_names(), key=lambda name: bool(midi.LOOPBACK.search(name)))
+        return sorted(ports.input_names(), key=lambda name: bool(ports.LOOPBACK.search(name)))
 
     def choose(self, output: str, remember: bool = True) -> None:
         """Send sound to `auto`, `built-in`, `virtual`, or a MIDI port by any part of its name."""
@@ -202,6 +202,6 @@ class Sound:
     def _ready(self, instrument: str | None = None) -> Output:
         output, instrument = self.output, instrument or self.instrument
         wanted = program(instrument) if instrument else None
-        if isinstance(output, midi.MidiOutput):
+        if isinstance(output, ports.MidiOutput):
             output.program = wanted
         return output

@@ -12,7 +12,7 @@ from descant_engine.errors import DescantError
 from descant_engine.inference import interpret
 from descant_engine.music import Ending, Meter, Repeat, Score, Timeline
 from descant_engine.sound import Performance, perform, perform_score
-from descant_engine.sound.midi import find_port
+from descant_engine.sound.ports import find_port
 from descant_engine.sound.synth import RATE, Rendering, wav
 from descant_engine.sound.take import KeyboardTake
 from descant_engine.study.protocol import Stimulus

@@ -6,7 +6,7 @@ import threading
 from time import perf_counter
 
 from descant_engine.errors import DescantError
-from descant_engine.sound.output import Output
+from descant_engine.sound.destination import Output
 from descant_engine.sound.performance import Performance
 
 SWITCH_INTERVAL = 0.001

@@ -11,7 +11,7 @@ import miniaudio
 import numpy as np
 
 from descant_engine.errors import DescantError, unknown
-from descant_engine.sound.output import wait_until
+from descant_engine.sound.destination import wait_until
 from descant_engine.sound.performance import Performance
 from descant_engine.sound.synth import RATE, Rendering, pcm
 

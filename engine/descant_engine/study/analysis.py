@@ -47,7 +47,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class GroupComparison:
     """Systems, or bases, compared on each judge's mean rating of each."""
 
     means: dict[str, float]
@@ -132,7 +132,7 @@ class Analysis:
         if np.median(counts) >= 3 and (lone := list(compress(self.ratings.stimuli, counts == 1))):
             self.notes.append(f"Only one judge rated {listed(lone)}. Is a name misspelt?")
 
-    def _compare(self, factor: str, groups: Mapping[str, Bools]) -> Comparison | None:
+    def _compare(self, factor: str, groups: Mapping[str, Bools]) -> GroupComparison | None:
         if not groups:
             self.notes.append(f"Nothing can be compared by {factor}: no melody has one.")
             return None
@@ -144,7 +144,7 @@ class Analysis:
             blocks = np.column_stack([*scores.values()])
             friedman = self._try(f"Friedman's test by {factor}", stats.friedman, blocks)
             pairs = self._try(f"Wilcoxon's tests by {factor}", self._pairs, scores)
-        return Comparison(
+        return GroupComparison(
             {name: float(self.means[within].mean()) for name, within in groups.items()},
             {name: _quartiles(present(values)) for name, values in scores.items()},
             friedman,

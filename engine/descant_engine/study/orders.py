@@ -7,14 +7,14 @@ import numpy as np
 
 from descant_engine.arrays import Bools, Ints
 
-Labels = Sequence[tuple[str, str]]
+StimulusLabels = Sequence[tuple[str, str]]
 """Each stimulus's system and base. An empty label is shared with nothing."""
 
 PATIENCE = 400
 """Moves without an improvement after which the search gives up."""
 
 
-def shuffle(labels: Labels, random: np.random.Generator) -> list[int]:
+def shuffle(labels: StimulusLabels, random: np.random.Generator) -> list[int]:
     """A random order with no clashing neighbours or, failing that, the fewest that were found."""
     groups = _groups(labels)
     # A stimulus that clashes with nothing closes the order into a ring, so its ends can move too.
@@ -41,7 +41,7 @@ def shuffle(labels: Labels, random: np.random.Generator) -> list[int]:
     return [int(stimulus) for stimulus in ring[1:]]
 
 
-def shortfall(labels: Labels, order: Sequence[int]) -> str | None:
+def shortfall(labels: StimulusLabels, order: Sequence[int]) -> str | None:
     """A sentence on how an order misses the constraint, if it does."""
     groups = _groups(labels)[list(order)]
     clashes = np.count_nonzero(_share(groups[:-1], groups[1:]))
@@ -61,7 +61,7 @@ def shortfall(labels: Labels, order: Sequence[int]) -> str | None:
     return None
 
 
-def _groups(labels: Labels) -> Ints:
+def _groups(labels: StimulusLabels) -> Ints:
     """Labels as numbers, with a last row for the ring. 0 stands for those that constrain nothing:
     the empty label, and one that every stimulus has.
     """

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descant_engine.study.analysis import Analysis, Comparison
+from descant_engine.study.analysis import Analysis, GroupComparison
 from descant_engine.study.findings import p_value
 from descant_engine.study.statistics import SIGNIFICANT, Correlation, FTest, TTest
 
@@ -106,7 +106,7 @@ def _means(analysis: Analysis) -> Iterator[Table]:
     yield Table("Melodies", "Each melody", "", headings, rows, detail=crossed)
 
 
-def _comparison(analysis: Analysis, factor: str, found: Comparison | None) -> Iterator[Table]:
+def _comparison(analysis: Analysis, factor: str, found: GroupComparison | None) -> Iterator[Table]:
     if found is None:
         return
     topic, by_base = f"{factor.title()}s", factor == "base"

@@ -12,7 +12,7 @@ from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.voices.measures import complexity
 from descant_engine.voices.network import Singles
 from descant_engine.voices.notes import TopNotes
-from descant_engine.voices.texture import Groups, Span, Texture
+from descant_engine.voices.texture import Groups, Neighbourhood, Texture
 
 # All in milliseconds.
 MOTIF, PHRASE, PASSAGE = 900, 2500, 10_000
@@ -53,7 +53,7 @@ class Listener:
 
     def _features(self) -> Iterator[Floats]:
         texture, line, role = self.texture, self.line, self._role()
-        near, far = Span(texture, MOTIF, MOTIF), Span(texture, PHRASE, PHRASE)
+        near, far = Neighbourhood(texture, MOTIF, MOTIF), Neighbourhood(texture, PHRASE, PHRASE)
         yield from (line | role).values()
         for trait in (line | role).values():
             yield texture.at_notes(near.mean(trait))
@@ -65,12 +65,14 @@ class Listener:
             yield whole - whole.max()
         for trait in line["step"], line["repeat"], role["under"], role["buried"], role["in step"]:
             yield self.phrase.mean(trait)
-        for span in near, far:
-            yield from texture.against_others(np.log(span.count))
-            yield from texture.against_others(np.log1p(span.count * span.mean(self.interval != 0)))
+        for around in near, far:
+            yield from texture.against_others(np.log(around.count))
+            yield from texture.against_others(
+                np.log1p(around.count * around.mean(self.interval != 0))
+            )
         yield from self._entries()
         yield from self._newcomers()
-        yield from self._themes(Span(texture, 1500, 1500), on_top=role["buried"] == 0)
+        yield from self._themes(Neighbourhood(texture, 1500, 1500), on_top=role["buried"] == 0)
         yield from self._complexity()
         yield from self._standing(np.ones(len(self.notes)))
         yield from self._standing(role["top"] * (self.interval != 0))
@@ -132,7 +134,7 @@ class Listener:
         yield self.moment.size / self.parts_sounding
         yield self.moment.distinct(self.doubling.ids)
 
-    def _compass(self, span: Span, role: dict[str, Floats]) -> Iterator[Floats]:
+    def _compass(self, around: Neighbourhood, role: dict[str, Floats]) -> Iterator[Floats]:
         """A part's range and how much it plays, which tell a singer from an instrument."""
         notes, part, pitches = self.notes, self.part, self.notes.pitches
         highest, lowest = part.max(pitches), -part.max(-pitches)
@@ -140,7 +142,7 @@ class Listener:
         spread = np.sqrt(part.mean(above**2))
         yield from (highest, lowest, highest - lowest, self.doubling.max(lowest - highest), spread)
         yield above / (spread + 1)
-        yield from self.texture.against_others(span.mean(above / (spread + 1)))
+        yield from self.texture.against_others(around.mean(above / (spread + 1)))
         yield 1000 * part.sum(notes.seconds) / notes.stops.max()
         yield np.log1p(-part.max(-notes.starts) / 1000)
         yield from map(
@@ -154,14 +156,16 @@ class Listener:
         """What a voice has just done, what it does next, and how new that is."""
         at_notes, line = self.texture.at_notes, self.line
         past, coming, passage = (
-            Span(self.texture, *reach) for reach in ((2000, 0), (0, 2000), (PASSAGE, 0))
+            Neighbourhood(self.texture, *reach) for reach in ((2000, 0), (0, 2000), (PASSAGE, 0))
         )
         traits = [line[name] for name in ("step", "repeat", "length", "pitch")]
         for trait in *traits, role["top"], role["buried"] == 0, role["in step"], role["doubled"]:
-            before, after, usual = (at_notes(span.mean(trait)) for span in (past, coming, passage))
+            before, after, usual = (
+                at_notes(around.mean(trait)) for around in (past, coming, passage)
+            )
             yield from (before, after, after - usual)
-        for span in past, passage:
-            yield np.log(at_notes(coming.count) / at_notes(span.count))
+        for around in past, passage:
+            yield np.log(at_notes(coming.count) / at_notes(around.count))
 
     def _entries(self) -> Iterator[Floats]:
         """A voice draws the ear as it comes in, above all when it comes in alone."""
@@ -185,12 +189,12 @@ class Listener:
             yield from (lead, over_mean, self.doubling.max(lead))
             yield self.doubling.max(np.log1p(notes.starts - entered))
 
-    def _themes(self, span: Span, on_top: Bools) -> Iterator[Floats]:
+    def _themes(self, around: Neighbourhood, on_top: Bools) -> Iterator[Floats]:
         """How the figures that a note belongs to are used elsewhere in the piece."""
         notes, texture, neighbour = self.notes, self.texture, self.texture.neighbour
         classes = np.nan_to_num(2 ** (texture.sounding % 12)).astype(np.int64)
         harmony = np.bitwise_count(np.bitwise_or.reduce(classes))[texture.moments]
-        fullness = texture.at_notes(span.mean(harmony))
+        fullness = texture.at_notes(around.mean(harmony))
         yield fullness
         for length in THEMES:
             shapes = [neighbour(self.shape, step) for step in range(1, length)]
@@ -209,7 +213,7 @@ class Listener:
             for use in uses:
                 within = np.max([neighbour(use * shaped, -back) for back in range(length)], axis=0)
                 yield within
-                yield from texture.against_others(span.mean(within))
+                yield from texture.against_others(around.mean(within))
 
     def _complexity(self) -> Iterator[Floats]:
         for measure, length in ENTROPIES:

@@ -76,7 +76,7 @@ class Texture:
         yield own - (grid.sum(axis=0, where=present) / present.sum(axis=0))[self.moments]
 
 
-class Span:
+class Neighbourhood:
     """For each cell of the grid, the notes of that part which start around that moment."""
 
     def __init__(self, texture: Texture, before: int, after: int) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from descant_engine.errors import DescantError, unknown
 from descant_engine.sound import sender
-from descant_engine.sound.output import wait_until
+from descant_engine.sound.destination import wait_until
 from descant_engine.sound.performance import TUNE, Performance
 
 VIRTUAL_NAME = "Descant"
