@@ -12,16 +12,18 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-from sklearn.neural_network import MLPClassifier
+from scipy.special import expit, softmax
 
 from descant_engine import built_in, formats
 from descant_engine.inference import barlines, keys, network, phrases
 from descant_engine.music import Key, Melody, Part, Timeline, ticks
+from descant_engine.neural.optimiser import AdamW
 
 HELD_OUT = ("ballad", "kinder", "lot", "han2", "test", "variant")
 VALIDATION = ("fink", "altdeu20")
 CHORALE_WEIGHT = 10
 OPENING = 8
+BATCH, RATE = 512, 6e-3
 
 
 def melody_of(score, key):
@@ -74,26 +76,36 @@ def examples():
 
 
 def fit(name, rows, units, penalty, epochs):
-    """Fit to (features, labels, weight) rows, and put the network to use at once."""
+    """Fit to (features, labels, weight) rows, with an L2 penalty, and return the layers."""
     features = np.vstack([row[0] for row in rows], dtype=np.float32)
     labels = np.concatenate([row[1] for row in rows]).astype(int)
     weights = np.concatenate([np.full(len(row[1]), row[2], np.float32) for row in rows])
-    model = MLPClassifier(
-        [units], alpha=penalty, batch_size=512, learning_rate_init=3e-3, random_state=0
-    )
-    states = []
+    random, outputs = np.random.default_rng(0), network.OUTPUTS[name]
+    hidden, output = f"{name}.hidden", f"{name}.output"
+    layers = {
+        layer: np.float32(random.normal(0, (2 / (above + below)) ** 0.5, (above + 1, below)))
+        for layer, above, below in ((hidden, features.shape[1], units), (output, units, outputs))
+    }
+    targets = np.eye(outputs)[labels] if outputs > 1 else labels[:, None]
+    batches = -(-len(labels) // BATCH)
+    optimiser = AdamW(layers, RATE, epochs * batches)
     for _ in range(epochs):
-        model.partial_fit(features, labels, sample_weight=weights, classes=np.unique(labels))
-        states.append(
-            [np.vstack(layer) for layer in zip(model.coefs_, model.intercepts_, strict=True)]
-        )
-    # The mean of the last passes is steadier than any one of them.
-    layers = [np.mean(layer, axis=0).astype(np.float16) for layer in zip(*states[-4:], strict=True)]
-    saved = dict(np.load(network.WEIGHTS)) if network.WEIGHTS.exists() else {}
-    np.savez_compressed(
-        network.WEIGHTS, **saved | {f"{name}.hidden": layers[0], f"{name}.output": layers[1]}
-    )
-    network.layers.cache_clear()
+        for batch in np.array_split(random.permutation(len(labels)), batches):
+            active, logits = network.forward(layers, name, features[batch])
+            errors = (softmax(logits, axis=1) if outputs > 1 else expit(logits)) - targets[batch]
+            errors = np.float32(errors * weights[batch, None])
+            deltas = errors @ layers[output][:-1].T * (active > 0)
+            optimiser.step(
+                {
+                    layer: np.vstack([x.T @ dy + penalty * layers[layer][:-1], dy.sum(axis=0)])
+                    / weights[batch].sum()
+                    for layer, x, dy in (
+                        (hidden, features[batch], deltas),
+                        (output, active, errors),
+                    )
+                }
+            )
+    return layers
 
 
 def key_row(melody, weight):
@@ -125,20 +137,23 @@ def barline_rows(melody, weight):
 
 
 def train(data):
-    fit("key", [key_row(m, weight) for m, weight, keyed, _ in data if keyed], 32, 0.1, 14)
+    layers = fit("key", [key_row(m, weight) for m, weight, keyed, _ in data if keyed], 32, 0.1, 14)
     rows = [row for m, weight, _, regular in data if regular for row in barline_rows(m, weight)]
-    fit("barlines", rows, 32, 0.01, 14)
+    layers |= fit("barlines", rows, 32, 0.01, 14)
     local = [(phrases.local_features(m), m.phrase_ends, weight) for m, weight, _, _ in data]
     # The second network must see first opinions as unsure as those on a new melody.
     second = []
     for fold in range(3):
-        fit("phrase", [row for i, row in enumerate(local) if i // 8 % 3 != fold], 48, 0.05, 8)
+        first = fit(
+            "phrase", [row for i, row in enumerate(local) if i // 8 % 3 != fold], 48, 0.05, 8
+        )
         for i, (features, ends, weight) in enumerate(local):
             if i // 8 % 3 == fold:
-                context = phrases.context_features(data[i][0], network.chances("phrase", features))
+                chances = expit(network.forward(first, "phrase", features)[1][:, 0])
+                context = phrases.context_features(data[i][0], chances)
                 second.append((np.hstack([features, context], dtype=np.float32), ends, weight))
-    fit("phrase", local, 48, 0.05, 8)
-    fit("phrasing", second, 48, 0.05, 8)
+    layers |= fit("phrase", local, 48, 0.05, 8)
+    network.save(layers | fit("phrasing", second, 48, 0.05, 8))
 
 
 def validate(data):

@@ -20,11 +20,12 @@ import click
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from descant_engine.arrays import Bools, Floats, Ints
+from descant_engine.arrays import Bools, Float32s, Floats, Ints
+from descant_engine.neural.optimiser import AdamW
 from descant_engine.voices import learned
 from descant_engine.voices.features import Listener
 from descant_engine.voices.labels import Labels, read_labels
-from descant_engine.voices.network import Networks, Singles, forward, standardised
+from descant_engine.voices.network import Networks, forward, standardised
 from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.prominence import Prominence, highest_notes
 from descant_engine.voices.settings import MEASURE, WINDOW
@@ -40,7 +41,7 @@ DEVELOPMENT = {
 """The only works whose scores may guide a choice of feature or setting."""
 FOLDS = 5
 NETWORKS, UNITS = 4, 48
-STEPS, RATE, DECAY = 3500, 0.002, 0.1
+STEPS, WARM_UP, RATE, DECAY = 3500, 100, 0.002, 0.1
 NOISE, DROPOUT = 0.3, 0.25
 EXCERPTS, MOMENTS = 16, 5
 """A step learns from so many excerpts, each of so many onsets."""
@@ -51,7 +52,7 @@ QUESTIONS = np.array([1, 0.3])
 class Example(NamedTuple):
     """A column for each note, in order of time."""
 
-    table: Singles
+    table: Float32s
     moments: Ints
     truth: Bools
     weights: Floats
@@ -122,16 +123,18 @@ def train(pieces: list[Piece]) -> Networks:
 
 
 def _fit(
-    examples: list[Example], scale: tuple[Singles, Singles], random: np.random.Generator
-) -> list[Singles]:
+    examples: list[Example], scale: tuple[Float32s, Float32s], random: np.random.Generator
+) -> list[Float32s]:
     """AdamW on cross-entropy, with noise and dropout on the features, and averaged weights."""
     count = len(scale[0])
-    layers = [
-        np.float32(random.normal(0, size / np.sqrt(rows), (rows + 1, columns)))
-        for rows, columns, size in ((count, UNITS, 0.5), (UNITS, 2, 0.1))
-    ]
-    layers[1][-1] = -2  # Most notes are not melody.
-    drifts, squares, means = ([np.zeros_like(layer) for layer in layers] for _ in range(3))
+    layers = {
+        name: np.float32(random.normal(0, size / np.sqrt(rows), (rows + 1, columns)))
+        for name, rows, columns, size in (("hidden", count, UNITS, 0.5), ("output", UNITS, 2, 0.1))
+    }
+    layers["output"][-1] = -2  # Most notes are not melody.
+    decay = dict.fromkeys(layers, DECAY)
+    optimiser = AdamW(layers, RATE, STEPS, WARM_UP, decay, final_share=0.2, betas=(0.9, 0.995))
+    means = [np.zeros_like(layer) for layer in layers.values()]
     # By the root of its length, so that long finales do not drown the rest.
     chances = np.sqrt([example.table.shape[1] for example in examples])
     draws = random.choice(len(examples), (STEPS, EXCERPTS), p=chances / chances.sum())
@@ -141,21 +144,16 @@ def _fit(
         table, moments, truth, weights = map(np.hstack, zip(*excerpts, strict=True))
         inputs = standardised(table, *scale) + random.choice(noise, len(moments))
         inputs *= (random.random(count) > DROPOUT) / np.float32(1 - DROPOUT)
-        units, answers = forward(inputs, moments, *layers)
+        units, answers = forward(inputs, moments, **layers)
         errors = np.float32((answers - truth) * weights).T
-        blame = (errors @ layers[1][:-1].T) * (units > 0)
-        slopes = _slope(inputs, blame), _slope(units, errors)
-        rate = RATE * min(step / 100, 1) * (1 - 0.8 * step / STEPS)
-        states = zip(layers, slopes, drifts, squares, means, strict=True)
-        for layer, slope, drift, square, mean in states:
-            drift += 0.1 * (slope - drift)
-            square += max(0.005, 1 / step) * (slope**2 - square)
-            layer -= rate * (drift / (np.sqrt(square) + 1e-6) + DECAY * layer)
+        deltas = (errors @ layers["output"][:-1].T) * (units > 0)
+        optimiser.step({"hidden": _gradient(inputs, deltas), "output": _gradient(units, errors)})
+        for mean, layer in zip(means, layers.values(), strict=True):
             mean += min(1, 5 / step) * (layer - mean)
     return means
 
 
-def _slope(inputs: Singles, errors: Singles) -> Singles:
+def _gradient(inputs: Float32s, errors: Float32s) -> Float32s:
     return np.vstack([inputs.T @ errors, errors.sum(axis=0)])
 
 

@@ -15,8 +15,8 @@ from descant_engine.compose.form import Echo, find_echoes
 from descant_engine.compose.invention import continued, invented
 from descant_engine.compose.settings import Settings, parse_compass
 from descant_engine.errors import DescantError
+from descant_engine.model.learned.global_score import global_score
 from descant_engine.model.model import Model
-from descant_engine.model.outline import outline_term
 from descant_engine.model.systems import System
 from descant_engine.music import Key, Meter
 from descant_engine.music.selection import parse_notes
@@ -62,8 +62,10 @@ def test_samples_match_the_target_around_a_locked_note(small, tune, name, sample
         melody = base.with_pitches([a, b, 62, d])
         weights[a, b, 62, d] = model.predict(melody).probabilities.prod()
         if name == "E":
-            network = model.network
-            term = outline_term(network.outline, network.habits, base)(melody.pitches)
+            combiner = model.combiner
+            term = global_score(combiner.global_weights, combiner.position_priors, base)(
+                melody.pitches
+            )
             weights[a, b, 62, d] *= np.exp(term)
     chain = Chain(model, base, Settings(sampler, locks=(2,)), seed=1)
     assert_matches(list(draw(chain, gap, 600 if name == "E" else 1500)), weights)
@@ -178,8 +180,32 @@ def test_repeats_and_sequences_move_together(model, tune):
     chain = Chain(model, base, Settings("block", form="base"))
     chain.run(200)
     first, second, third = chain.melody.pitches.reshape(3, 8)
-    assert (first == second).all() and (third == first - 5).all()
+    assert (first == second).all() and set(first - third) <= {5, 6}
     assert (first != base.pitches[:8]).any()
+
+
+@pytest.mark.parametrize(
+    ("sequence", "moves"),
+    [("G4 A4 B4 G4 D4 E4 D4 B3", {5, 6}), ("D5 E5 F#5 D5 A4 B4 A4 F#4", {-2})],
+)
+def test_a_sequence_moves_by_scale_steps_if_the_base_does(model, tune, sequence, moves):
+    base = tune("C5 D5 E5 C5 G4 A4 G4 E4. " + sequence)
+    chain, found = Chain(model, base, Settings("walk", form="base"), 1), set()
+    assert chain.melody.same_notes(base)
+    for _ in range(30):
+        chain.run(chain.goal)
+        found |= set(np.subtract(*chain.melody.pitches.reshape(2, 8)))
+    assert found == moves
+
+
+def test_in_key_follows_the_mode_and_the_key_in_force(model, tune):
+    keys = (0.0, Key.parse("D dorian")), (8.0, Key.parse("E major"))
+    base = tune("D4 F4 A4 B4 " * 2 + "G#4 F#4 B4 E4 " * 2).with_timeline(keys=keys)
+    chain = Chain(model, base, Settings("walk", in_key=True, locks=(8,), temperature=3))
+    before, after = np.hsplit(np.array(list(draw(chain, chain.goal, 40))) % 12, 2)
+    assert [set(before.flat), set(after.flat)] == [key.scale for _, key in keys]
+    with pytest.raises(DescantError, match="outside the key, E major"):
+        Chain(model, base.with_pitches([65] * 16), Settings(in_key=True, locks=(0, 8)))
 
 
 def test_quotations_are_found_and_kept_short(model, chorales):

@@ -1,6 +1,6 @@
 """A Markov chain over the pitches of one rhythm.
 
-Its target is p(melody)^(1/temperature) times the composer's wishes, under a frozen long-term
+Its target is p(melody)^(1/temperature) times the composer's weights, under a frozen long-term
 memory. Every sampler but the random walk leaves that target exactly invariant.
 """
 
@@ -14,13 +14,19 @@ import numpy as np
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.compose.plan import make_plan
-from descant_engine.compose.revision import KEEP, UNCHANGED, Draft, offer, revise
+from descant_engine.compose.revision import (
+    KEEP,
+    UNCHANGED,
+    ChainState,
+    proposal_distribution,
+    revise,
+)
 from descant_engine.compose.settings import Settings
 from descant_engine.compose.step import Outcome, Step
 from descant_engine.errors import DescantError
-from descant_engine.model.blending import pick
+from descant_engine.model.learned.global_score import global_score
 from descant_engine.model.model import Model, Predictor
-from descant_engine.model.outline import outline_term
+from descant_engine.model.ppm.combination import pick
 from descant_engine.model.prediction import Prediction, bits_of
 from descant_engine.music import Melody
 
@@ -58,8 +64,8 @@ class Chain:
         self.model, self.base, self.seed = model.without([base]), base, seed
         self.settings = settings = settings.for_system(model.system.learned)
         compass = range(settings.compass[0], settings.compass[1] + 1) if settings.compass else ()
-        self._listener = Predictor(self.model, base, compass)
-        self.plan, start = make_plan(base, self._listener.alphabet, settings)
+        self._predictor = Predictor(self.model, base, compass)
+        self.plan, start = make_plan(base, self._predictor.alphabet, settings)
         self._free: list[int] = np.flatnonzero(self.plan.free).tolist()
         if not self._free:
             raise DescantError(
@@ -67,15 +73,15 @@ class Chain:
             )
 
         self._steering = steering
-        self._wishes = [steering] if steering else []
-        if len(outline := model.network.outline):
-            self._wishes.append(outline_term(outline, model.network.habits, base))
+        self._terms = [steering] if steering else []
+        if len(fitted := model.combiner.global_weights):
+            self._terms.append(global_score(fitted, model.combiner.position_priors, base))
         if settings.max_copy:
             excess = self.model.quotations.excess(settings.max_copy)
-            self._wishes.append(lambda pitches: -QUOTATION_PENALTY * excess(pitches))
+            self._terms.append(lambda pitches: -QUOTATION_PENALTY * excess(pitches))
         self._random = Random()
         self._draws = np.empty(len(base))
-        self._chances = np.empty(len(self._listener.alphabet))
+        self._chances = np.empty(len(self._predictor.alphabet))
         self.iteration = 0
         self.verdicts = np.zeros((2, len(base)), np.int64)
         """For each note, the acceptances and the rejections of changes that began there."""
@@ -92,11 +98,11 @@ class Chain:
 
     @property
     def melody(self) -> Melody:
-        return self.base.with_pitches(self._draft.pitches - self._listener.shift)
+        return self.base.with_pitches(self._current.pitches - self._predictor.shift)
 
     @property
     def prediction(self) -> Prediction:
-        return Prediction(self.melody, self._listener.alphabet, self._draft.log_ps.copy())
+        return Prediction(self.melody, self._predictor.alphabet, self._current.log_ps.copy())
 
     @property
     def acceptance(self) -> float:
@@ -137,8 +143,8 @@ class Chain:
         """One whole random walk within the constraints. It uses up draws, but takes no step."""
         self._draws[:] = [self._random.random() for _ in self._draws]
         self._revise(0, len(self.base))
-        melody = self.base.with_pitches(self._trial.pitches - self._listener.shift)
-        self._trial.pitches[:] = self._draft.pitches
+        melody = self.base.with_pitches(self._trial.pitches - self._predictor.shift)
+        self._trial.pitches[:] = self._current.pitches
         return melody
 
     def rewind(self, iteration: int) -> None:
@@ -152,14 +158,14 @@ class Chain:
         self.run(iteration - mark.iteration)
 
     def _restore(self, pitches: Ints) -> None:
-        log_ps = self._listener.predict(pitches).log_ps
-        self._draft = Draft(pitches + self._listener.shift, log_ps)
-        self._trial = Draft(self._draft.pitches.copy(), np.empty_like(log_ps))
-        self._wished = self._wish(self._draft)
+        log_ps = self._predictor.predict(pitches).log_ps
+        self._current = ChainState(pitches + self._predictor.shift, log_ps)
+        self._trial = ChainState(self._current.pitches.copy(), np.empty_like(log_ps))
+        self._term_sum = self._sum_terms(self._current)
 
     def _mark(self) -> None:
-        pitches, alphabet = self._draft.pitches - self._listener.shift, self._listener.alphabet
-        bits = float(bits_of(self._draft.log_ps, alphabet, pitches).mean())
+        pitches, alphabet = self._current.pitches - self._predictor.shift, self._predictor.alphabet
+        bits = float(bits_of(self._current.log_ps, alphabet, pitches).mean())
         self.trace.append(
             Mark(self.iteration, bits, self.acceptance, pitches, self.verdicts.copy())
         )
@@ -169,14 +175,14 @@ class Chain:
         """The draws after a mark depend only on the seed and the mark, so they can be had again."""
         self._random.seed((self.seed << 32) + self.iteration)
 
-    def _wish(self, draft: Draft) -> float:
-        return sum(wish(draft.pitches - self._listener.shift) for wish in self._wishes)
+    def _sum_terms(self, state: ChainState) -> float:
+        return sum(term(state.pitches - self._predictor.shift) for term in self._terms)
 
     def _revise(
         self, first: int, stop: int, floor: float = -math.inf
     ) -> tuple[int, float, float, float]:
-        ear = self._listener.ear
-        return revise(ear, self.plan, self._draft, self._trial, first, stop, self._draws, floor)
+        state = self._predictor.state
+        return revise(state, self.plan, self._current, self._trial, first, stop, self._draws, floor)
 
     def _passage(self) -> tuple[int, int]:
         """The notes to redraw next. The choice must not depend on the pitches."""
@@ -194,14 +200,14 @@ class Chain:
 
     def _conditional(self, note: int) -> Floats:
         """The target's distribution at one note, given all of the others."""
-        alphabet = self._listener.ear.reading.alphabet
+        alphabet = self._predictor.state.encoding.alphabet
         log_ratios = np.full(len(alphabet), -np.inf)
         self._draws[note] = KEEP
-        for at in np.flatnonzero(np.isfinite(self.plan.leanings[note])):
+        for at in np.flatnonzero(np.isfinite(self.plan.log_weights[note])):
             self._trial.pitches[note] = alphabet[at]
-            _, model, leaning, _ = self._revise(note, note + 1)
-            log_ratios[at] = model + leaning + self._wish(self._trial)
-            self._trial.pitches[:] = self._draft.pitches
+            _, model, weight, _ = self._revise(note, note + 1)
+            log_ratios[at] = model + weight + self._sum_terms(self._trial)
+            self._trial.pitches[:] = self._current.pitches
         chances = np.exp(log_ratios - log_ratios.max())
         return np.asarray(chances / chances.sum())
 
@@ -211,40 +217,42 @@ class Chain:
         if self.settings.sampler == "gibbs":
             self._chances = self._conditional(first)
             drawn = pick(self._chances, self._random.random())
-            self._trial.pitches[first] = self._listener.ear.reading.alphabet[drawn]
+            self._trial.pitches[first] = self._predictor.state.encoding.alphabet[drawn]
         else:
             for note in range(first, stop):
                 self._draws[note] = self._random.random()
             if reporting:
-                offer(self.plan, first, self._draft.log_ps[first], self._chances)
+                proposal_distribution(self.plan, first, self._current.log_ps[first], self._chances)
         return slice(first, stop)
 
     def _iterate(self, reporting: bool) -> Step | None:
-        draft, trial = self._draft, self._trial
+        current, trial = self._current, self._trial
         passage, draw = self._propose(reporting), self._random.random()
         tested = self.settings.sampler in ("metropolis", "block")
         needed = math.log(draw) if tested and draw else -math.inf
         # Scoring may stop at a sure rejection, unless a report or a later term needs all of it.
-        floor = -math.inf if reporting or self._wishes else needed
-        changed, model, leaning, proposal = self._revise(passage.start, passage.stop, floor)
-        wished = self._wish(trial) if self._wishes and changed != UNCHANGED else self._wished
-        wish = leaning + wished - self._wished
+        floor = -math.inf if reporting or self._terms else needed
+        changed, model, weight, proposal = self._revise(passage.start, passage.stop, floor)
+        term_sum = (
+            self._sum_terms(trial) if self._terms and changed != UNCHANGED else self._term_sum
+        )
+        weight += term_sum - self._term_sum
         outcome: Outcome = "unchanged"
         if changed != UNCHANGED:
-            outcome = "accepted" if model + wish + proposal > needed else "rejected"
+            outcome = "accepted" if model + weight + proposal > needed else "rejected"
 
         self.iteration += 1
         step = None
         if reporting:
-            chance = math.exp(min(model + wish + proposal, 0)) if tested else 1.0
-            step = self._report(passage, (model, proposal, wish), chance, draw, outcome)
+            chance = math.exp(min(model + weight + proposal, 0)) if tested else 1.0
+            step = self._report(passage, (model, proposal, weight), chance, draw, outcome)
         if outcome == "accepted":
             self.verdicts[0, changed] += 1
-            draft.pitches[:], self._wished = trial.pitches, wished
-            draft.log_ps[changed + 1 :] = trial.log_ps[changed + 1 :]
+            current.pitches[:], self._term_sum = trial.pitches, term_sum
+            current.log_ps[changed + 1 :] = trial.log_ps[changed + 1 :]
         elif outcome == "rejected":
             self.verdicts[1, changed] += 1
-            trial.pitches[:] = draft.pitches
+            trial.pitches[:] = current.pitches
         if self.iteration % MARK_EVERY == 0:
             self._mark()
         return step
@@ -252,8 +260,8 @@ class Chain:
     def _report(
         self, passage: slice, logs: tuple[float, ...], chance: float, draw: float, outcome: Outcome
     ) -> Step:
-        shift, alphabet = self._listener.shift, self._listener.alphabet.tolist()
-        old = tuple((self._draft.pitches[passage] - shift).tolist())
+        shift, alphabet = self._predictor.shift, self._predictor.alphabet.tolist()
+        old = tuple((self._current.pitches[passage] - shift).tolist())
         new = tuple((self._trial.pitches[passage] - shift).tolist())
         offered = {p: q for p, q in zip(alphabet, self._chances.tolist(), strict=True) if q}
         p, q, w = (math.exp(min(log, 700)) for log in logs)

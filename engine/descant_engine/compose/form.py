@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from descant_engine.arrays import Ints
 from descant_engine.errors import DescantError
-from descant_engine.music import Melody, ticks
+from descant_engine.music import Key, Melody, ticks
 
 # Shorter passages come back by chance, and transposed ones more often: every scale is one.
 SHORTEST_REPEAT = 6
@@ -57,6 +58,31 @@ def find_echoes(melody: Melody) -> list[Echo]:
         echoes += [best] if best else []
         start += best.length if best else 1
     return echoes
+
+
+def echoed(melody: Melody, echo: Echo, pitches: Ints) -> Ints:
+    """Pitches with a row for each note of the echo's source, as they come back.
+
+    A transposition moves by steps of the scale if the melody's own does, so that it stays in key.
+    """
+    if echo.semitones % 12 == 0:
+        return pitches + echo.semitones
+    source, copy = (np.arange(echo.length) + first for first in (echo.source, echo.start))
+    rows = np.column_stack([melody.pitches[source], pitches])
+    moved, distance = np.empty_like(rows), None
+    for at, notes in enumerate(zip(source, copy, strict=True)):
+        old, new = (_scale(melody.timeline.key_at(melody.onsets[note])) for note in notes)
+        steps = old.searchsorted(rows[at], "right") - 1
+        if distance is None:
+            distance = new.searchsorted(melody.pitches[echo.start], "right") - 1 - steps[0]
+        moved[at] = new.take(steps + distance, mode="clip") + rows[at] - old[steps]
+    diatonic = np.array_equal(moved[:, 0], melody.pitches[copy])
+    return moved[:, 1:] if diatonic else pitches + echo.semitones
+
+
+def _scale(key: Key) -> Ints:
+    """Every pitch of the signature, with room beyond MIDI's range."""
+    return np.asarray(key.tonic + np.add.outer(12 * np.arange(-2, 13), key.degrees)).ravel()
 
 
 def letters_of(form: str | None) -> list[str]:

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from descant_engine.arrays import Floats
-from descant_engine.model import ppm
-from descant_engine.model.blending import combine, normalise, pick
-from descant_engine.model.ppm import END, ROOT, Memory
+from descant_engine.model.ppm import automaton
+from descant_engine.model.ppm.automaton import END, ROOT, Memory
+from descant_engine.model.ppm.combination import combine, normalise, pick
 from descant_engine.model.sequence import LONG_TERM, SHORT_TERM
 from descant_engine.music import TICKS, Melody, Meter, ticks
 
@@ -58,14 +58,14 @@ class RhythmModel:
         """The stems that occur at each place in the bar."""
         self.endings = set[int]()
         self._phrases: list[int] = []
-        self.memory = ppm.new_memory(2, sum(map(len, teachers)) + len(teachers))
+        self.memory = automaton.new_memory(2, sum(map(len, teachers)) + len(teachers))
         for melody in teachers:
             self._learn(melody)
         self.events = list(self.stems)
         self.shortest_phrase = np.quantile(self._phrases or [0], 0.05)
         """The time before which a phrase hardly ever reaches its last note."""
         self.slots = np.arange(len(self.events) + 1, dtype=np.int32)
-        self.tally = ppm.new_tally(len(self.events), len(self.tails))
+        self.tally = automaton.new_tally(len(self.events), len(self.tails))
 
     def places(self, time: int, phrase_start: int) -> tuple[object, object]:
         return time % self.cycle, (time % self.cycle, time - phrase_start)
@@ -114,20 +114,22 @@ class Rhythm:
     def __init__(self, model: RhythmModel, start: int, room: int) -> None:
         self.model, self.time, self.events = model, start, list[Event]()
         self._phrase_start, self._room = start, room
-        self._short = ppm.new_memory(2, room)
+        self._short = automaton.new_memory(2, room)
         self._contexts = np.zeros((2, 2), np.int64)
 
     def branch(self) -> "Rhythm":
         other = copy(self)
         other.events, other._contexts = [*self.events], self._contexts.copy()
-        other._short = ppm.new_memory(2, self._room, self._short)
+        other._short = automaton.new_memory(2, self._room, self._short)
         return other
 
     def add(self, event: Event) -> None:
         long, short = self._contexts
         memory, stem = self.model.memory, self.model.stems.get(event, UNHEARD)
         for view, tail in enumerate(self._tails()):
-            long[view] = ppm.follow(memory.states[view], memory.edges[view], long[view], stem, tail)
+            long[view] = automaton.follow(
+                memory.states[view], memory.edges[view], long[view], stem, tail
+            )
             short[view] = _learn(self._short, view, short[view], stem, tail)
         self.events.append(event)
         self.time += event.span
@@ -136,7 +138,7 @@ class Rhythm:
     def expect(self) -> Floats:
         """The probability of each of the model's events."""
         model, size = self.model, len(self.model.events)
-        views, doubts, log_p = np.empty((2, 2, size)), np.empty((2, 2)), np.empty(size)
+        views, entropies, log_p = np.empty((2, 2, size)), np.empty((2, 2)), np.empty(size)
         for view, tail in enumerate(self._tails()):
             here = np.arange(len(model.tails)) == tail
             for kind, (memory, smoothing) in enumerate(
@@ -144,12 +146,12 @@ class Rhythm:
             ):
                 mass, state = np.zeros(size + 1), self._contexts[kind, view]
                 held = memory.states[view], memory.edges[view]
-                floor = ppm.predict(
+                floor = automaton.predict(
                     *held, state, smoothing, model.slots, here, size, model.tally, mass
                 )
                 views[kind, view] = np.log(mass[1:] + floor)
-                doubts[kind, view] = normalise(views[kind, view])
-        combine(views, doubts, BIASES, np.empty((2, size)), np.empty(2), log_p)
+                entropies[kind, view] = normalise(views[kind, view])
+        combine(views, entropies, BIASES, np.empty((2, size)), np.empty(2), log_p)
         return np.exp(log_p)
 
     def likelier_phrasing(self, span: int) -> Event:
@@ -177,4 +179,6 @@ class Rhythm:
 
 
 def _learn(memory: Memory, view: int, state: int, stem: int, tail: int) -> int:
-    return ppm.learn(memory.states[view], memory.edges[view], memory.sizes[view], state, stem, tail)
+    return automaton.learn(
+        memory.states[view], memory.edges[view], memory.sizes[view], state, stem, tail
+    )

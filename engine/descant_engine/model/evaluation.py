@@ -9,10 +9,10 @@ import numpy as np
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
-from descant_engine.model.corpus import Corpus
-from descant_engine.model.learning import train_network
-from descant_engine.model.network import untrained
-from descant_engine.model.ppm import Memory
+from descant_engine.model.encoded_corpus import EncodedCorpus
+from descant_engine.model.learned.combiner import Combiner
+from descant_engine.model.learned.training import train_combiner
+from descant_engine.model.ppm.automaton import Memory
 from descant_engine.model.prediction import bits_of
 from descant_engine.model.systems import System
 from descant_engine.music import Melody, ticks
@@ -50,16 +50,16 @@ def cross_validate(
     system: System, melodies: Sequence[Melody], folds: Sequence[Ints], progress: Progress = silently
 ) -> Evaluation:
     started = time.perf_counter()
-    corpus = Corpus(system, melodies)
+    corpus = EncodedCorpus(system, melodies)
     bits = np.empty(len(corpus.notes))
 
     def test(memory: Memory, fold: Ints, report: Progress) -> None:
-        network = untrained()
+        combiner = Combiner()
         if system.learned:
-            network = train_network(corpus, np.setdiff1d(np.concatenate(folds), fold), report)
-        log_ps, _ = corpus.listen(memory, fold, network)
+            combiner = train_combiner(corpus, np.setdiff1d(np.concatenate(folds), fold), report)
+        log_ps, _ = corpus.predict_melodies(memory, fold, combiner)
         notes = corpus.indices(fold)
-        bits[notes] = bits_of(log_ps, corpus.reading.alphabet, corpus.notes.pitch[notes])
+        bits[notes] = bits_of(log_ps, corpus.encoding.alphabet, corpus.notes.pitch[notes])
 
     corpus.holding_out(folds, test, task="Cross-validating", progress=progress)
     each = zip(melodies, np.split(bits, corpus.notes.bounds[1:-1]), strict=True)
@@ -74,7 +74,7 @@ def tune_families(melodies: Sequence[Melody]) -> Ints:
     """
     runs = []
     for melody in melodies:
-        on_beat = ticks(melody.onsets) % ticks(melody.meter.beat) == 0
+        on_beat = ticks(melody.bars.locate(melody.onsets)[1]) % ticks(melody.meter.beat) == 0
         moves = [move for move in np.diff(melody.pitches[on_beat]).tolist() if move]
         runs.append({tuple(moves[at : at + 7]) for at in range(len(moves) - 6)})
     families, holders = np.arange(len(melodies)), defaultdict[object, list[int]](list)

@@ -9,18 +9,16 @@ import numpy as np
 
 from descant_engine.arrays import Ints
 from descant_engine.errors import DescantError
-from descant_engine.model import ppm
-from descant_engine.model.corpus import Corpus
-from descant_engine.model.cues import cue_sizes
-from descant_engine.model.ear import AS_WRITTEN, listen, new_ear
-from descant_engine.model.facts import gather
-from descant_engine.model.habits import HABITS
-from descant_engine.model.learning import train_network, with_outline
-from descant_engine.model.network import DAMAGED, Network, untrained
-from descant_engine.model.notes import NoteTable
-from descant_engine.model.outline import OUTLINE
-from descant_engine.model.ppm import Memory
+from descant_engine.model.encoded_corpus import EncodedCorpus
+from descant_engine.model.learned.combiner import Combiner
+from descant_engine.model.learned.rhythm_features import rhythm_features
+from descant_engine.model.learned.training import train_combiner, with_global_score
+from descant_engine.model.note_table import NoteTable
+from descant_engine.model.online import AS_WRITTEN, predict_melodies
+from descant_engine.model.ppm import automaton
+from descant_engine.model.ppm.automaton import Memory
 from descant_engine.model.prediction import Prediction
+from descant_engine.model.predictor_state import new_predictor_state
 from descant_engine.model.quotations import Quotations
 from descant_engine.model.systems import System
 from descant_engine.music import Melody, ticks
@@ -41,21 +39,20 @@ class Model:
         progress: Progress = silently,
     ) -> None:
         self.system, self.name = system, name or system.name
-        self.corpus = Corpus(system, melodies)
+        self.corpus = EncodedCorpus(system, melodies)
         self.known = np.arange(len(melodies))
         """The melodies in the long-term memory."""
-        network = Network.from_bytes(weights) if weights else None
-        if system.learned and not network:
-            network = train_network(self.corpus, self.known, progress)
-            network = with_outline(network, self.corpus, self.known, progress)
-        if network:
-            _check(network, system)
-        self.network = network or untrained()
+        self.combiner = Combiner()
+        if system.learned and weights:
+            self.combiner = Combiner.from_bytes(weights, system)
+        elif system.learned:
+            combiner = train_combiner(self.corpus, self.known, progress)
+            self.combiner = with_global_score(combiner, self.corpus, self.known, progress)
 
     @property
     def weights(self) -> bytes | None:
         """What a learned system has learned, as a file."""
-        return self.network.to_bytes() if self.system.learned else None
+        return self.combiner.to_bytes(self.system) if self.system.learned else None
 
     @property
     def corpus_melodies(self) -> Sequence[Melody]:
@@ -119,8 +116,8 @@ class Model:
 class Predictor:
     """A model attending to one rhythm, ready to hear any pitches on it.
 
-    A melody in a key or register that the corpus lacks is heard `shift` semitones away. Only the
-    ear works at that pitch: everything that a listener takes and gives is as written.
+    A melody in a key or register that the corpus lacks is heard `shift` semitones away. Only
+    `state` works at that pitch: everything that a predictor takes and gives is as written.
     """
 
     def __init__(
@@ -137,36 +134,37 @@ class Predictor:
         self.model, self.melody = model, melody
         self.shift = _best_shift(model, melody, extra) if transposes else 0
         timeline = melody.timeline.transposed(self.shift)
-        notes = NoteTable([replace(melody, pitches=melody.pitches + self.shift, timeline=timeline)])
+        heard = replace(melody, pitches=melody.pitches + self.shift, timeline=timeline)
+        notes = NoteTable([heard], modal=model.system.learned)
 
         vocabulary = model.corpus.vocabulary.copy()
         pitches = np.union1d(vocabulary.pitches, np.array(extra, np.int64) + self.shift)
         playable = np.minimum(pitches, pitches - self.shift) >= 0
         vocabulary.pitches = pitches[playable & (np.maximum(pitches, pitches - self.shift) <= 127)]
-        reading = vocabulary.read(notes)
-        self.alphabet: Ints = reading.alphabet - self.shift
+        encoding = vocabulary.encode(notes)
+        self.alphabet: Ints = encoding.alphabet - self.shift
 
         memory = model.memory
         if learns:
-            memory = ppm.new_memory(len(memory.sizes), model.corpus.room + len(melody) + 1, memory)
-        system, facts = model.system, gather(notes, model.system)
-        self.ear = new_ear(system, reading, facts, memory, model.network, len(melody), learns)
+            memory = automaton.new_memory(
+                len(memory.sizes), model.corpus.room + len(melody) + 1, memory
+            )
+        system, rhythm = model.system, rhythm_features(notes, model.system)
+        self.state = new_predictor_state(
+            system, encoding, rhythm, memory, model.combiner, len(melody), learns
+        )
 
     def predict(self, pitches: Ints | None = None) -> Prediction:
         melody = self.melody if pitches is None else self.melody.with_pitches(pitches)
         log_ps = np.empty((len(melody), len(self.alphabet)))
-        listen(
-            self.ear, melody.pitches + self.shift, np.array([[0, len(melody)]]), log_ps, AS_WRITTEN
+        predict_melodies(
+            self.state,
+            melody.pitches + self.shift,
+            np.array([[0, len(melody)]]),
+            log_ps,
+            AS_WRITTEN,
         )
         return Prediction(melody, self.alphabet, log_ps)
-
-
-def _check(network: Network, system: System) -> None:
-    """Compiled code does not check its indices, and weights may come from a stranger's file."""
-    (scene, cues), units = cue_sizes(len(system.links)), network.to_score.size
-    shapes = [(scene, units), (cues, units), (units,), (cues,), (), HABITS, OUTLINE]
-    if [np.shape(each) for each in network] != shapes:
-        raise DescantError(DAMAGED)
 
 
 def _best_shift(model: Model, melody: Melody, wanted: Sequence[int]) -> int:

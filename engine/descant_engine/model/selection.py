@@ -9,10 +9,10 @@ import numpy as np
 from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.compiled import compiled
 from descant_engine.errors import DescantError
-from descant_engine.model.blending import SILENT, combine
-from descant_engine.model.corpus import Corpus
-from descant_engine.model.network import untrained
-from descant_engine.model.ppm import Memory
+from descant_engine.model.encoded_corpus import EncodedCorpus
+from descant_engine.model.learned.combiner import Combiner
+from descant_engine.model.ppm.automaton import Memory
+from descant_engine.model.ppm.combination import NO_PREDICTION, combine
 from descant_engine.model.systems import SYSTEMS, System
 from descant_engine.model.viewpoints import link_name
 from descant_engine.music import Melody
@@ -41,7 +41,7 @@ MAX_PREDICTIONS = 250_000_000
 """Notes × viewpoints × pitches × 2 memories: 2 GB."""
 
 
-class Stage(NamedTuple):
+class SelectionStage(NamedTuple):
     added: bool
     viewpoint: str
     bits_per_note: float
@@ -61,35 +61,40 @@ class PairedTest(NamedTuple):
 @dataclass(frozen=True)
 class Selection:
     system: System
-    stages: list[Stage]
+    stages: list[SelectionStage]
     tests: list[PairedTest]
 
 
-class Audition:
+class CachedPredictions:
     """The cross-validated predictions of a system's viewpoints, to be combined in any way."""
 
     def __init__(self, system: System, melodies: Sequence[Melody], folds: Sequence[Ints]) -> None:
         self.names = [link_name(link) for link in system.links]
-        self._corpus = corpus = Corpus(system, melodies)
-        if 2 * len(corpus.notes) * len(self.names) * len(corpus.reading.alphabet) > MAX_PREDICTIONS:
+        self._corpus = corpus = EncodedCorpus(system, melodies)
+        if (
+            2 * len(corpus.notes) * len(self.names) * len(corpus.encoding.alphabet)
+            > MAX_PREDICTIONS
+        ):
             raise DescantError(
                 f"{len(corpus.notes):,} notes are too many to select on. Use part of the corpus."
             )
 
-        def listen(memory: Memory, fold: Ints, _: Progress) -> tuple[Ints, Floats, Floats]:
-            workings = corpus.listen(memory, fold, untrained(), keep=True)[1]
-            return corpus.indices(fold), workings.views, workings.doubts
+        def predict_melodies(
+            memory: Memory, fold: Ints, _: Progress
+        ) -> tuple[Ints, Floats, Floats]:
+            intermediates = corpus.predict_melodies(memory, fold, Combiner(), keep=True)[1]
+            return corpus.indices(fold), intermediates.distributions, intermediates.entropies
 
-        self._folds = corpus.holding_out(folds, listen)
-        self._real = corpus.reading.alphabet.searchsorted(corpus.notes.pitch)
+        self._folds = corpus.holding_out(folds, predict_melodies)
+        self._real = corpus.encoding.alphabet.searchsorted(corpus.notes.pitch)
         self._biases = np.array([system.viewpoint_bias, system.memory_bias], np.float64)
 
     def means(self, viewpoints: Sequence[str]) -> Floats:
         """Each melody's bits a note."""
         chosen, bounds = np.isin(self.names, viewpoints), self._corpus.notes.bounds
         bits = np.empty(len(self._real))
-        for notes, views, doubts in self._folds:
-            bits[notes] = _bits(views, doubts, chosen, self._biases, self._real[notes])
+        for notes, distributions, entropies in self._folds:
+            bits[notes] = _bits(distributions, entropies, chosen, self._biases, self._real[notes])
         return np.asarray(np.add.reduceat(bits, bounds[:-1]) / np.diff(bounds))
 
 
@@ -98,18 +103,20 @@ def select(
 ) -> Selection:
     """Start empty. Take the best removal if one helps, else the best addition, else stop."""
     progress("Predicting with each viewpoint", 0, 1)
-    audition = Audition(pool, melodies, folds)
+    predictions = CachedPredictions(pool, melodies, folds)
     chosen: list[str] = []
-    stages: list[Stage] = []
+    stages: list[SelectionStage] = []
 
-    def best(candidates: list[str], adding: bool) -> Stage | None:
+    def best(candidates: list[str], adding: bool) -> SelectionStage | None:
         task = f"Stage {len(stages) + 1}"
         if stages:
             task += f", after {stages[-1].viewpoint} ({stages[-1].bits_per_note:.3f} bits)"
 
-        def attempt(name: str, report: Progress) -> Stage:
+        def attempt(name: str, report: Progress) -> SelectionStage:
             report(task, candidates.index(name), len(candidates))
-            return Stage(adding, name, float(audition.means([*set(chosen) ^ {name}]).mean()))
+            return SelectionStage(
+                adding, name, float(predictions.means([*set(chosen) ^ {name}]).mean())
+            )
 
         found = map_threads(attempt, candidates, progress)
         winner = min(found, key=lambda stage: stage.bits_per_note, default=None)
@@ -118,17 +125,17 @@ def select(
 
     while stage := (
         best(chosen if len(chosen) > 1 else [], adding=False)
-        or best([name for name in audition.names if name not in chosen], adding=True)
+        or best([name for name in predictions.names if name not in chosen], adding=True)
     ):
         stages.append(stage)
         (chosen.append if stage.added else chosen.remove)(stage.viewpoint)
 
     tests = []
     for name in "CD":
-        rival = replace(pool, viewpoints=SYSTEMS[name].viewpoints)
-        gains = Audition(rival, melodies, folds).means(rival.viewpoints.split()) - audition.means(
-            chosen
-        )
+        baseline = replace(pool, viewpoints=SYSTEMS[name].viewpoints)
+        gains = CachedPredictions(baseline, melodies, folds).means(
+            baseline.viewpoints.split()
+        ) - predictions.means(chosen)
         tests.append(_paired(name, "melodies", gains))
         tests.append(_paired(name, "folds", np.array([gains[fold].mean() for fold in folds])))
     return Selection(replace(pool, name="selected", viewpoints=" ".join(chosen)), stages, tests)
@@ -143,14 +150,18 @@ def _paired(against: str, over: str, gains: Floats) -> PairedTest:
 
 
 @compiled
-def _bits(views: Floats, doubts: Floats, chosen: Bools, biases: Floats, real: Ints) -> Floats:
-    pitches = views.shape[3]
-    halves, half_doubts, log_p = np.empty((2, pitches)), np.empty(2), np.empty(pitches)
-    heard, bits = np.empty(doubts.shape[1:]), np.empty(len(real))
+def _bits(
+    distributions: Floats, entropies: Floats, chosen: Bools, biases: Floats, real: Ints
+) -> Floats:
+    pitches = distributions.shape[3]
+    by_memory, memory_entropies, log_p = np.empty((2, pitches)), np.empty(2), np.empty(pitches)
+    heard, bits = np.empty(entropies.shape[1:]), np.empty(len(real))
     for note in range(len(real)):
         for memory in range(2):
             for link in range(len(chosen)):
-                heard[memory, link] = doubts[note, memory, link] if chosen[link] else SILENT
-        combine(views[note], heard, biases, halves, half_doubts, log_p)
+                heard[memory, link] = (
+                    entropies[note, memory, link] if chosen[link] else NO_PREDICTION
+                )
+        combine(distributions[note], heard, biases, by_memory, memory_entropies, log_p)
         bits[note] = -log_p[real[note]] / np.log(2)
     return bits

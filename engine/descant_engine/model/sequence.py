@@ -4,17 +4,20 @@ import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Int32s, Ints
 from descant_engine.compiled import compiled, wide
-from descant_engine.model import ppm
-from descant_engine.model.ppm import ROOT, Memory, Smoothing, Tally
+from descant_engine.model.ppm import automaton
+from descant_engine.model.ppm.automaton import ROOT, Memory, Smoothing, Tally
 
-LONG_TERM = Smoothing(ppm.C, False, ppm.UNBOUNDED)
-SHORT_TERM = Smoothing(ppm.X, True, ppm.UNBOUNDED)
+LONG_TERM = Smoothing(automaton.C, False, automaton.UNBOUNDED)
+SHORT_TERM = Smoothing(automaton.X, True, automaton.UNBOUNDED)
 
 
 def short_term_bits(symbols: Ints, alphabet_size: int) -> Floats:
     """Each symbol's information content, given only those before it. Symbols count from 0."""
-    tally, slots = ppm.new_tally(alphabet_size, 1), np.arange(alphabet_size + 1, dtype=np.int32)
-    memory = ppm.new_memory(1, len(symbols))
+    tally, slots = (
+        automaton.new_tally(alphabet_size, 1),
+        np.arange(alphabet_size + 1, dtype=np.int32),
+    )
+    memory = automaton.new_memory(1, len(symbols))
     return _short_term_bits(memory, tally, slots, np.ones(1, np.bool_), symbols + 1, SHORT_TERM)
 
 
@@ -26,9 +29,9 @@ def _short_term_bits(
     bits, mass, state = np.empty(len(stems)), np.empty(len(slots)), wide(ROOT)
     for at, stem in enumerate(stems):
         mass[:] = 0
-        floor = ppm.predict(
+        floor = automaton.predict(
             states, edges, state, smoothing, slots, tails, len(mass) - 1, tally, mass
         )
         bits[at] = np.log2((mass.sum() + floor * (len(mass) - 1)) / (mass[stem] + floor))
-        state = ppm.learn(states, edges, size, state, stem, wide(0))
+        state = automaton.learn(states, edges, size, state, stem, wide(0))
     return bits

@@ -20,7 +20,7 @@ from descant_engine.voices.notes import TopNotes, covered
 WEIGHTS = Path(__file__).with_name("weights.npz")
 VOTES = 0.3, 0.4, 0.3
 """The weight of being the part named, of carrying the tune, and of a motif that often does."""
-DOUBT = 0.22
+THRESHOLD = 0.22
 """A note of less merit than this counts against the voice that holds it."""
 SWITCH = 0.4
 """What a change of voice costs, in notes that are surely melody."""
@@ -69,7 +69,7 @@ def follow(notes: TopNotes, merit: Floats) -> Bools:
     times, moments = np.unique(notes.starts, return_inverse=True)
     gains = np.zeros((len(times), len(notes.voices)))
     # Where nothing looks much like a melody, the best there is must still be worth following.
-    gains[moments, notes.parts] = merit - min(DOUBT, merit.mean())
+    gains[moments, notes.parts] = merit - min(THRESHOLD, merit.mean())
     return np.asarray(_best_path(gains, SWITCH)[moments] == notes.parts)
 
 

@@ -1,4 +1,4 @@
-"""System E's sense of a whole melody: its compass, its phrases' sweep, its turns, its last note.
+"""System E's score for a whole melody: its compass, its phrases' sweep, its turns, its last note.
 
 A model that goes note by note wanders, which is the paper's own complaint. Logistic regression
 between the corpus and the model's random walks gives the log ratio of their densities. Adding
@@ -10,20 +10,25 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from descant_engine.arrays import Float32s, Floats, Ints
-from descant_engine.model.facts import TO_END
+from descant_engine.model.learned.rhythm_features import POSITIONS
+from descant_engine.model.note_table import MODE_ORDER, TONAL_DEGREES
 from descant_engine.music import Melody
 
 MEASURES = 5
-OUTLINE = 4, MEASURES
+GLOBAL_SHAPE = 4, MEASURES
 """For each measure: its centre, its scale, and the weights of its score and its square."""
 RIDGE = 4.0
 FURTHEST = 3
 """In standard deviations. The fit says nothing about melodies beyond this."""
 
 
-def _measurer(melody: Melody, habits: Float32s) -> Callable[[Ints], Floats]:
-    starts, tonic = np.flatnonzero(melody.phrase_starts), melody.key.tonic
-    closures = habits[TO_END, 0, 12 * melody.key.minor :]
+def _measurer(melody: Melody, position_priors: Float32s) -> Callable[[Ints], Floats]:
+    starts, key = np.flatnonzero(melody.phrase_starts), melody.timeline.key_at(melody.onsets[-1])
+    at_last_note = position_priors[list(POSITIONS).index("notes to end"), 0]
+    tonic, closures = (
+        key.tonic,
+        at_last_note[TONAL_DEGREES[MODE_ORDER.index(key.mode)] + 12 * key.minor],
+    )
 
     def measure(pitches: Ints) -> Floats:
         highs, lows = np.maximum.reduceat(pitches, starts), np.minimum.reduceat(pitches, starts)
@@ -42,25 +47,31 @@ def _measurer(melody: Melody, habits: Float32s) -> Callable[[Ints], Floats]:
     return measure
 
 
-def _terms(measures: Floats, centres: Floats, scales: Floats) -> Floats:
+def _terms(measures: Floats, centres: Floats | Float32s, scales: Floats | Float32s) -> Floats:
     scores = np.minimum(np.maximum((measures - centres) / scales, -FURTHEST), FURTHEST)
     return np.concatenate([scores, scores**2 / 2], axis=-1)
 
 
-def fit_outline(real: Sequence[Melody], walked: Sequence[Melody], habits: Float32s) -> Floats:
-    measures = np.array([_measurer(each, habits)(each.pitches) for each in [*real, *walked]])
+def fit_global_score(
+    real: Sequence[Melody], walked: Sequence[Melody], position_priors: Float32s
+) -> Float32s:
+    measures = np.array(
+        [_measurer(each, position_priors)(each.pitches) for each in [*real, *walked]]
+    )
     centres, scales = measures.mean(axis=0), measures.std(axis=0) + 0.1
     terms = np.column_stack([_terms(measures, centres, scales), np.ones(len(measures))])
     is_real, weights = np.arange(len(terms)) < len(real), np.zeros(terms.shape[1])
     ridge = np.diag([RIDGE] * (len(weights) - 1) + [1e-3])
     for _ in range(10):  # Newton's method.
-        belief = 1 / (1 + np.exp(-terms @ weights))
-        curvature = (terms.T * belief * (1 - belief)) @ terms + ridge
-        weights += np.linalg.solve(curvature, terms.T @ (is_real - belief) - ridge @ weights)
-    return np.concatenate([centres, scales, weights[:-1]]).reshape(OUTLINE)
+        p_real = 1 / (1 + np.exp(-terms @ weights))
+        curvature = (terms.T * p_real * (1 - p_real)) @ terms + ridge
+        weights += np.linalg.solve(curvature, terms.T @ (is_real - p_real) - ridge @ weights)
+    return np.concatenate([centres, scales, weights[:-1]], dtype=np.float32).reshape(GLOBAL_SHAPE)
 
 
-def outline_term(outline: Floats, habits: Float32s, base: Melody) -> Callable[[Ints], float]:
+def global_score(
+    fitted: Float32s, position_priors: Float32s, base: Melody
+) -> Callable[[Ints], float]:
     """From pitches on the base's rhythm to a further term of the sampler's log target."""
-    measure, weights = _measurer(base, habits), outline[2:].ravel()
-    return lambda pitches: float(_terms(measure(pitches), outline[0], outline[1]) @ weights)
+    measure, weights = _measurer(base, position_priors), fitted[2:].ravel()
+    return lambda pitches: float(_terms(measure(pitches), fitted[0], fitted[1]) @ weights)

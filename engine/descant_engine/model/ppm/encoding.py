@@ -13,11 +13,12 @@ import numpy as np
 from descant_engine.arrays import Bools, Floats, Int32s, Ints
 from descant_engine.compiled import kernel, wide
 from descant_engine.errors import DescantError
-from descant_engine.model.notes import NoteTable
+from descant_engine.model.note_table import MODE_ORDER, TONAL_DEGREES, NoteTable
 from descant_engine.model.viewpoints import Link, OfPitch, OfRhythm, Register, link_name
 
 UNISON = 127
 SEMITONES = np.arange(-UNISON, UNISON + 1)
+REFERENCES = len(MODE_ORDER) * len(SEMITONES)
 MAX_STEMS = 2**24
 MAX_TAILS = 4096
 UNDEFINED = -1
@@ -25,28 +26,31 @@ UNDEFINED = -1
 Rhythms = tuple[OfRhythm, ...]
 
 
-class Reading(NamedTuple):
+class Encoding(NamedTuple):
     alphabet: Ints
     """The pitches that can be predicted."""
     parts: Ints
     """[link, part]: a row of `back` and `origins`, or -1 after the link's last pitch part."""
     stems: Int32s
-    """[link, part, UNISON + semitones from the reference]: what the part adds to the stem."""
+    """[link, part, UNISON + semitones from the reference]: what the part adds to the stem.
+
+    There is a run of SEMITONES for each mode. A modal viewpoint's origin is lowered to reach it.
+    """
     back: Int32s
     """[row, note]: how many notes back the reference is, or 0 for a fixed pitch."""
     origins: Int32s
     tails: Int32s
     """[link, note]: the note's own tail, or UNDEFINED."""
-    menus: Int32s
-    """[link, note]: the row of `offered` that marks the tails the note might have had."""
-    offered: Bools
-    menu_sizes: Ints
-    """How many tails each menu stands for, counting those that have never occurred."""
+    tail_sets: Int32s
+    """[link, note]: the row of `tail_masks` that marks the tails the note might have had."""
+    tail_masks: Bools
+    tail_set_sizes: Ints
+    """How many tails each set stands for, counting those that have never occurred."""
 
 
 @dataclass
 class Vocabulary:
-    """The alphabets of a corpus. Reading more notes extends them."""
+    """The alphabets of a corpus. Encoding more notes extends them."""
 
     links: Sequence[Link]
     rhythm_known: bool
@@ -61,7 +65,7 @@ class Vocabulary:
             self.links, self.rhythm_known, self.register, self.pitches, dict(self.values), codes
         )
 
-    def read(self, notes: NoteTable) -> Reading:
+    def encode(self, notes: NoteTable) -> Encoding:
         self.pitches = np.union1d(self.pitches, np.flatnonzero(np.bincount(notes.pitch)))
         pitched = [[part for part in link if isinstance(part, OfPitch)] for link in self.links]
         timed = [tuple(part for part in link if isinstance(part, OfRhythm)) for link in self.links]
@@ -69,38 +73,45 @@ class Vocabulary:
         back, origins = np.zeros((2, len(rows), len(notes)), np.int32)
         for row, part in enumerate(rows):
             origins[row] = part.origin(notes)
+            if part.modal:
+                origins[row] -= notes.mode * len(SEMITONES)
             if part.anchor:
                 anchors = part.anchor(notes)
                 back[row] = np.where(anchors < 0, UNDEFINED, notes.index - anchors)
 
         coded = {parts: self._code(parts, notes) for parts in dict.fromkeys(timed)}
-        offered = np.zeros(
+        tail_masks = np.zeros(
             (sum(len(each.sizes) for each in coded.values()), max(map(len, self.codes.values()))),
             np.bool_,
         )
         first = 0
         for each in coded.values():
-            offered[first : first + len(each.sizes), : each.offered.shape[1]] = each.offered
-            each.menus[:] += first
+            tail_masks[first : first + len(each.sizes), : each.tail_masks.shape[1]] = (
+                each.tail_masks
+            )
+            each.tail_sets[:] += first
             first += len(each.sizes)
 
         shape = len(self.links), max(map(len, pitched))
-        parts, stems = np.full(shape, -1), np.zeros((*shape, len(SEMITONES)), np.int32)
+        parts, stems = np.full(shape, -1), np.zeros((*shape, REFERENCES), np.int32)
         tails = np.stack([coded[each].tails for each in timed])
         for at, link in enumerate(pitched):
             parts[at, : len(link)] = [rows.index(part) for part in link]
             stems[at, : len(link)] = self._stems(link)
             tails[at, (back[parts[at, : len(link)]] == UNDEFINED).any(axis=0)] = UNDEFINED
-        menus = np.stack([coded[each].menus for each in timed])
+        tail_sets = np.stack([coded[each].tail_sets for each in timed])
         sizes = np.concatenate([each.sizes for each in coded.values()])
-        return Reading(self.pitches, parts, stems, back, origins, tails, menus, offered, sizes)
+        return Encoding(
+            self.pitches, parts, stems, back, origins, tails, tail_sets, tail_masks, sizes
+        )
 
     def _stems(self, parts: list[OfPitch]) -> list[Ints]:
         """Each part's classes as one digit of a number. No stem is 0, which is the end mark."""
         digits, place = [], 1
         for part in parts:
-            classes = np.asarray(part.classify(SEMITONES, self.register), np.int64)
-            digits.append((classes - classes.min()) * place)
+            heard = TONAL_DEGREES[:, SEMITONES % 12].ravel() if part.modal else SEMITONES
+            classes = np.asarray(part.classify(heard, self.register), np.int64)
+            digits.append(np.resize((classes - classes.min()) * place, REFERENCES))
             place *= int(np.ptp(classes)) + 1
         if place > MAX_STEMS:
             raise DescantError(f"{link_name(tuple(parts))} links too many pitch viewpoints.")
@@ -132,22 +143,24 @@ class Vocabulary:
                 tails, tails.copy(), np.eye(len(book), dtype=np.bool_), np.ones(len(book), np.int64)
             )
 
-        # Which ratios a note could have depends on the note before, so each gets its own menu.
+        # Which ratios a note could have depends on the note before, so each gets its own set.
         ratios = [by for part, by in zip(parts, divisors, strict=True) if part.ratio]
-        befores, menus = _distinct(ratios, len(notes))
+        befores, tail_sets = _distinct(ratios, len(notes))
         known = np.array(list(book)).T
-        offered = np.ones((len(befores), len(book)), np.bool_)
-        for menu, before in enumerate(befores):
+        tail_masks = np.ones((len(befores), len(book)), np.bool_)
+        for tail_set, before in enumerate(befores):
             for at, by in zip((at for at, p in enumerate(parts) if p.ratio), before, strict=True):
-                offered[menu] &= (known[at, :, None] == self.values[parts[at]] / by).any(axis=1)
+                tail_masks[tail_set] &= (known[at, :, None] == self.values[parts[at]] / by).any(
+                    axis=1
+                )
         size = np.prod([len(self.values[part]) for part in parts], dtype=np.int64)
-        return _Tails(tails, menus.astype(np.int32), offered, np.full(len(befores), size))
+        return _Tails(tails, tail_sets.astype(np.int32), tail_masks, np.full(len(befores), size))
 
 
 class _Tails(NamedTuple):
     tails: Int32s
-    menus: Int32s
-    offered: Bools
+    tail_sets: Int32s
+    tail_masks: Bools
     sizes: Ints
 
 
@@ -174,18 +187,18 @@ def place(alphabet: Ints, pitch: int) -> int:
 
 
 @kernel
-def reference(reading: Reading, row: int, pitches: Ints, note: int) -> int:
+def reference(encoding: Encoding, row: int, pitches: Ints, note: int) -> int:
     """The pitch that a viewpoint measures this note from."""
-    back = reading.back[row, note]
-    return wide(pitches[note - back] if back else reading.origins[row, note])
+    back = encoding.back[row, note]
+    return wide(pitches[note - back] if back else encoding.origins[row, note])
 
 
 @kernel
-def stem(reading: Reading, link: int, pitches: Ints, note: int, pitch: int) -> int:
+def stem(encoding: Encoding, link: int, pitches: Ints, note: int, pitch: int) -> int:
     """The stem that `pitch` would have at this note."""
     total = 0
-    for part, row in enumerate(reading.parts[link]):
+    for part, row in enumerate(encoding.parts[link]):
         if row >= 0:
-            semitones = pitch - reference(reading, row, pitches, note)
-            total += reading.stems[link, part, UNISON + semitones]
+            semitones = pitch - reference(encoding, row, pitches, note)
+            total += encoding.stems[link, part, UNISON + semitones]
     return total

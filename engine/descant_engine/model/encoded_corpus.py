@@ -7,13 +7,14 @@ import numpy as np
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
-from descant_engine.model import ppm
-from descant_engine.model.ear import AS_WRITTEN, Ear, Workings, listen, new_ear, study
-from descant_engine.model.facts import gather
-from descant_engine.model.network import Network
-from descant_engine.model.notes import NoteTable
-from descant_engine.model.ppm import Memory
-from descant_engine.model.reading import Vocabulary
+from descant_engine.model.learned.combiner import Combiner
+from descant_engine.model.learned.rhythm_features import rhythm_features
+from descant_engine.model.note_table import NoteTable
+from descant_engine.model.online import AS_WRITTEN, predict_melodies, train_memory
+from descant_engine.model.ppm import automaton
+from descant_engine.model.ppm.automaton import Memory
+from descant_engine.model.ppm.encoding import Vocabulary
+from descant_engine.model.predictor_state import Intermediates, PredictorState, new_predictor_state
 from descant_engine.model.systems import System
 from descant_engine.model.viewpoints import Register
 from descant_engine.music import Melody
@@ -25,19 +26,19 @@ Half = tuple[Memory, Sequence[Ints], Sequence[Ints]]
 """A memory, the folds to test, and the folds that it has yet to learn."""
 
 
-class Corpus:
+class EncodedCorpus:
     """Melodies are picked out by arrays of their indices."""
 
     def __init__(self, system: System, melodies: Sequence[Melody]) -> None:
         if not melodies:
             raise DescantError("There are no melodies to learn from.")
         self.system = system
-        self.notes = notes = NoteTable(melodies)
+        self.notes = notes = NoteTable(melodies, modal=system.learned)
         register = Register(float(notes.pitch.mean()), float(notes.pitch.std()))
         no_pitches = np.empty(0, np.int64)
         self.vocabulary = Vocabulary(system.links, system.rhythm == "known", register, no_pitches)
-        self.reading = self.vocabulary.read(notes)
-        self.facts = gather(notes, system)
+        self.encoding = self.vocabulary.encode(notes)
+        self.rhythm = rhythm_features(notes, system)
         self.spans = np.stack([notes.bounds[:-1], notes.bounds[1:]], axis=1)
 
     def size(self, melodies: Ints) -> int:
@@ -57,43 +58,53 @@ class Corpus:
     def memory_of(self, melodies: Ints) -> Memory:
         memory = self.blank_memory()
         map_threads(
-            lambda link, _: self.teach(memory, melodies, link), range(len(self.reading.parts))
+            lambda link, _: self.train_link(memory, melodies, link), range(len(self.encoding.parts))
         )
         return memory
 
     def blank_memory(self, like: Memory | None = None) -> Memory:
-        return ppm.new_memory(len(self.reading.parts), self.room, like)
+        return automaton.new_memory(len(self.encoding.parts), self.room, like)
 
-    def teach(self, memory: Memory, melodies: Ints, link: int) -> None:
-        study(self.reading, link, memory, self.notes.pitch, self.spans[melodies])
+    def train_link(self, memory: Memory, melodies: Ints, link: int) -> None:
+        train_memory(self.encoding, link, memory, self.notes.pitch, self.spans[melodies])
 
-    def listen(
-        self, memory: Memory, melodies: Ints, network: Network, keep: bool = False
-    ) -> tuple[Floats, Workings]:
+    def predict_melodies(
+        self, memory: Memory, melodies: Ints, combiner: Combiner, keep: bool = False
+    ) -> tuple[Floats, Intermediates]:
         """The distribution at each note of these melodies. With `+`, the memory learns them."""
         size = self.size(melodies)
-        ear = self._ear(memory, network, self.system.memory.endswith("+"), size if keep else 1)
-        log_ps = np.empty((size, len(self.reading.alphabet)))
-        listen(ear, self.notes.pitch, self.spans[melodies], log_ps, AS_WRITTEN)
-        return log_ps, ear.workings
+        predictor = self._predictor_state(
+            memory, combiner, self.system.memory.endswith("+"), size if keep else 1
+        )
+        log_ps = np.empty((size, len(self.encoding.alphabet)))
+        predict_melodies(predictor, self.notes.pitch, self.spans[melodies], log_ps, AS_WRITTEN)
+        return log_ps, predictor.intermediates
 
     def walk(
         self,
         memory: Memory,
         melodies: Ints,
-        network: Network,
+        combiner: Combiner,
         pitches: Ints,
         random: np.random.Generator,
     ) -> None:
         """Replace these melodies' notes in `pitches` with a random walk on their rhythms."""
         draws = random.random(self.size(melodies))
-        log_ps = np.empty((len(draws), len(self.reading.alphabet)))
-        listen(self._ear(memory, network, False, 1), pitches, self.spans[melodies], log_ps, draws)
+        log_ps = np.empty((len(draws), len(self.encoding.alphabet)))
+        predict_melodies(
+            self._predictor_state(memory, combiner, False, 1),
+            pitches,
+            self.spans[melodies],
+            log_ps,
+            draws,
+        )
 
-    def _ear(self, memory: Memory, network: Network, learns: bool, kept: int) -> Ear:
+    def _predictor_state(
+        self, memory: Memory, combiner: Combiner, learns: bool, kept: int
+    ) -> PredictorState:
         longest = int(np.diff(self.spans).max())
-        return new_ear(
-            self.system, self.reading, self.facts, memory, network, longest, learns, kept
+        return new_predictor_state(
+            self.system, self.encoding, self.rhythm, memory, combiner, longest, learns, kept
         )
 
     def holding_out(
@@ -112,8 +123,8 @@ class Corpus:
 
         def descend(half: Half, report: Progress) -> list[T]:
             memory, folds, others = half
-            for link in range(len(self.reading.parts) if others else 0):
-                self.teach(memory, np.concatenate(others), link)
+            for link in range(len(self.encoding.parts) if others else 0):
+                self.train_link(memory, np.concatenate(others), link)
             if len(folds) > 1:
                 return [
                     result for each in halves(memory, folds) for result in descend(each, report)

@@ -6,13 +6,13 @@ import numpy as np
 
 from descant_engine.arrays import Floats, Int32s, Ints
 from descant_engine.compiled import kernel, unsigned
-from descant_engine.model.blending import doubt
-from descant_engine.model.reading import UNISON, Reading, reference
+from descant_engine.model.ppm.combination import relative_entropy
+from descant_engine.model.ppm.encoding import REFERENCES, UNISON, Encoding, reference
 
 LANES = 8
 
 
-class Layout(NamedTuple):
+class InverseMap(NamedTuple):
     """For each link, the stems that the next note could have. Each has a slot, from 1."""
 
     references: Ints
@@ -26,10 +26,10 @@ class Layout(NamedTuple):
     """[link, slot]: how many pitches give that stem."""
 
 
-def new_layout(reading: Reading) -> Layout:
-    links, pitches = len(reading.parts), len(reading.alphabet)
-    stems = reading.stems.max(axis=2).sum(axis=1).max()
-    return Layout(
+def new_inverse_map(encoding: Encoding) -> InverseMap:
+    links, pitches = len(encoding.parts), len(encoding.alphabet)
+    stems = encoding.stems.max(axis=2).sum(axis=1).max()
+    return InverseMap(
         np.full(links, -1),
         np.zeros(links, np.int64),
         np.zeros((links, stems + 1), np.int32),
@@ -39,21 +39,21 @@ def new_layout(reading: Reading) -> Layout:
 
 
 @kernel
-def lay_out(layout: Layout, reading: Reading, link: int, pitches: Ints, note: int) -> None:
+def invert(inverse: InverseMap, encoding: Encoding, link: int, pitches: Ints, note: int) -> None:
     references = 0
-    for row in reading.parts[link]:
+    for row in encoding.parts[link]:
         if row >= 0:
-            references = references * 128 + reference(reading, row, pitches, note)
-    if references == layout.references[link]:
+            references = references * REFERENCES + UNISON - reference(encoding, row, pitches, note)
+    if references == inverse.references[link]:
         return
-    stems, slots, sharers = layout.stems[link], layout.slots[link], layout.sharers[link]
+    stems, slots, sharers = inverse.stems[link], inverse.slots[link], inverse.sharers[link]
     for at in range(len(stems)):
         slots[unsigned(stems[at])] = stems[at] = 0
-    for part, row in enumerate(reading.parts[link]):
+    for part, row in enumerate(encoding.parts[link]):
         if row >= 0:
-            digits = reading.stems[link, part, UNISON - reference(reading, row, pitches, note) :]
+            digits = encoding.stems[link, part, UNISON - reference(encoding, row, pitches, note) :]
             for at in range(len(stems)):
-                stems[at] += digits[unsigned(reading.alphabet[at])]
+                stems[at] += digits[unsigned(encoding.alphabet[at])]
     used = 0
     for stem in stems:
         if slots[unsigned(stem)]:
@@ -61,7 +61,7 @@ def lay_out(layout: Layout, reading: Reading, link: int, pitches: Ints, note: in
         else:
             used += 1
             slots[unsigned(stem)], sharers[unsigned(used)] = used, 1
-    layout.references[link], layout.used[link] = references, used
+    inverse.references[link], inverse.used[link] = references, used
 
 
 @kernel
@@ -77,10 +77,10 @@ def log(x: float) -> float:
 
 
 @kernel
-def to_pitches(layout: Layout, link: int, mass: Floats, floor: float, log_p: Floats) -> float:
-    """Share each slot's probability equally among its pitches, and return the doubt."""
-    stems, slots, used = layout.stems[link], layout.slots[link], layout.used[link]
-    shares, sharers = mass[1:], layout.sharers[link, 1:]
+def to_pitches(inverse: InverseMap, link: int, mass: Floats, floor: float, log_p: Floats) -> float:
+    """Share each slot's probability equally among its pitches, and return the relative entropy."""
+    stems, slots, used = inverse.stems[link], inverse.slots[link], inverse.used[link]
+    shares, sharers = mass[1:], inverse.sharers[link, 1:]
     whole_vectors = (used + LANES - 1) // LANES * LANES
     total, entropy = used * floor, 0.0
     for slot in range(whole_vectors):
@@ -91,4 +91,4 @@ def to_pitches(layout: Layout, link: int, mass: Floats, floor: float, log_p: Flo
         entropy -= p * shares[slot] * (slot < used)
     for at in range(len(stems)):
         log_p[at] = mass[unsigned(slots[unsigned(stems[at])])]
-    return doubt(entropy, len(log_p))
+    return relative_entropy(entropy, len(log_p))

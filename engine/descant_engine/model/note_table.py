@@ -1,0 +1,134 @@
+"""The notes of many melodies, end to end, with what viewpoints need to know about each."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from descant_engine.arrays import Bools, Ints
+from descant_engine.errors import DescantError
+from descant_engine.music import TICKS, Bars, Key, Melody, ticks
+from descant_engine.music.bars import in_force
+from descant_engine.music.key import MODES
+
+TONAL_MODES = 2
+MODE_ORDER = tuple(dict.fromkeys(["major", "minor", *MODES]))
+
+
+def _modal_tables() -> tuple[Ints, Ints]:
+    degrees = np.tile(np.arange(12), (len(MODE_ORDER), 1))
+    colour = np.zeros_like(degrees)
+    for row, key in enumerate(Key(0, mode) for mode in MODE_ORDER):
+        for own, tonal in zip(key.degrees, key.tonal.degrees, strict=True):
+            if own != tonal:
+                degrees[row, [own, tonal]], colour[row, [own, tonal]] = (tonal, own), (1, -1)
+    return degrees, colour
+
+
+TONAL_DEGREES, MODAL_COLOUR = _modal_tables()
+"""[mode, semitones above the tonic]. The degree of major or minor that plays the same part, so
+that Dorian's sixth is heard as minor's. And 1 for such a note, or -1 for the one it displaces."""
+
+
+class NoteTable:
+    """Each attribute has one entry a note. Times are in ticks.
+
+    With `modal`, each note is in the key and mode in force. Otherwise, as in IDyOM, the whole
+    melody is in the major or minor key with the tonic and third that it opens in.
+    """
+
+    def __init__(self, melodies: Sequence[Melody], modal: bool) -> None:
+        self.melodies = melodies
+        self._lengths = np.array([len(melody) for melody in melodies])
+        self.bounds = np.concatenate([[0], np.cumsum(self._lengths)])
+        """Melody m is notes bounds[m] up to bounds[m + 1]."""
+        self.index = np.arange(self.bounds[-1])
+        self.pitch = np.concatenate([melody.pitches for melody in melodies])
+        # Compiled code uses pitches as indices, unchecked.
+        if not 0 <= self.pitch.min() <= self.pitch.max() <= 127:
+            raise DescantError("A pitch is outside MIDI's range, 0 to 127.")
+        self.onset = ticks(np.concatenate([melody.onsets for melody in melodies]))
+        self.duration = ticks(np.concatenate([melody.durations for melody in melodies]))
+        self.tonic, self.minor, self.mode, self.signature = self._keys(modal)
+        """The mode is an index of MODE_ORDER, and the signature is in sharps."""
+        self.opening = self.spread(self.bounds[:-1])
+        """The index of the melody's first note."""
+        self.starts_piece = self.index == self.opening
+        self.ends_phrase = np.concatenate([melody.phrase_ends for melody in melodies])
+        self.starts_phrase = self.starts_piece | np.roll(self.ends_phrase, 1)
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def spread(self, values: Sequence[int] | Ints) -> Ints:
+        """One value a melody, repeated for each of its notes."""
+        return np.repeat(np.asarray(values, np.int64), self._lengths)
+
+    def previous(self, marked: Bools | bool = True) -> Ints:
+        """The index of the melody's latest marked note before each note, or -1."""
+        latest = np.roll(np.maximum.accumulate(np.where(marked, self.index, -1)), 1)
+        return np.where(self.starts_piece | (latest < self.opening), -1, latest)
+
+    def _keys(self, modal: bool) -> Ints:
+        changes = [m.timeline.keys if modal else ((0.0, m.key),) for m in self.melodies]
+        firsts = np.cumsum([0, *map(len, changes)])
+        which = self.spread(firsts[:-1])
+        for m in np.flatnonzero(np.diff(firsts) > 1).tolist():
+            which[slice(*self.bounds[m : m + 2])] += in_force(changes[m], self.melodies[m].onsets)
+        keys = [key if modal else key.tonal for each in changes for _, key in each]
+        rows = [(key.tonic, key.minor, MODE_ORDER.index(key.mode), key.sharps) for key in keys]
+        return np.asarray(np.array(rows).T.take(which, axis=1))
+
+    @cached_property
+    def _by_barring(self) -> list[tuple[Bars, Ints]]:
+        """The notes of the melodies that are barred alike. A large corpus has few such groups."""
+        barrings: dict[Bars, int] = {}
+        group = self.spread(
+            [barrings.setdefault(Bars(m.bars.changes), len(barrings)) for m in self.melodies]
+        )
+        notes = np.split(group.argsort(kind="stable"), np.bincount(group).cumsum()[:-1])
+        return list(zip(barrings, notes, strict=True))
+
+    @cached_property
+    def _metre(self) -> Ints:
+        """At each note, the lengths of its bar, pulse and beat."""
+        lengths = np.empty((len(self), 3), np.int64)
+        for bars, notes in self._by_barring:
+            meters = ticks([(meter.bar, meter.pulse, meter.beat) for _, meter in bars.changes])
+            lengths[notes] = meters[bars.sections(self.onset[notes] / TICKS)]
+        return lengths.T
+
+    @property
+    def bar(self) -> Ints:
+        return np.asarray(self._metre[0])
+
+    @property
+    def beat(self) -> Ints:
+        return np.asarray(self._metre[2])
+
+    @cached_property
+    def in_bar(self) -> Ints:
+        """As in IDyOM, bars are counted from time 0 even after a change of metre."""
+        return self.onset % self.bar
+
+    def accents(self, onsets: Ints) -> Ints:
+        """0 on a downbeat, 1 in mid-bar, 2 on another pulse, 3 on a half, 4 finer, 5 upbeat."""
+        (bar, pulse, beat), place = self._metre, np.empty_like(onsets)
+        for bars, notes in self._by_barring:
+            place[notes] = ticks(bars.locate(onsets[notes] / TICKS)[1])
+        division = np.where(pulse > beat, beat, beat // 2)
+        on_pulse = place % pulse == 0
+        cases = [
+            place == 0,
+            place + pulse == bar,
+            on_pulse & (2 * place == bar),
+            on_pulse,
+            place % division == 0,
+        ]
+        return np.select(cases, [0, 5, 1, 2, 3], 4)
+
+    @cached_property
+    def cadence(self) -> Ints:
+        """The index of the last note of each note's phrase."""
+        last = np.roll(self.starts_phrase, -1)
+        return np.minimum.accumulate(np.where(last, self.index, len(self))[::-1])[::-1]
