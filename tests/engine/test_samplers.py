@@ -67,14 +67,22 @@ def test_samples_match_the_target_around_a_locked_note(small, tune, name, sample
                 melody.pitches
             )
             weights[a, b, 62, d] *= np.exp(term)
-    chain = Chain(model, base, Settings(sampler, locks=(2,)), seed=1)
+    chain = Chain(model, base, Settings(sampler=sampler, locks=(2,)), seed=1)
     assert_matches(list(draw(chain, gap, 600 if name == "E" else 1500)), weights)
 
 
 @pytest.mark.parametrize("sampler", ["metropolis", "block", "gibbs"])
-def test_every_wish_holds_together_exactly(small, tune, sampler):
+def test_every_constraint_holds_together_exactly(small, tune, sampler):
     model, base = small["D"], tune("E4 D4. C4. E4 D4. C4")
-    settings = Settings(sampler, None, (5,), (60, 64), True, 1.7, 0.5, "ABAC")
+    settings = Settings(
+        sampler=sampler,
+        locks=(5,),
+        compass=(60, 64),
+        in_key=True,
+        temperature=1.7,
+        closeness=0.5,
+        form="ABAC",
+    )
 
     def steering(pitches):
         return 0.8 * (pitches[0] == pitches[2])
@@ -96,13 +104,17 @@ def test_one_pass_of_the_random_walk_is_an_exact_sample(small, tune):
         pitches: model.predict(base.with_pitches(pitches)).probabilities.prod()
         for pitches in itertools.product(PITCHES, repeat=3)
     }
-    assert_matches(list(draw(Chain(model, base, Settings("walk"), seed=3), 3, 3000)), weights)
+    assert_matches(
+        list(draw(Chain(model, base, Settings(sampler="walk"), seed=3), 3, 3000)), weights
+    )
 
 
 @given(st.lists(st.integers(0, 30), max_size=5), st.sampled_from(["metropolis", "block", "walk"]))
 def test_a_seed_gives_one_melody_however_it_is_batched(model, chorales, batches, sampler):
     model = model.without(chorales[:1])
-    whole, parts = (Chain(model, chorales[0], Settings(sampler, locks=(0, 5)), 7) for _ in "ab")
+    whole, parts = (
+        Chain(model, chorales[0], Settings(sampler=sampler, locks=(0, 5)), 7) for _ in "ab"
+    )
     whole.run(sum(batches) + len(batches))
     for batch in batches:
         parts.run(batch)
@@ -115,7 +127,7 @@ def test_a_seed_gives_one_melody_however_it_is_batched(model, chorales, batches,
 @pytest.mark.parametrize("name", "DE")
 def test_a_step_shows_true_arithmetic_and_can_be_taken_back(small, tune, name):
     model = small[name]
-    chain = Chain(model, tune("E4 C4 D4 E4 E4"), Settings("metropolis"), seed=4)
+    chain = Chain(model, tune("E4 C4 D4 E4 E4"), Settings(sampler="metropolis"), seed=4)
     steps = []
     for _ in range(60):
         before = model.predict(chain.melody)
@@ -177,7 +189,7 @@ def test_repeats_and_sequences_move_together(model, tune):
     phrase = "C5 D5 E5 C5 G4 A4 G4 E4. "
     base = tune(phrase * 2 + "G4 A4 B4 G4 D4 E4 D4 B3.")
     assert find_echoes(base) == [Echo(0, 8, 8, 0), Echo(0, 16, 8, -5)]
-    chain = Chain(model, base, Settings("block", form="base"))
+    chain = Chain(model, base, Settings(sampler="block", form="base"))
     chain.run(200)
     first, second, third = chain.melody.pitches.reshape(3, 8)
     assert (first == second).all() and set(first - third) <= {5, 6}
@@ -190,7 +202,7 @@ def test_repeats_and_sequences_move_together(model, tune):
 )
 def test_a_sequence_moves_by_scale_steps_if_the_base_does(model, tune, sequence, moves):
     base = tune("C5 D5 E5 C5 G4 A4 G4 E4. " + sequence)
-    chain, found = Chain(model, base, Settings("walk", form="base"), 1), set()
+    chain, found = Chain(model, base, Settings(sampler="walk", form="base"), 1), set()
     assert chain.melody.same_notes(base)
     for _ in range(30):
         chain.run(chain.goal)
@@ -201,7 +213,7 @@ def test_a_sequence_moves_by_scale_steps_if_the_base_does(model, tune, sequence,
 def test_in_key_follows_the_mode_and_the_key_in_force(model, tune):
     keys = (0.0, Key.parse("D dorian")), (8.0, Key.parse("E major"))
     base = tune("D4 F4 A4 B4 " * 2 + "G#4 F#4 B4 E4 " * 2).with_timeline(keys=keys)
-    chain = Chain(model, base, Settings("walk", in_key=True, locks=(8,), temperature=3))
+    chain = Chain(model, base, Settings(sampler="walk", in_key=True, locks=(8,), temperature=3))
     before, after = np.hsplit(np.array(list(draw(chain, chain.goal, 40))) % 12, 2)
     assert [set(before.flat), set(after.flat)] == [key.scale for _, key in keys]
     with pytest.raises(DescantError, match="outside the key, E major"):
@@ -213,7 +225,7 @@ def test_quotations_are_found_and_kept_short(model, chorales):
     base = source.with_pitches([*source.pitches[:-1] - 1, 60])
     found = model.quotations.longest(base.pitches)
     assert (found.length, found.note, found.source) == (len(source) - 1, 0, source.name)
-    chain = Chain(model, base, Settings("block", closeness=5, max_copy=8))
+    chain = Chain(model, base, Settings(sampler="block", closeness=5, max_copy=8))
     chain.run(600)
     assert model.quotations.longest(chain.melody.pitches).length <= 9
 
@@ -221,7 +233,9 @@ def test_quotations_are_found_and_kept_short(model, chorales):
 def test_convergence_tells_mixing_chains_from_stuck_ones(model, chorales):
     def traces(*temperatures):
         for seed, temperature in enumerate(temperatures):
-            chain = Chain(model, chorales[0], Settings("block", temperature=temperature), seed)
+            chain = Chain(
+                model, chorales[0], Settings(sampler="block", temperature=temperature), seed
+            )
             chain.run(600)
             yield chain.trace
 

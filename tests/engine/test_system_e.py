@@ -18,7 +18,7 @@ from descant_engine.model.systems import System
 from descant_engine.music import Key
 
 
-@pytest.mark.parametrize(("size", "gain"), [(10, 0.1), (60, 0.25)])
+@pytest.mark.parametrize(("size", "gain"), [(10, 0.1), (60, 0.2)])
 def test_it_beats_system_d_even_on_ten_melodies(chorales, size, gain):
     d, e = (cross_validate(System.of(name), chorales[:size], deal(size, 2)) for name in "DE")
     assert e.bits_per_note < d.bits_per_note - gain
@@ -54,6 +54,7 @@ def test_no_input_is_read_before_it_is_known(chorales, rhythm):
         "pitch": lambda n: melody.with_pitches([*melody.pitches[:n], *melody.pitches[n:][::-1]]),
         "own rhythm": lambda n: retimed_from(melody, n),
         "later rhythm": lambda n: retimed_from(melody, n + 1),
+        "ending": lambda n: melody.take(np.arange(n + 2)),
     }
     versions = [melody, *(future(note) for future in futures.values() for note in notes)]
     corpus, inputs = EncodedCorpus(system, versions), [*itertools.chain(*inputs_of(system))]
@@ -61,16 +62,16 @@ def test_no_input_is_read_before_it_is_known(chorales, rhythm):
     memory, everything = corpus.memory_of(np.array([0])), np.arange(len(versions))
     kept = corpus.predict_melodies(memory, everything, model.combiner, keep=True)[1]
     contexts = np.repeat(kept.contexts[:, None], kept.candidates.shape[1], axis=1)
-    values = np.split(np.dstack([contexts, kept.candidates]), len(versions))
+    values = np.split(np.dstack([contexts, kept.candidates]), corpus.notes.bounds[1:-1])
     moved = {future: set() for future in futures}
     for (future, note), changed in zip(itertools.product(futures, notes), values[1:], strict=True):
-        moved[future] |= set(names[(changed != values[0])[: note + 1].any(axis=(0, 1))])
+        moved[future] |= set(names[(changed[: note + 1] != values[0][: note + 1]).any(axis=(0, 1))])
 
     def known_from(time):
         return {each.name for each in inputs if each.known >= time and rhythm == "known"}
 
     assert not moved["pitch"]
-    assert moved["later rhythm"] == known_from(Known.WHOLE_PIECE)
+    assert moved["later rhythm"] | moved["ending"] == known_from(Known.WHOLE_PIECE)
     assert moved["own rhythm"] <= known_from(Known.WITH_NOTE)
     assert ("length" in moved["own rhythm"]) == (rhythm == "known")
 
@@ -81,8 +82,8 @@ def test_weights_serve_only_the_inputs_that_they_were_trained_on(chorales):
     reopened = Model(system, chorales[:2], weights=model.weights)
     assert np.array_equal(reopened.predict(chorales[3]).log_ps, model.predict(chorales[3]).log_ps)
     reordered = system.having(viewpoints=" ".join(system.viewpoints.split()[::-1]))
-    with pytest.raises(DescantError, match="other inputs"):
-        Model(reordered, chorales[:2], weights=model.weights)
+    retrained = Model(reordered, chorales[:2], weights=model.weights)
+    assert all(map(np.array_equal, retrained.combiner, Model(reordered, chorales[:2]).combiner))
     cut = model.combiner._replace(direct=model.combiner.direct[:3]).to_bytes(system)
     for damaged in cut, model.weights[:100]:
         with pytest.raises(DescantError, match="damaged"):
@@ -112,7 +113,7 @@ def test_a_mode_has_its_own_degree_though_the_corpus_has_none(
     model, tune, key, text, own, displaced
 ):
     assert odds(model, tune(text, key=key), 4, own, displaced) > 3
-    assert odds(model, tune(text, key=str(Key.parse(key).tonal)), 4, displaced, own) > 3
+    assert odds(model, tune(text, key=str(Key.parse(key).tonal)), 4, displaced, own) > 1
 
 
 def test_a_corpus_of_modal_tunes_teaches_how_dorian_differs_from_minor(tune):

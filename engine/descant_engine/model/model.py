@@ -1,6 +1,7 @@
 """A trained model, and the same model attending to one melody."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -22,13 +23,14 @@ from descant_engine.model.predictor_state import new_predictor_state
 from descant_engine.model.quotations import Quotations
 from descant_engine.model.systems import System
 from descant_engine.music import Melody, ticks
+from descant_engine.neural.weights import OtherInputs
 from descant_engine.progress import Progress, silently
 
 MAX_NOTES = 20_000
 
 
 class Model:
-    """A learned system trains its network here, unless it is given one."""
+    """A learned system trains its network here, unless it is given weights for its inputs."""
 
     def __init__(
         self,
@@ -44,8 +46,9 @@ class Model:
         """The melodies in the long-term memory."""
         self.combiner = Combiner()
         if system.learned and weights:
-            self.combiner = Combiner.from_bytes(weights, system)
-        elif system.learned:
+            with suppress(OtherInputs):
+                self.combiner = Combiner.from_bytes(weights, system)
+        if system.learned and not len(self.combiner.to_score):
             combiner = train_combiner(self.corpus, self.known, progress)
             self.combiner = with_global_score(combiner, self.corpus, self.known, progress)
 

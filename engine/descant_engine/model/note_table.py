@@ -11,7 +11,6 @@ from descant_engine.music import TICKS, Bars, Key, Melody, ticks
 from descant_engine.music.bars import in_force
 from descant_engine.music.key import MODES
 
-TONAL_MODES = 2
 MODE_ORDER = tuple(dict.fromkeys(["major", "minor", *MODES]))
 
 

@@ -22,8 +22,11 @@ Shapes = Mapping[str, tuple[int | str, ...]]
 """A size given as a word, such as "units", may be anything, but the same wherever it appears."""
 
 DAMAGED = "The model's weights are damaged. Train it again."
-OTHER_INPUTS = "The model's weights were trained on other inputs. Train it again."
 _INPUTS = "__inputs__"
+
+
+class OtherInputs(DescantError):
+    """The file is sound, but the inputs have changed since it was made."""
 
 
 def to_bytes(arrays: Mapping[str, ArrayLike], inputs: Inputs, half: bool = False) -> bytes:
@@ -39,7 +42,7 @@ def from_bytes(data: bytes, inputs: Inputs, shapes: Shapes) -> dict[str, Float32
     try:
         stored = dict(np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False))
         if str(stored.pop(_INPUTS, "")) != json.dumps(dict(inputs)):
-            raise DescantError(OTHER_INPUTS)
+            raise OtherInputs("The model's weights were trained on other inputs. Train it again.")
         arrays = {name: np.asarray(each, np.float32, order="C") for name, each in stored.items()}
     except (BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error) as error:
         raise DescantError(DAMAGED) from error

@@ -8,7 +8,6 @@ from descant_engine.compiled import kernel
 from descant_engine.model.learned.inputs import InputList
 from descant_engine.model.learned.position_priors import DEGREES, LEAPS, degree_class, leap_class
 from descant_engine.model.learned.rhythm_features import CLASSES, POSITIONS, RhythmFeatures
-from descant_engine.model.note_table import MODE_ORDER, TONAL_MODES
 from descant_engine.model.ppm.combination import NO_PREDICTION
 
 HORIZON = 128
@@ -20,7 +19,6 @@ LAST_DEGREES = CONTEXT.add("last two degrees", 2 * DEGREES)
 LAST_LEAPS = CONTEXT.add("last two leaps", 2 * LEAPS)
 LAST_CADENCE = CONTEXT.add("degree of last cadence", 12)
 MINOR_THIRD = CONTEXT.add("minor third")
-CHURCH_MODE = CONTEXT.add("church mode", len(MODE_ORDER) - TONAL_MODES)
 COMPASS = CONTEXT.add("compass so far")
 OVER_MEAN = CONTEXT.add("last note over mean")
 UNDER_HIGHEST = CONTEXT.add("last note under highest")
@@ -55,8 +53,6 @@ def describe_context(
     if phrase > rhythm.opening[note]:
         context[LAST_CADENCE + degree_class(rhythm, note, pitches[phrase - 1]) % 12] = 1
     context[MINOR_THIRD] = rhythm.minor[note]
-    if rhythm.mode[note] >= TONAL_MODES:
-        context[CHURCH_MODE + rhythm.mode[note] - TONAL_MODES] = 1
     if heard:
         low, high, mean = compass_of(pitches[note - min(heard, HORIZON) : note])
         last = pitches[note - 1]

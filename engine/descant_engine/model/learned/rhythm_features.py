@@ -16,6 +16,7 @@ from descant_engine.music import TICKS
 
 CLASSES = 6
 POSITIONS = {
+    "church mode": Known.BEFORE,
     "accent": Known.BEFORE,
     "last length": Known.BEFORE,
     "last accent": Known.BEFORE,
@@ -74,6 +75,7 @@ def rhythm_features(notes: NoteTable, system: System) -> RhythmFeatures:
     accent = notes.accents(onset)
     length = np.digitize(notes.duration / TICKS, [0.3, 0.7, 1.2, 1.7, 2.5])
     columns = {
+        "church mode": np.maximum(notes.mode - 1, 0),  # Major and minor are both 0.
         "accent": accent,
         "last length": last(length),
         "last accent": last(accent),
