@@ -6,9 +6,10 @@ from typing import NamedTuple
 from descant_engine.arrays import Floats, Ints
 from descant_engine.compiled import kernel
 from descant_engine.compose.plan import LEADS, Plan
-from descant_engine.model.online import PredictorState, observe, predict_next, reset
+from descant_engine.model.online import observe, predict_next, reset
 from descant_engine.model.ppm.combination import pick
 from descant_engine.model.ppm.encoding import place
+from descant_engine.model.predictor_state import PredictorState
 
 KEEP = -1.0
 """In place of a draw: take the pitch that the new state already has."""

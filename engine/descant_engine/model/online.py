@@ -13,10 +13,7 @@ from descant_engine.model.ppm import automaton
 from descant_engine.model.ppm.automaton import END, ROOT, Memory
 from descant_engine.model.ppm.combination import NO_PREDICTION, combine, pick
 from descant_engine.model.ppm.encoding import UNDEFINED, Encoding, stem
-from descant_engine.model.ppm.inverse_map import (
-    invert,
-    to_pitches,
-)
+from descant_engine.model.ppm.inverse_map import invert, to_pitches
 from descant_engine.model.predictor_state import CACHE_SIZE, LONG, SHORT, PredictorState
 
 AS_WRITTEN = np.empty(0)
@@ -73,12 +70,8 @@ def reset(predictor: PredictorState) -> None:
 
 @kernel
 def observe(predictor: PredictorState, pitches: Ints, note: int) -> None:
-    encoding, long, short, reached = (
-        predictor.encoding,
-        predictor.long,
-        predictor.short,
-        predictor.reached,
-    )
+    encoding, reached = predictor.encoding, predictor.reached
+    long, short = predictor.long, predictor.short
     for link in range(len(encoding.parts)):
         tail = wide(encoding.tails[link, note])
         if tail == UNDEFINED:
@@ -100,27 +93,17 @@ def predict_next(
     predictor: PredictorState, pitches: Ints, note: int, row: int, log_p: Floats
 ) -> None:
     """Fill `log_p` with the distribution of this note's pitch, given the notes heard so far."""
-    encoding, inverse, scratch, options = (
-        predictor.encoding,
-        predictor.inverse,
-        predictor.scratch,
-        predictor.options,
-    )
-    kept = predictor.intermediates
-    distributions, entropies = (
-        kept.distributions[row % len(kept.distributions)],
-        kept.entropies[row % len(kept.distributions)],
-    )
+    encoding, inverse, scratch = predictor.encoding, predictor.inverse, predictor.scratch
+    options, kept = predictor.options, predictor.intermediates
+    distributions = kept.distributions[row % len(kept.entropies)]
+    entropies = kept.entropies[row % len(kept.entropies)]
     (keys, values), links, mass = predictor.cache, len(encoding.parts), scratch.mass
     for link in range(links):
         if encoding.tails[link, note] != UNDEFINED:
             invert(inverse, encoding, link, pitches, note)
-    for memory, (held, smoothing, used) in enumerate(
-        (
-            (predictor.long, options.long, options.uses_long),
-            (predictor.short, options.short, options.uses_short),
-        )
-    ):
+    long = predictor.long, options.long, options.uses_long
+    short = predictor.short, options.short, options.uses_short
+    for memory, (held, smoothing, used) in enumerate((long, short)):
         caching = memory == LONG and len(keys) > 0
         for link in range(links):
             if not used or encoding.tails[link, note] == UNDEFINED:
@@ -138,14 +121,18 @@ def predict_next(
 
             for slot in range(len(mass)):
                 mass[slot] = 0
-            slots, tail_masks, tails = (
-                inverse.slots[link],
-                encoding.tail_masks[tail_set],
-                encoding.tail_set_sizes[tail_set],
-            )
+            mask, tails = encoding.tail_masks[tail_set], encoding.tail_set_sizes[tail_set]
             states, edges, size = held.states[link], held.edges[link], inverse.used[link] * tails
             floor = automaton.predict(
-                states, edges, state, smoothing, slots, tail_masks, size, scratch.tally, mass
+                states,
+                edges,
+                state,
+                smoothing,
+                inverse.slots[link],
+                mask,
+                size,
+                scratch.tally,
+                mass,
             )
             entropies[memory, link] = to_pitches(inverse, link, mass, floor * tails, distribution)
             if caching:
@@ -153,14 +140,8 @@ def predict_next(
                 for at in range(len(distribution)):
                     values[entry, at] = distribution[at]
                 values[entry, len(distribution)] = entropies[memory, link]
-    combine(
-        distributions,
-        entropies,
-        predictor.biases,
-        scratch.by_memory,
-        scratch.memory_entropies,
-        log_p,
-    )
+    by_memory, memory_entropies = scratch.by_memory, scratch.memory_entropies
+    combine(distributions, entropies, predictor.biases, by_memory, memory_entropies, log_p)
     if len(kept.contexts):
         context = kept.contexts[row % len(kept.contexts)]
         candidates = kept.candidates[row % len(kept.contexts)]

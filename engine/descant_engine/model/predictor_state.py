@@ -78,7 +78,7 @@ def new_predictor_state(
     learns: bool,
     kept: int = 1,
 ) -> PredictorState:
-    """For melodies of up to `longest` notes, which keeps the intermediates of `kept` notes."""
+    """For melodies of up to `longest` notes. It keeps the intermediates of `kept` notes."""
     links, pitches = len(encoding.parts), len(encoding.alphabet)
     bound = automaton.UNBOUNDED if system.order_bound is None else system.order_bound
     options = MemoryOptions(

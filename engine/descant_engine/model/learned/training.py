@@ -128,7 +128,7 @@ def _fit(examples: Examples, blank: Combiner, progress: Progress) -> Combiner:
 
     def initial(inputs: Float32s) -> Float32s:
         # An input that never occurs, such as a mode that the corpus lacks, must have no effect.
-        occurs = inputs.reshape(-1, inputs.shape[-1]).any(axis=0)[:, None]
+        occurs = np.reshape(inputs.reshape(-1, inputs.shape[-1]).any(axis=0), (-1, 1))
         return (random.normal(0, len(occurs) ** -0.5, (len(occurs), UNITS)) * occurs).astype("f4")
 
     combiner = blank._replace(
@@ -144,10 +144,10 @@ def _fit(examples: Examples, blank: Combiner, progress: Progress) -> Combiner:
     for epoch in range(EPOCHS):
         progress("Learning to combine viewpoints", epoch, EPOCHS)
         for batch in np.array_split(random.permutation(notes), batches):
-            kept = (random.random((len(batch), UNITS)) > DROPOUT) / np.float32(1 - DROPOUT)
-            optimiser.step(
-                _gradients(combiner, Examples(*(each[batch] for each in examples)), kept)
-            )
+            kept = (random.random((len(batch), UNITS)) > DROPOUT).astype(np.float32)
+            kept /= 1 - DROPOUT
+            chosen = Examples(*(each[batch] for each in examples))
+            optimiser.step(_gradients(combiner, chosen, kept))
     return combiner
 
 

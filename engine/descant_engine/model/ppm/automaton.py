@@ -74,8 +74,7 @@ def new_memory(automata: int, symbols: int, like: Memory | None = None) -> Memor
 
 def new_tally(slots: int, tails: int) -> Tally:
     return Tally(
-        np.zeros((slots + 2, tails), np.int64),
-        *np.empty((2, slots * tails + 1), np.int32),
+        np.zeros((slots + 2, tails), np.int64), *np.empty((2, slots * tails + 1), np.int32)
     )
 
 
