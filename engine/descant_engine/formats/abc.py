@@ -1,34 +1,21 @@
-"""ABC 2.1: any number of tunes, each with any number of voices. Repeats are read as written."""
+"""ABC 2.1: any number of tunes, each with any number of voices."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from descant_engine.errors import DescantError
-from descant_engine.formats import abc_fields
+from descant_engine.formats import abc_fields, abc_music
+from descant_engine.formats.abc_text import header_of
 from descant_engine.formats.abc_voice import Voice
-from descant_engine.formats.limits import check_notes
-from descant_engine.formats.notation import CREATOR, Page, Staff
-from descant_engine.music import Meter, Score
+from descant_engine.formats.notation import CREATOR, WrittenScore
+from descant_engine.formats.written_staff import Staff
+from descant_engine.music import Score
 
 FIELD = re.compile(r"(?![A-Ga-gxzZ]:[|:])([A-Za-z+]):(.*)|%%(.*)")
 """A line of music may start like a field, with a note and a repeat sign."""
-TOKEN = re.compile(
-    r"""(?P<note>(?P<sign>\^\^|__|[\^_=])?(?P<letter>[A-Ga-gzx])(?P<octave>[,']*)
-        (?P<length>\d{0,6}/{0,8}\d{0,6}))
-    | (?P<ignored>[\s`\\$y.~)I-WY*h-w]+ | "[^"]*" | \{[^{}]*\} | \[\d[\d,-]* | \((?!\d))
-    | (?P<field>\[[A-Za-z]:[^\]\[]*\])
-    | (?P<bar>(?::*(?:\[?\|+\]?)+:*|::+)(?:\d[\d,-]*)?)
-    | (?P<tie>-) | (?P<broken>>{1,3}|<{1,3}) | (?P<overlay>&)
-    | (?P<tuplet>\([1-9]\d?(?::\d{0,2}){0,2})
-    | (?P<mark>H | ![^!|\s]*! | \+[a-z][a-z()]*\+) | (?P<line_break>!)
-    | (?P<chord>\[) | (?P<chord_end>\](?P<chord_length>\d{0,6}/{0,8}\d{0,6}))
-    | (?P<silence>[ZX]\d{0,3}) | (?P<stray>.)""",
-    re.VERBOSE,
-)
-OLD_CHORD = re.compile(r"\+(?!f+\+)((?:[\^_=]*[A-Ga-g][,']*[\d/]*){2,9})\+")
-"""As ABC 1.6 wrote them. `+ff+` is a dynamic."""
-BREATH = re.compile(r"H|.*(fermata|breath|phrase).*")
+PHRASE_ENDS = re.compile(r"% *phrase ends:([\d. ]*)$")
+TEXT_FIELDS = "ABCDFGHNORSTWZ"
 
 
 def read(data: bytes, name: str) -> list[Score]:
@@ -38,7 +25,7 @@ def read(data: bytes, name: str) -> list[Score]:
         try:
             tune = Tune(lines)
             untitled = name if len(tunes) == 1 else f"{name}-{label or number}"
-            titled = tune.title and (len(tunes) > 1 or tune.page.verbatim)
+            titled = tune.title and (len(tunes) > 1 or tune.written.verbatim)
             score = tune.score(tune.title if titled else untitled)
             if not any(score.parts):
                 raise DescantError("it has no pitched notes.")
@@ -58,7 +45,7 @@ def split(text: str) -> Iterator[tuple[str, list[str]]]:
         if not re.search(r"K:|\|", header):
             raise DescantError("it is not ABC: there is no X: or K: line.")
         yield "", header.splitlines()
-    shared = re.findall(r"(?m)^(?:[LMI]:|%%).*", header)[:100]
+    shared = re.findall(r"(?m)^(?:[LMIBCORSZ]:|%%).*", header)[:100]
     for tune in tunes:
         # A blank line ends a tune, but people leave them between lines of music too.
         first, *blocks = re.split(r"\n\s*\n", tune)
@@ -69,94 +56,140 @@ def split(text: str) -> Iterator[tuple[str, list[str]]]:
 
 class Tune:
     def __init__(self, lines: list[str], lines_are_phrases: bool = False) -> None:
-        self.page, self.title, self.strays = Page(""), "", ""
-        self._header = abc_fields.Settings()
+        self.written, self.title, self.strays = WrittenScore(""), "", ""
+        self._header = abc_fields.FieldState()
         self._voices: dict[str, Voice] = {}
         self._voice: Voice | None = None
         self._declared: dict[str, str] = {}
-        for line in map(str.strip, lines):
+        self._texts: list[tuple[str, str]] = []
+        self._programs: dict[str | int, int] = {}
+        """By a voice's label, or by MIDI channel."""
+        self._first_bar: int | None = None
+        self._continued = False
+        for line in _joined(lines):
             if found := FIELD.match(line):
                 self._field(found[1] or "I", _uncommented(found[2] or found[3] or ""))
+            elif found := PHRASE_ENDS.match(line):
+                onsets = map(float, re.findall(r"\d{1,7}(?:\.\d+)?", found[1]))
+                self.written.phrase_onsets = [*(self.written.phrase_onsets or ()), *onsets]
             elif music := _uncommented(line):
                 self._music(music)
                 if lines_are_phrases and self._voice:
                     self._voice.staff.breaths.append(self._voice.now)
 
     def score(self, name: str) -> Score:
+        written = self.written
         voices = [self._voices[label] for label in self._declared if label in self._voices]
-        for voice in voices:
+        labels = [label for label in self._declared if label in self._voices]
+        for channel, (label, voice) in enumerate(zip(labels, voices, strict=True), 1):
             voice.barline()
-        self.page.name, self.page.staves = name, [voice.staff for voice in voices]
-        self.page.measures = max((voice.measures for voice in voices), key=len, default=[])
+            programs = (self._programs.get(owner) for owner in (label, channel, ""))
+            voice.staff.program = next((n for n in programs if n is not None), None)
+            for chords, note in voice.harmony:
+                written.add_chords(chords, note.onset, note.duration)
+            if voice.context.drums:
+                written.left_out.add("drums")
+        written.name, written.staves = name, [voice.staff for voice in voices]
+        written.measures = max((voice.measures for voice in voices), key=len, default=[])
+        written.keys = next((voice.keys for voice in voices if voice.keys and voice.now), {})
+        written.signs = signs = next((v.signs for v in voices if v.signs), written.signs)
+        if written.verbatim:  # No opening sign is missing, and no ending is left unclosed.
+            signs.bracket_ends = {*signs.double_bars, *signs.opens, *(v.now for v in voices)}
+            signs.double_bars = set()
+        written.header = header_of(self._texts, written.left_out)
         if self.strays:
-            self.page.remarks.append(f"Passed over, as not ABC: {self.strays[:20]}")
-        return self.page.score()
+            written.remarks.append(f"Passed over, as not ABC: {self.strays[:20]}")
+        return written.score()
 
     def _select(self, label: str) -> Voice:
         if label not in self._voices:
-            self._voices[label] = Voice(self._header.copy(), Staff(label))
-            self._describe(self._voices[label], self._declared.setdefault(label, ""))
+            self._voices[label] = voice = Voice(self._header.copy(), Staff(label))
+            voice.keys = {0.0: self._header.signature} if self._header.signature else {}
+            voice.bar_number = self._first_bar
+            self._describe(voice, self._declared.setdefault(label, ""))
         self._voice = self._voices[label]
         return self._voice
 
     def _describe(self, voice: Voice, text: str) -> None:
         if named := re.search(r'\b(?:name|nm)=(?:"([^"]*)"|(\S+))', text):
             voice.staff.name = named[1] or named[2] or ""
-        voice.settings.set_clef(text)
+        voice.context.set_clef(text)
 
     def _field(self, letter: str, text: str) -> None:
-        settings = self._voice.settings if self._voice else self._header
-        if letter == "T":
-            self.title = self.title or text
+        voice = self._voice
+        context = voice.context if voice else self._header
+        if letter in TEXT_FIELDS:
+            self._texts.append((letter, text))
+            self.title = self.title or (text if letter == "T" else "")
+        elif letter == "w" and voice:
+            self._continued = False
+            if not voice.underlay.add(text):
+                self.written.left_out.add("words with no note")
         elif letter == "V" and text:
             label = text.split()[0]
             self._declared.setdefault(label, text)
-            if self._header.keyed or self._voice:
+            if self._header.keyed or voice:
                 self._describe(self._select(label), text)
-        elif letter == "Q" and (tempo := settings.tempo(text)):
-            self.page.tempos[self._voice.now if self._voice else 0.0] = tempo
-        elif letter == "I" and text == f"abc-creator {CREATOR}":
-            self.page.verbatim = True
+        elif letter == "Q" and (tempo := context.tempo(text)):
+            self.written.tempos[voice.now if voice else 0.0] = tempo
         elif letter == "K":
-            settings.set_key(text)
-            if self.page.signature is None:
-                abc_fields.declare_key(self.page, text, settings.shift)
+            context.set_key(text)
+            if voice and context.signature:
+                voice.keys[voice.now] = context.signature
+        elif letter == "P" and text:
+            self.written.left_out.add("part labels" if self._header.keyed else "the order of parts")
+            if voice:
+                voice.signs.double_bars.add(voice.now)
+        elif letter in "Qs" and text:
+            self.written.left_out.add("annotations")
         else:
-            settings.set(letter, text)
+            context.set(letter, text)
+            if letter == "I":
+                self._instruction(text)
+
+    def _instruction(self, text: str) -> None:
+        if text == f"abc-creator {CREATOR}":
+            self.written.verbatim = True
+        elif found := re.match(r"MIDI[ =]+program\s+(?:(\d{1,2})\s+)?(\d{1,3})", text):
+            current = (label for label, voice in self._voices.items() if voice is self._voice)
+            label = next(current, "" if self._header.keyed else next(reversed(self._declared), ""))
+            self._programs.setdefault(int(found[1]) if found[1] else label, int(found[2]))
+        elif found := re.match(r"(?:setbarnb|measurefirst)\s+(\d{1,6})", text):
+            if self._voice:
+                self._voice.bar_number = int(found[1])
+            else:
+                self._first_bar = int(found[1])
 
     def _music(self, line: str) -> None:
-        for token in TOKEN.finditer(OLD_CHORD.sub(r"[\1]", line)):
-            kind, text = token.lastgroup, token[0]
-            if kind in ("ignored", "line_break"):
-                continue
-            if kind == "field":
-                self._field(text[1], text[3:-1].strip())
+        begun = self._voice if self._continued else None
+        for token in abc_music.tokens(line):
+            if token.lastgroup == "field":
+                self._field(token[0][1], token[0][3:-1].strip())
                 continue
             voice = self._voice or self._select(next(iter(self._declared), ""))
-            if kind == "note":
-                voice.note(*token.group("sign", "letter", "octave", "length"))
-            elif kind == "bar":
-                voice.barline()
-                check_notes(len(voice.staff.notes))
-            elif kind == "tie":
-                voice.tie()
-            elif kind == "broken":
-                voice.break_rhythm(text)
-            elif kind == "tuplet":
-                voice.tuplet = voice.settings.tuplet(text[1:])
-            elif kind == "mark":
-                voice.breath |= bool(BREATH.fullmatch(text))
-            elif kind == "chord":
-                voice.in_chord, voice.last, voice.spellings = True, [], []
-            elif kind == "chord_end" and voice.in_chord:
-                voice.advance(abc_fields.length(token["chord_length"]))
-            elif kind == "overlay":
-                voice.overlay()
-            elif kind == "silence":
-                voice.now += int(text[1:] or 1) * (voice.settings.meter or Meter()).bar
-                voice.bar_meter = voice.settings.meter
+            if voice is not begun:
+                begun, voice.underlay.line = voice, (len(voice.underlay.notes), len(voice.measures))
+            if token.lastgroup == "stray" or (
+                token.lastgroup == "chord_end" and not voice.in_chord
+            ):
+                self.strays += token[0]
             else:
-                self.strays += text
+                abc_music.apply(token, voice, self.written)
+        self._continued = line.endswith("\\")
+
+
+def _joined(lines: list[str]) -> list[str]:
+    """A field goes on in a `+:` line, and words also after a backslash."""
+    joined: list[list[str]] = []
+    for line in map(str.strip, lines):
+        field = joined[-1] if joined and line[:2] in ("+:", "w:") else [""]
+        broken = line[:2] == field[0][:2] == "w:" and field[-1].endswith("\\")
+        if broken or (line.startswith("+:") and FIELD.match(field[0])):
+            field[-1] = re.split(r"(?<!\\)%", field[-1])[0].removesuffix("\\").rstrip()
+            field.append(line[2:].lstrip())
+        else:
+            joined.append([line])
+    return [" ".join(pieces) for pieces in joined]
 
 
 def _uncommented(line: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Self
 
-from descant_engine.formats.notation import Page, written_meter
+from descant_engine.formats.notation import KeySignature, written_meter
 from descant_engine.music import Key, Meter
 from descant_engine.music.key import MODE_NAMES, MODES, signature_alters, transposed_signature
 from descant_engine.music.pitch import alteration, fifths_from_c
@@ -16,13 +16,14 @@ FRACTION = r"(\d{1,4})\s*/\s*([1-9]\d{0,3})"
 
 
 @dataclass
-class Settings:
+class FieldState:
     """What is in force, for one voice or in the header."""
 
     meter: Meter | None = None
     unit: float | None = None
     alters: dict[str, int] = field(default_factory=lambda: signature_alters(0))
     keyed: bool = False
+    signature: KeySignature | None = None
     carry: str = "pitch"
     """How far an accidental reaches in its bar: to every octave, its own `octave`, or `not`."""
     shifts: dict[str, int] = field(default_factory=dict)
@@ -60,6 +61,11 @@ class Settings:
             self.alters = self.alters | {letter.upper(): SIGNS[sign]}
         self.keyed = True
         self.set_clef(text)
+        if signed:
+            # A bare `K:G` is often written for any tune with one sharp, so it is only a hint.
+            sharps = transposed_signature(signed[0], self.shift)
+            keys = Key.in_mode(sharps, signed[1]), Key.in_mode(sharps, "major")
+            self.signature = KeySignature(sharps, *keys)
 
     def set_clef(self, text: str) -> None:
         text = re.sub(r'"[^"]*"', "", text)
@@ -88,14 +94,6 @@ class Settings:
     def _shift(self, cause: str, semitones: int) -> None:
         self.shifts = self.shifts | {cause: semitones}
         self.shift = sum(self.shifts.values())
-
-
-def declare_key(page: Page, text: str, shift: int) -> None:
-    """A bare `K:G` is often written for any tune with one sharp, so it is only a hint."""
-    if signed := _signature(text):
-        sharps, mode = transposed_signature(signed[0], shift), signed[1]
-        page.signature, page.key = sharps, Key.in_mode(sharps, mode)
-        page.likely_key = Key.in_mode(sharps, "major")
 
 
 @lru_cache(maxsize=256)

@@ -9,6 +9,7 @@ MAX_FILE = 200 * MEGABYTE
 """Also the most that a compressed file may unpack to."""
 MAX_NOTES = 1_000_000
 MAX_QUARTERS = 1_000_000
+MAX_VERSES = 100
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE) -> bytes:
@@ -35,6 +36,11 @@ def check_size(size: int, limit: int = MAX_FILE) -> None:
 def check_length(quarters: float) -> None:
     if quarters > MAX_QUARTERS:
         raise DescantError(f"it lasts more than {MAX_QUARTERS:,} quarter notes, the limit.")
+
+
+def check_verses(count: int) -> None:
+    if count > MAX_VERSES:
+        raise DescantError(f"it has more than {MAX_VERSES} verses under its notes, the limit.")
 
 
 def check_notes(count: int) -> None:

@@ -8,9 +8,10 @@ from music21.mei import MeiToM21Converter
 
 from descant_engine.errors import DescantError
 from descant_engine.formats.mei_plain import ID, MEI, make_plain
-from descant_engine.formats.music21_streams import BAR_REST, to_page
-from descant_engine.formats.musicxml import parse_xml
-from descant_engine.formats.notation import SLACK, Page
+from descant_engine.formats.music21_streams import BAR_REST, from_streams
+from descant_engine.formats.notation import KeySignature, WrittenScore
+from descant_engine.formats.written_bars import SLACK
+from descant_engine.formats.xml_documents import parse_xml
 from descant_engine.music import Key, Meter, Score
 
 
@@ -20,16 +21,16 @@ def read(data: bytes, name: str) -> list[Score]:
         raise DescantError("it is XML, but not an MEI score.")
     try:
         with warnings.catch_warnings(action="ignore"):
-            page = _page(root, music, name)
+            written = _written_score(root, music, name)
     except DescantError:
         raise
     except Exception as error:  # Music21 has no one family of errors.
         reason = " ".join(str(error).split())[:80]
         raise DescantError(f"music21 could not read this MEI ({reason}).") from error
-    return [page.score()]
+    return [written.score()]
 
 
-def _page(root: Element, music: Element, name: str) -> Page:
+def _written_score(root: Element, music: Element, name: str) -> WrittenScore:
     make_plain(music)
     staves: dict[str, dict[str, str]] = {}
     for staff in music.iterfind(f".//{MEI}staffDef[@n]"):
@@ -41,20 +42,21 @@ def _page(root: Element, music: Element, name: str) -> Page:
     converter: Any = MeiToM21Converter()
     converter.documentRoot = root
     shifts = [int(staff.get("trans.semi", 0)) for staff in staves.values()]
-    page = to_page(list(converter.run().parts), name, shifts, held)
-    for written, values in zip(page.staves, staves.values(), strict=True):
-        written.name = " ".join(values.get("label", "").split())
+    written = from_streams(list(converter.run().parts), name, shifts, held)
+    for own, values in zip(written.staves, staves.values(), strict=True):
+        own.name = " ".join(values.get("label", "").split())
     # A fermata may be tied to a beat of the bar, and not to a note.
-    for measure, bar in zip(music.iter(f"{MEI}measure"), page.measures, strict=False):
+    for measure, bar in zip(music.iter(f"{MEI}measure"), written.measures, strict=False):
         for fermata in measure.iterfind(f"{MEI}fermata[@tstamp]"):
             offset = (float(fermata.attrib["tstamp"]) - 1) * (bar.meter or Meter()).beat
-            page.staves[0].breaths.append(bar.start + offset + SLACK)
+            written.staves[0].breaths.append(bar.start + offset + SLACK)
     stated = {key: text for element in [*music.iter()][::-1] for key, text in element.items()}
-    if page.signature is not None:
-        page.key = Key.in_mode(page.signature, stated.get("key.mode", ""))
+    if opening := written.keys.get(0.0):
+        key = Key.in_mode(opening.sharps, stated.get("key.mode", ""))
+        written.keys[0.0] = KeySignature(opening.sharps, key)
     if "midi.bpm" in stated:
-        page.tempos[0.0] = float(stated["midi.bpm"])
-    return page
+        written.tempos[0.0] = float(stated["midi.bpm"])
+    return written
 
 
 def _fermatas(music: Element) -> set[str]:

@@ -3,20 +3,27 @@
 The format's pitches already allow for 8va lines and octave clefs, but not for the instrument.
 """
 
-import io
 import math
-import zipfile
-import zlib
+import re
 from collections import defaultdict
 from itertools import zip_longest
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from descant_engine.errors import DescantError
-from descant_engine.formats.limits import check_notes, check_size
-from descant_engine.formats.notation import CREATOR, Measure, Page, Staff, written_meter
-from descant_engine.formats.written_notes import HIDDEN, REST, Note
-from descant_engine.music import Key, Meter, Score
+from descant_engine.formats.musicxml_chord_reader import chord_of
+from descant_engine.formats.musicxml_text_reader import header_of, left_out, sing
+from descant_engine.formats.notation import (
+    CREATOR,
+    PHRASE_END,
+    KeySignature,
+    WrittenScore,
+    written_meter,
+)
+from descant_engine.formats.written_bars import Measure
+from descant_engine.formats.written_notes import HIDDEN, REST, Extenders, Note
+from descant_engine.formats.written_staff import Staff
+from descant_engine.formats.xml_documents import parse_xml, unzip
+from descant_engine.music import Chord, Key, Meter, Score
 from descant_engine.music.key import transposed_signature
 from descant_engine.music.pitch import NATURALS
 
@@ -28,33 +35,40 @@ BREATHS = {"fermata", "breath-mark", "caesura"}
 
 
 def read(data: bytes, name: str) -> list[Score]:
-    root = parse_xml(_unzip(data) if data.startswith(b"PK") else data)
+    root = parse_xml(unzip(data) if data.startswith(b"PK") else data)
     if root.tag not in ("score-partwise", "score-timewise"):
         raise DescantError("it is XML, but not a MusicXML score.")
-    page = Page(name, verbatim=root.findtext("identification/encoding/software") == CREATOR)
-    names = {part.get("id"): part.findtext("part-name", "") for part in root.iter("score-part")}
+    written = WrittenScore(name, header=header_of(root), left_out=left_out(root))
+    written.verbatim = root.findtext("identification/encoding/software") == CREATOR
+    listed = {part.get("id"): part for part in root.iter("score-part")}
     measures: dict[str | None, list[Element]] = defaultdict(list)
     for outer in root.iterfind("part"):
         measures[outer.get("id")] += outer.findall("measure")
-    for inner in root.iterfind("measure/part"):
-        measures[inner.get("id")].append(inner)
-    players = [_Player(" ".join(names.get(part, "").split()), page) for part in measures]
+    for outer in root.iterfind("measure"):
+        for inner in outer.iterfind("part"):
+            inner.set("number", outer.get("number", ""))
+            measures[inner.get("id")].append(inner)
+    parts = [_PartReader(listed.get(part, Element("score-part")), written) for part in measures]
     start = 0.0
     try:
         for bar in zip_longest(*measures.values(), fillvalue=Element("measure")):
-            ends = [p.play(measure, start) for p, measure in zip(players, bar, strict=True)]
-            meter = next((player.meter for player in players if player.meter), None)
-            page.measures.append(Measure(start, _length(ends, meter, opening=not start), meter))
-            start += page.measures[-1].length
+            ends = [part.read(measure, start) for part, measure in zip(parts, bar, strict=True)]
+            meter = next((part.meter for part in parts if part.meter), None)
+            length = _length(ends, meter, opening=not start)
+            number = re.match(r"\d{1,6}", bar[0].get("number", ""))
+            written.measures.append(
+                Measure(start, length, meter, int(number[0]) if number else None)
+            )
+            for part in parts:
+                part.mark_repeats(start, start + length)
+            start += length
     except (ValueError, KeyError, ArithmeticError) as error:
-        raise DescantError(f"bar {len(page.measures) + 1} has a damaged value.") from error
-    page.staves = [staff for player in players for staff in player.top_down()]
+        raise DescantError(f"bar {len(written.measures) + 1} has a damaged value.") from error
+    written.staves = [staff for part in parts for staff in part.top_down()]
     # Horns and trumpets are often written with no signature, so concert pitch is asked first.
-    keys = [player.key for player in players if player.key]
-    if keys:
-        _, page.signature, mode = min(keys, key=lambda key: key[0])
-        page.key = Key.in_mode(page.signature, mode)
-    return [page.score()]
+    if keyed := [part for part in parts if part.keys]:
+        written.keys = min(keyed, key=lambda part: part.transposition % 12 != 0).keys
+    return [written.score()]
 
 
 def _length(ends: list[tuple[float, float]], meter: Meter | None, opening: bool) -> float:
@@ -64,84 +78,93 @@ def _length(ends: list[tuple[float, float]], meter: Meter | None, opening: bool)
     return max(notes, min(rests, meter.bar) if meter else rests) or (meter or Meter()).bar
 
 
-def parse_xml(data: bytes) -> Element:
-    check_notes(data.count(b"<note"))
-    try:
-        return ElementTree.fromstring(data.lstrip())
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise DescantError(f"its XML is damaged or cut short ({error}).") from error
-
-
-def _unzip(data: bytes) -> bytes:
-    def member(name: str) -> bytes:
-        check_size(archive.getinfo(name).file_size)
-        with archive.open(name) as file:
-            return file.read(archive.getinfo(name).file_size)
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            names = [name for name in archive.namelist() if name.endswith("xml")]
-            if "META-INF/container.xml" in names:
-                container = parse_xml(member("META-INF/container.xml"))
-                names = [file.get("full-path", "") for file in container.iterfind(".//{*}rootfile")]
-            return member(names[0])
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        LookupError,
-        EOFError,
-        RuntimeError,
-        ValueError,
-        OSError,
-    ) as error:
-        raise DescantError("it is damaged, cut short, or a zip file with no score.") from error
-
-
-class _Player:
+class _PartReader:
     """Reads one instrument's bars, keeping track of what is in force."""
 
-    def __init__(self, name: str, page: Page) -> None:
-        self.name, self.page = name, page
+    def __init__(self, listed: Element, written: WrittenScore) -> None:
+        self.name, self.written = " ".join(listed.findtext("part-name", "").split()), written
+        program = re.match(r"\s*\d{1,3}", listed.findtext("midi-instrument/midi-program", ""))
+        self.program = int(program[0]) - 1 if program else None
         self.staves: dict[str, Staff] = defaultdict(Staff)
         self.divisions = 1.0
         self.transposition = 0
         self.drums = False
         self.meter: Meter | None = None
-        self.key: tuple[bool, int, str] | None = None
-        """Whether it was transposed, the concert signature, and the mode."""
+        self.keys: dict[float, KeySignature] = {}
+        self.barlines: list[tuple[float, Element]] = []
+        self.symbols: dict[float, list[Chord]] = defaultdict(list)
+        """Chord symbols that wait for their note, by onset."""
+        self.lyrics: list[Element] = []
+        """Those of grace notes wait for the main note."""
+        self.extenders: dict[str, Extenders] = defaultdict(Extenders)
 
     def top_down(self) -> list[Staff]:
         staves = [self.staves[number] for number in sorted(self.staves)] or [Staff()]
         for number, staff in enumerate(staves, 1):
             staff.name = f"{self.name} staff {number}".strip() if len(staves) > 1 else self.name
+            staff.program = self.program
         return staves
 
-    def play(self, measure: Element, start: float) -> tuple[float, float]:
+    def read(self, measure: Element, start: float) -> tuple[float, float]:
         """Read a bar. Returns its length to the end of its notes, and to the end of everything."""
         now = onset = sounded = end = start
         rounding = 0.0
         for item in measure:
             if item.tag == "note":
                 if item.find("grace") is not None:
+                    self.lyrics += item.findall("lyric")
                     continue
                 stated = self._duration(item)
                 duration = self._tuplet(item, stated)
                 if item.find("chord") is None:
                     onset, now, rounding = now, now + duration, rounding + duration - stated
                 self._note(item, onset, duration)
+                self._place_chords(now)
                 sounded = max(sounded, now) if item.find("rest") is None else sounded
             elif item.tag == "backup":
                 now, rounding = max(start, now - rounding - self._duration(item)), 0.0
             elif item.tag == "forward":
                 now += self._duration(item)
             elif item.tag == "attributes":
-                self._attributes(item)
+                self._attributes(item, now)
+            elif item.tag == "harmony" and (chord := chord_of(item)):
+                offset = float(item.findtext("offset") or 0) / self.divisions
+                self.symbols[now + offset].append(chord)
             elif item.tag in ("direction", "sound"):
                 self._tempo(item, now)
-            elif item.tag == "barline" and item.find("fermata") is not None:
-                self.staves["1"].breaths.append(now)
+            elif item.tag == "barline":
+                self.barlines.append((now, item))
             end = max(end, now)
+        self._place_chords(end)
         return sounded - start, end - start
+
+    def mark_repeats(self, start: float, end: float) -> None:
+        """Read the latest bar's barlines, now that its length is known."""
+        signs = self.written.signs
+        for now, barline in self.barlines:
+            middle = barline.get("location") == "middle"
+            left, right = (now, now) if middle else (start, end)
+            for sign in barline:
+                if sign.tag == "repeat" and sign.get("direction") == "forward":
+                    signs.opens.add(
+                        right if barline.get("location") == "right" and now > start else left
+                    )
+                elif sign.tag == "repeat":
+                    at = left if barline.get("location") == "left" else right
+                    signs.closes[at] = max(int(sign.get("times") or 2), 2)
+                elif sign.tag == "ending" and sign.get("type") == "start":
+                    signs.bracket(left, sign.get("number", "").strip() or sign.text or "")
+                elif sign.tag == "ending":
+                    signs.bracket_ends.add(right)
+                elif sign.tag == "fermata":
+                    self.staves["1"].breaths.append(now)
+                    self.written.left_out.add("fermatas on barlines")
+        self.barlines = []
+
+    def _place_chords(self, until: float) -> None:
+        for onset, chords in self.symbols.items():
+            self.written.add_chords(chords, onset, max(until - onset, 0))
+        self.symbols.clear()
 
     def _duration(self, item: Element) -> float:
         quarters = float(item.findtext("duration") or 0) / self.divisions
@@ -161,6 +184,9 @@ class _Player:
         staff, voice = self.staves[note.findtext("staff", "1")], note.findtext("voice", "1")
         pitch = note.find("pitch")
         hidden = note.get("print-object") == "no"
+        lyrics, self.lyrics = note.findall("lyric") or self.lyrics, []
+        marks = {mark.tag for group in note.findall("notations") for mark in group.iter()}
+        held = "fermata" in marks
         if pitch is not None and not self.drums and note.find("cue") is None:
             number = NATURALS[pitch.findtext("step", "").strip().upper()] + self.transposition
             number += 12 * int(pitch.findtext("octave", "")) + 12
@@ -173,15 +199,24 @@ class _Player:
             elif hidden and not ties:
                 voice = HIDDEN
             staff.notes.append(
-                Note(onset, duration, number, voice, "start" in ties, "stop" in ties)
+                Note(onset, duration, number, voice, "start" in ties, "stop" in ties, fermata=held)
             )
-        elif note.find("rest") is not None and not hidden:
-            staff.notes.append(Note(onset, duration, REST, voice))
-        for notations in note.findall("notations"):
-            if any(mark.tag in BREATHS for mark in notations.iter()):
-                staff.breaths.append(onset + duration)
+            if lyrics or note.find("chord") is None:
+                sing(staff.notes[-1], lyrics, self.extenders[voice])
+        else:
+            if note.find("rest") is not None and not hidden:
+                staff.notes.append(Note(onset, duration, REST, voice, fermata=held))
+            self.extenders.pop(voice, None)
+            if any(lyric.findtext("text") for lyric in lyrics):
+                self.written.left_out.add("words with no note")
+            if self.drums:
+                self.written.left_out.add("drums")
+        if not BREATHS.isdisjoint(marks):
+            staff.breaths.append(onset + duration)
+        if marks and any(mark.text == PHRASE_END for mark in note.iter("other-notation")):
+            staff.phrase_marks.append(onset + duration)
 
-    def _attributes(self, item: Element) -> None:
+    def _attributes(self, item: Element, now: float) -> None:
         self.divisions = float(item.findtext("divisions") or self.divisions)
         for number in range(min(int(item.findtext("staves") or 0), MOST_STAVES)):
             self.staves.setdefault(str(number + 1), Staff())
@@ -192,18 +227,19 @@ class _Player:
             self.transposition += 12 * int(shift.findtext("octave-change") or 0)
         if clef := item.findtext("clef/sign"):
             self.drums = clef == "percussion"
-        if self.key is None and not self.drums and (fifths := item.findtext("key/fifths")):
+        if not self.drums and (fifths := item.findtext("key/fifths")):
             sharps = transposed_signature(int(fifths), self.transposition)
-            self.key = self.transposition % 12 != 0, sharps, item.findtext("key/mode", "")
+            key = Key.in_mode(sharps, item.findtext("key/mode", "").strip())
+            self.keys.setdefault(now, KeySignature(sharps, key))
 
     def _tempo(self, item: Element, now: float) -> None:
         for mark in item.iter("metronome"):
             if (count := mark.findtext("per-minute", "")).isdecimal():
                 beat = _value(mark.findtext("beat-unit"), len(mark.findall("beat-unit-dot")))
-                self.page.tempos.setdefault(now, int(count) * beat)
+                self.written.tempos.setdefault(now, int(count) * beat)
         for sound in item.iter("sound"):
             if tempo := sound.get("tempo"):
-                self.page.tempos[now] = float(tempo)
+                self.written.tempos[now] = float(tempo)
 
 
 def _value(kind: str | None, dots: int) -> float:

@@ -1,89 +1,140 @@
-"""What the readers of notation share: written notes and bars go in, and a `Score` comes out.
+"""What the readers of notation share: a piece as it is written goes in, and a `Score` comes out.
 
-Ties are merged, a pickup is placed at the end of a first bar, and a bar split by a fermata or a
-repeat is whole again. Readers leave out grace notes and give sounding pitch.
+Readers give sounding pitch, and name whatever they leave out.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from descant_engine.arrays import Floats
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import check_length, check_notes
-from descant_engine.formats.written_notes import REST, Note, columns, mark_upper_voice, merge_ties
+from descant_engine.formats.repeat_signs import RepeatSigns
+from descant_engine.formats.written_bars import SLACK, Measure, bars_of
+from descant_engine.formats.written_notes import REST
+from descant_engine.formats.written_staff import Staff
 from descant_engine.music import (
     DEFAULT_TEMPO,
-    TICKS,
-    Bars,
+    Changes,
+    Chord,
+    Ending,
+    Header,
     Key,
     Meter,
-    Part,
+    Repeat,
     Score,
     Timeline,
     snap,
-    ticks,
 )
+from descant_engine.music.timeline import without_restatements
 
 CREATOR = "Descant"
 """How Descant signs the files that it writes, and so knows to take them verbatim."""
-SLACK = 0.01
-"""Quarter notes by which a bar's length may be off through rounding."""
+PHRASE_END = "phrase end"
+"""The text of Descant's own mark, which neither prints nor plays."""
+JUMPS = "D.C., D.S. and coda jumps"
+JUMP = re.compile(r"(?i)\b(d\. ?[cs]\b|(?-i:D[CS])\b|da ?capo|(dal ?)?segno|(da)?coda|fine\b)")
+
+
+class KeySignature(NamedTuple):
+    sharps: int
+    key: Key | None = None
+    """Where the file gives the mode too."""
+    likely_key: Key | None = None
 
 
 @dataclass
-class Staff:
-    name: str = ""
-    notes: list[Note] = field(default_factory=list)
-    breaths: list[float] = field(default_factory=list)
-    """A phrase ends on the last note that starts before each of these times."""
-
-
-class Measure(NamedTuple):
-    start: float
-    length: float
-    meter: Meter | None
-
-
-@dataclass
-class Page:
-    """A piece as written, with time 0 at its first written note or rest."""
+class WrittenScore:
+    """Time 0 is the first written note or rest."""
 
     name: str
     staves: list[Staff] = field(default_factory=list)
     measures: list[Measure] = field(default_factory=list)
     tempos: dict[float, float] = field(default_factory=dict)
-    key: Key | None = None
-    signature: int | None = None
-    likely_key: Key | None = None
+    keys: dict[float, KeySignature] = field(default_factory=dict)
+    chords: dict[float, Chord] = field(default_factory=dict)
+    signs: RepeatSigns = field(default_factory=RepeatSigns)
+    header: Header = Header()  # noqa: RUF009
+    phrase_onsets: list[float] | None = None
+    """Phrase marks for the top staff, as the onsets that their notes have in the `Score`."""
     verbatim: bool = False
+    left_out: set[str] = field(default_factory=set)
     remarks: list[str] = field(default_factory=list)
+
+    def add_chords(self, chords: list[Chord], onset: float, length: float) -> None:
+        """Symbols over one note share its length. The first part to give a chord there stands."""
+        chords = [chord for at, chord in enumerate(chords) if not at or chord != chords[at - 1]]
+        for at, chord in enumerate(chords):
+            self.chords.setdefault(float(snap(max(onset + length * at / len(chords), 0))), chord)
 
     def score(self) -> Score:
         check_notes(sum(len(staff.notes) for staff in self.staves))
         measures = [measure for measure in self.measures if measure.length > 0]
-        check_length(sum(measure.length for measure in measures))
-        pickup, bars = _bars(measures, self.verbatim)
-        starts = np.array([measure.start for measure in measures])
-        # Scores often print the fermatas once, over the top staff.
-        breaths = next((staff.breaths for staff in self.staves if staff.breaths), [])
-        tempos = [(at + pickup, bpm) for at, bpm in sorted(self.tempos.items()) if 1 <= bpm <= 2000]
+        check_length(end := max((m.start + m.length for m in measures), default=0.0))
+        bars = bars_of(measures, self.verbatim)
+        barlines = [measure.start for measure in measures]
+
+        def placed(onset: float) -> float:
+            return float(snap(onset + bars.start))
+
+        opening, later = self._keys(end)
+        tempos = [(placed(at), bpm) for at, bpm in sorted(self.tempos.items()) if 1 <= bpm <= 2000]
+        repeats, endings = self.signs.resolve([*barlines, end]) if self.signs else ([], [])
+        timeline = Timeline(
+            bars,
+            (
+                (0.0, (opening and opening.key) or Key()),
+                *((placed(at), new.key or Key.on(new.sharps, "major")) for at, new in later),
+            ),
+            without_restatements(((0.0, tempos[0][1] if tempos else DEFAULT_TEMPO), *tempos[1:])),
+            tuple((placed(at), chord) for at, chord in sorted(self.chords.items())),
+            tuple(Repeat(placed(start), placed(stop), times) for start, stop, times in repeats),
+            tuple(Ending(placed(start), placed(stop), passes) for start, stop, passes in endings),
+        )
+        staves = zip(self.staves, self._phrase_ends(bars.start), strict=True)
         return Score(
             self.name,
-            tuple(_part(staff, staff.breaths or breaths, pickup, starts) for staff in self.staves),
-            Timeline(
-                bars,
-                ((0.0, self.key or Key()),),
-                ((0.0, tempos[0][1] if tempos else DEFAULT_TEMPO), *tempos[1:]),
-            ),
-            keyed=self.key is not None,
-            signature=self.signature,
-            likely_key=self.likely_key,
+            tuple(staff.part(ends, bars.start, np.array(barlines)) for staff, ends in staves),
+            timeline,
+            self.header,
+            keyed=bool(opening and opening.key),
+            hinted=tuple(placed(at) for at, new in later if not new.key),
+            signature=opening.sharps if opening else None,
+            likely_key=opening.likely_key if opening else None,
             metered=any(measure.meter for measure in measures),
             verbatim=self.verbatim,
-            remarks=tuple(dict.fromkeys(self.remarks)),
+            remarks=self._remarks(),
         )
+
+    def _keys(self, end: float) -> tuple[KeySignature | None, Changes[KeySignature]]:
+        """The opening signature and the changes. One that only restates the last is none."""
+        first = min((staff.notes[0].onset for staff in self.staves if staff.notes), default=0)
+        opening, later = None, list[tuple[float, KeySignature]]()
+        for onset, new in sorted(self.keys.items()):
+            old = later[-1][1] if later else opening
+            if not old and onset <= first:
+                opening = new
+            elif onset < end and not (old and new in (old, KeySignature(old.sharps))):
+                later.append((onset, new))
+        return opening, tuple(later)
+
+    def _phrase_ends(self, pickup: float) -> list[list[float] | None]:
+        if self.phrase_onsets is not None:
+            return [[onset - pickup + SLACK for onset in self.phrase_onsets]] * len(self.staves)
+        marked = any(staff.phrase_marks for staff in self.staves)
+        ends = [staff.phrase_marks if marked else staff.breaths for staff in self.staves]
+        # Scores often print the fermatas once, over the top staff.
+        return [own or next(filter(None, ends), None) for own in ends]
+
+    def _remarks(self) -> tuple[str, ...]:
+        if any(
+            note.fermata and note.pitch == REST for staff in self.staves for note in staff.notes
+        ):
+            self.left_out.add("fermatas on rests")
+        names = ", ".join(sorted(self.left_out, key=lambda name: (name == JUMPS, name)))
+        return tuple(dict.fromkeys(self.remarks + [f"Left out: {names}."] * bool(names)))
 
 
 def written_meter(beats: str, unit: str) -> Meter | None:
@@ -92,43 +143,3 @@ def written_meter(beats: str, unit: str) -> Meter | None:
         return Meter(sum(map(int, beats.split("+"))), int(unit))
     except (ValueError, DescantError):
         return None
-
-
-def _bars(measures: list[Measure], verbatim: bool) -> tuple[float, Bars]:
-    """The silence before a pickup, and the metres."""
-    first = next((measure.meter for measure in measures if measure.meter), None)
-    if first is None:
-        return 0.0, Bars()
-    opening = measures[0].length if len(measures) > 1 else first.bar
-    pickup = first.bar - opening if opening < first.bar - SLACK else 0.0
-    changes = [(0.0, first)]
-    for start, length, meter in measures[1:]:
-        since, old = changes[-1]
-        # A short bar may be half of a split one. Only a full bar shows where the barlines are.
-        astray = abs((start + pickup - since + SLACK) % old.bar - SLACK) > SLACK
-        if meter and (meter != old or (astray and (verbatim or abs(length - old.bar) < SLACK))):
-            changes.append((float(snap(start + pickup)), meter))
-    return pickup, Bars(tuple(changes), float(snap(pickup)))
-
-
-def _part(staff: Staff, breaths: list[float], pickup: float, starts: Floats) -> Part:
-    written = sorted(
-        (note for note in staff.notes if note.duration * TICKS >= 1),
-        key=lambda note: round(note.onset * TICKS),
-    )
-    if any(note.pitch != REST and not 0 <= note.pitch <= 127 for note in written):
-        raise DescantError("a note is outside MIDI's range, C-1 to G9.")
-    check_length(max((note.onset + note.duration for note in written), default=0))
-    shared = len({note.voice for note in written}) > 1
-    if shared:
-        mark_upper_voice(written, starts - SLACK)
-    notes = merge_ties(written)
-    onsets, durations, pitches = columns(notes)
-    upper = np.array([note.upper for note in notes]) if shared else None
-    ends = None
-    line = ticks(onsets[(pitches != REST) & (True if upper is None else upper)])
-    if breaths and len(line):
-        last = np.searchsorted(line, ticks(breaths)) - 1
-        ends = np.isin(ticks(onsets), line[last[last >= 0]])
-    part = Part(staff.name, snap(onsets + pickup), snap(durations), pitches, ends, upper=upper)
-    return part.take(pitches != REST).in_order()

@@ -1,7 +1,7 @@
 """The notes of one staff as they are written: in voices, and in pieces joined by ties."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,6 +12,8 @@ REST = -1000
 HIDDEN = "hidden"
 """The voice of unprinted notes, which spell out ornaments for playback. It ranks lowest."""
 MOST_VOICES = 16
+HELD = "_"
+"""In place of a syllable: the one before goes on."""
 
 
 @dataclass(slots=True)
@@ -24,6 +26,39 @@ class Note:
     tied_on: bool = False
     tied_from: bool = False
     upper: bool = False
+    fermata: bool = False
+    words: dict[int, str] | None = None
+    """Its syllable in each verse."""
+
+    def sing(self, verse: int, syllable: str) -> None:
+        """A second syllable, as under a tie, is joined to the first."""
+        if not syllable:
+            return
+        self.words = self.words or {}
+        if (first := self.words.get(verse, HELD)) == HELD:
+            self.words[verse] = syllable
+        elif syllable != HELD:
+            self.words[verse] = (first[:-1] if first.endswith("-") else f"{first} ") + syllable
+
+
+@dataclass
+class Extenders:
+    """The lines that hold a syllable over the next notes of one voice."""
+
+    lines: dict[int, bool] = field(default_factory=dict)
+    """By verse: whether it surely reaches the next note, even if another verse sings there."""
+    ended_by_mark: set[int] = field(default_factory=set)
+
+    def pass_over(self, note: Note, new: dict[int, bool]) -> None:
+        """`new` has the lines that start at this note, and whether the file marks their ends."""
+        if not (self.lines or new):
+            return
+        own = set(note.words or ())
+        held = [v for v, sure in self.lines.items() if v not in own and (sure or not own)]
+        for verse in held:
+            note.sing(verse, HELD)
+        self.ended_by_mark = (self.ended_by_mark - own) | {verse for verse in new if new[verse]}
+        self.lines = {v: v in self.ended_by_mark for v in held} | dict.fromkeys(new, True)
 
 
 def columns(notes: list[Note]) -> tuple[Floats, Floats, Ints]:
@@ -49,6 +84,9 @@ def merge_ties(notes: list[Note]) -> list[Note]:
             waiting.remove(first)
             first.duration += note.duration
             first.voice, first.upper = note.voice, first.upper or note.upper
+            first.fermata |= note.fermata
+            for verse, syllable in (note.words or {}).items():
+                first.sing(verse, "" if syllable == HELD else syllable)
         if note.tied_on and note.pitch != REST:
             held[note.pitch, round((note.onset + note.duration) * TICKS)].append(first)
     return merged

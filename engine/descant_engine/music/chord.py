@@ -19,13 +19,18 @@ QUALITIES = {
 }
 """Each quality's degrees above the root, as altered from the major scale's."""
 SYNONYMS = (
-    (r"[\s(),]", ""), ("♯", "#"), ("♭", "b"), (r"6/9|6add9", "69"),
-    (r"^(?:[øØ]7?|(?i:halfdim)7?)", "m7b5"), (r"[Δ∆△^](?!\d)", "maj7"),
-    (r"^(?:(?i:min(?:or)?)|mi|-)", "m"), (r"(?i:maj(?:or)?)|[Mm]a(?=\d)|M|[Δ∆△^]", "maj"),
+    ("♯", "#"), ("♭", "b"), (r"(?<=\d)[(,/ ]+(?=[2469]|1[13])|^(m?)\((?=[249]\)|11\))", r"\1add"),
+    (r"[\s(),/]", ""), ("6add9", "69"), (r"^-5$", "b5"), (r"^(?:[øØ]7?|(?i:half-?dim)7?)", "m7b5"),
+    (r"^m7b59", "m9b5"), (r"[Δ∆△^](?!\d)", "maj7"), (r"^(?:(?i:mi(?:n(?:or)?)?)|-)", "m"),
+    (r"(?i:maj(?:or)?)|(?:[Mm]a|MA|j)(?=\d)|M|[Δ∆△^]", "maj"), (r"^m[#+]7", "mmaj7"),
     (r"^(?:(?i:dim)|[°ºo](?!mit)|d(?=7?$))", "dim"), (r"^(?:(?i:aug)|\+5?|a(?=7?$))", "aug"),
-    (r"^(\d+)(?:aug|\+|a)$", r"aug\1"), (r"^dom(?=\d)", ""), (r"^maj(?![179])", ""),
-    (r"(?i:sus)(?![24])", "sus4"), (r"^sus4(7|9|13)", r"\1sus4"), (r"^4$", "sus4"),
-    (r"^2$", "add9"), (r"omit", "no"), (r"\+(?=\d)", "#"), (r"-(?=\d)", "b"), (r"alt$", "#5b9#9"),
+    (r"^(7|9|maj7)(?:aug5?|\+|a)$", r"aug\1"), (r"(?<=.)(?:aug5?|\+)$", "#5"),
+    (r"^aug(1[13]|maj9)", r"\1#5"), (r"^dim(9|11)", r"dim7add\1"), (r"^dimmaj7", "mmaj7b5"),
+    (r"^dom(?=\d)", ""), (r"^dom$", "7"), (r"^maj(?![179])", ""), (r"(?i:sus)", "sus"),
+    (r"sus(?![24])", "sus4"), (r"^(sus[24])(?:add(?=7))?(7|9|13)", r"\2\1"),
+    (r"^(7?)4$", r"\1sus4"), (r"^(m?)2$", r"\1add9"), (r"omit", "no"),
+    (r"\+(?=\d)", "#"), (r"-(?=\d)", "b"), ("b10", "#9"),
+    (r"^alt", "7alt"), (r"alt\.?$", "#5b9#9"),
 )
 """Other ways to write a quality, and what each becomes. `Gd` and `Ga` are folk collectors'."""
 # fmt: on
@@ -55,9 +60,10 @@ class Chord:
     def parse(text: str) -> "Chord":
         """Any text gives a chord: see `understood`."""
         text = " ".join(text.split())
-        if re.fullmatch(r"(?i)n[./]? ?c\.?|no chord", text):
+        if re.fullmatch(r"(?i)\(?(n[./]? ?c\.?|no chord)\)?", text):
             return NO_CHORD
-        if not (found := SYMBOL.fullmatch(text)):
+        optional = re.fullmatch(r"\((.*)\)", text)
+        if not (found := SYMBOL.fullmatch(optional[1] if optional else text)):
             return Chord(None, text)
         letter, signs, suffix, below, bass_signs = found.groups()
         for pattern, plain in SYNONYMS:

@@ -23,6 +23,20 @@ class Ending(NamedTuple):
     """The times through on which it is played, from 1."""
 
 
+def times_through(endings: Sequence[Ending]) -> dict[Ending, int]:
+    """How many times each ending's section is played. A lone ending implies one pass more."""
+    groups: list[list[Ending]] = []
+    for ending in sorted(endings):
+        if not groups or groups[-1][-1].end != ending.start:
+            groups.append([])
+        groups[-1].append(ending)
+    times: dict[Ending, int] = {}
+    for group in groups:
+        highest = max((time for ending in group for time in ending.passes), default=1)
+        times |= dict.fromkeys(group, min(highest + (len(group) == 1), MOST_TIMES))
+    return times
+
+
 def playing_order(
     repeats: Sequence[Repeat], endings: Sequence[Ending], end: float
 ) -> list[tuple[float, float]]:
@@ -34,15 +48,17 @@ def playing_order(
         raise DescantError(f"A section may be played up to {MOST_TIMES} times.")
     signs = {repeat.end: repeat for repeat in repeats if repeat.start < repeat.end}
     brackets = {ending.start: ending for ending in endings if ending.start < ending.end}
+    through = times_through([*brackets.values()])
     marks = {0.0, end, *signs, *brackets, *(ending.end for ending in endings)}
     points = sorted(marks | {repeat.start for repeat in repeats})
     following = dict(pairwise(points))
     spans: list[tuple[float, float]] = []
     now, section, time, bracket = 0.0, 0.0, 1, None
     while now in following:
-        bracket = brackets.get(now, bracket if bracket and now < bracket.end else None)
+        inside = bracket and bracket.start <= now < bracket.end
+        bracket = brackets.get(now, bracket if inside else None)
         if bracket and time not in bracket.passes and _has_alternative(bracket, brackets, signs):
-            now = bracket.end
+            now, time = bracket.end, time if bracket.end in brackets else 1
             continue
         stop = following[now]
         joins = spans and spans[-1][1] == now
@@ -50,9 +66,7 @@ def playing_order(
         now, sign = stop, signs.get(stop)
         if sign and sign.start != section:
             section, time = sign.start, 1
-        if sign and time < (
-            min(max(*bracket.passes, 1) + 1, MOST_TIMES) if bracket else sign.times
-        ):
+        if sign and time < max(sign.times, through[bracket] if bracket else 0):
             now, time = sign.start, time + 1
         elif now not in brackets and (sign or (bracket and now == bracket.end)):
             time = 1

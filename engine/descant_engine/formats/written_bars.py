@@ -1,0 +1,51 @@
+"""From the measures of a file to bars: the pickup, the metres and the score's own numbers."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from descant_engine.music import Bars, Changes, Meter, snap
+
+SLACK = 0.01
+"""Quarter notes by which a bar's length may be off through rounding."""
+
+
+class Measure(NamedTuple):
+    start: float
+    length: float
+    meter: Meter | None
+    number: int | None = None
+
+
+def bars_of(measures: list[Measure], verbatim: bool) -> Bars:
+    """A pickup is placed at the end of a first bar, and a split bar is whole again."""
+    first = next((measure.meter for measure in measures if measure.meter), None)
+    if first is None:
+        return Bars()
+    opening = measures[0].length if len(measures) > 1 else first.bar
+    pickup = first.bar - opening if opening < first.bar - SLACK else 0.0
+    changes = [(0.0, first)]
+    for start, length, meter, _ in measures[1:]:
+        since, old = changes[-1]
+        # A short bar may be half of a split one. Only a full bar shows where the barlines are.
+        astray = abs((start + pickup - since + SLACK) % old.bar - SLACK) > SLACK
+        if meter and (meter != old or (astray and (verbatim or abs(length - old.bar) < SLACK))):
+            changes.append((float(snap(start + pickup)), meter))
+    bars = Bars(tuple(changes), float(snap(pickup)))
+    return replace(bars, renumbered=_renumbered(bars, measures))
+
+
+def _renumbered(bars: Bars, measures: list[Measure]) -> Changes[int]:
+    numbered = [
+        (m.start and m.start + bars.start, m.number) for m in measures if m.number is not None
+    ]
+    # Some programs give every bar the same number.
+    if not numbered or (len(numbered) > 2 and len({number for _, number in numbered}) == 1):
+        return ()
+    onsets = snap([onset for onset, _ in numbered])
+    indices, offsets = bars.locate(onsets)
+    changes, ahead = [], int(not bars.start)
+    for (_, number), onset, index, offset in zip(numbered, onsets, indices, offsets, strict=True):
+        if not offset and number != index + ahead:
+            changes.append((float(onset), number))
+            ahead = number - index
+    return tuple(changes)
