@@ -1,4 +1,4 @@
-"""A melody engraved as SVG, by verovio."""
+"""A score engraved as SVG, by verovio."""
 
 from importlib.resources import files
 
@@ -6,7 +6,13 @@ from descant_engine.errors import DescantError
 from descant_engine.formats import musicxml_writer
 from descant_engine.music import Score
 
-OPTIONS = {"adjustPageHeight": True, "pageHeight": 60000, "footer": "none", "scale": 45}
+OPTIONS = {
+    "adjustPageHeight": True,
+    "pageHeight": 60000,
+    "header": "encoded",
+    "footer": "encoded",
+    "scale": 45,
+}
 
 
 def write(score: Score) -> str:

@@ -1,118 +1,149 @@
-"""MusicXML 4.0, on one staff. Fermatas end the phrases."""
+"""MusicXML 4.0. A phrase ends at an `<other-notation>` that neither prints nor plays."""
 
-from math import lcm
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from math import gcd
+from xml.etree.ElementTree import Element, indent, tostring
 
-from descant_engine.formats.layout import (
-    TUPLETS,
-    Bar,
-    Symbol,
-    lay_out,
-    needs_bass_clef,
-    title,
-    top_line,
-)
-from descant_engine.formats.musicxml import QUARTERS
-from descant_engine.formats.notation import CREATOR
-from descant_engine.music import Melody, Score
-from descant_engine.music.key import signature_alters
+from descant_engine.formats.chord_kinds import kind_and_degrees
+from descant_engine.formats.layout import WrittenBar, WrittenStaff, lay_out, metronome, one_line
+from descant_engine.formats.musicxml_header_writer import write_header, write_part_list
+from descant_engine.formats.musicxml_note_writer import TYPES, VoiceWriter
+from descant_engine.formats.xml_elements import child, fill
+from descant_engine.music import TICKS, Chord, Score, Spelling
 
 PROLOGUE = """<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE score-partwise PUBLIC "-//Recordare//DTD MusicXML 4.0 Partwise//EN" \
 "http://www.musicxml.org/dtds/partwise.dtd">
 """
-TYPES = {quarters: name for name, quarters in QUARTERS.items()}
-ACCIDENTALS = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
+CLEFS = {"treble": ("G", 2, None), "tenor": ("G", 2, -1), "bass": ("F", 4, None)}
 
 
 def write(score: Score) -> str:
-    melody = top_line(score)
-    bars = lay_out(melody)
-    divisions = lcm(*(symbol.length.denominator for bar in bars for symbol in bar.symbols))
+    layout = lay_out(score)
+    times = {time for bar in layout.bars for time in (bar.stop, *bar.chords, *bar.tempos)}
+    for staff in layout.staves:
+        times.update(symbol.start for bar in staff.bars for voice in bar for symbol in voice)
     root = Element("score-partwise", version="4.0")
-    _add(root, "work", work_title=title(melody))
-    _add(_add(root, "identification"), "encoding", software=CREATOR)
-    listed = SubElement(_add(root, "part-list"), "score-part", id="P1")
-    SubElement(listed, "part-name", {"print-object": "no"}).text = "Melody"
-    part = SubElement(root, "part", id="P1")
-    for bar in bars:
-        measure = SubElement(part, "measure", number=str(bar.number))
-        if bar.number == 0:
-            measure.set("implicit", "yes")
-        if bar is bars[0]:
-            _opening(measure, melody, divisions)
-        elif bar.new_meter:
-            _add(
-                _add(measure, "attributes"), "time", beats=bar.meter.beats, beat_type=bar.meter.unit
-            )
-        _notes(measure, bar, melody.key.sharps, divisions)
-    _add(part[-1], "barline", bar_style="light-heavy")
+    write_header(root, score)
+    write_part_list(root, layout.instruments)
+    for number, staves in enumerate(layout.instruments, 1):
+        part = child(root, "part", id=f"P{number}")
+        _part(part, staves, layout.bars, gcd(TICKS, *times), top=number == 1)
     indent(root)
     return f"{PROLOGUE}{tostring(root, 'unicode')}\n"
 
 
-def _opening(measure: Element, melody: Melody, divisions: int) -> None:
-    attributes = _add(measure, "attributes", divisions=divisions)
-    _add(attributes, "key", fifths=melody.key.sharps, mode=melody.key.mode)
-    _add(attributes, "time", beats=melody.meter.beats, beat_type=melody.meter.unit)
-    sign, line = ("F", 4) if needs_bass_clef(melody) else ("G", 2)
-    _add(attributes, "clef", sign=sign, line=line)
-    direction = SubElement(measure, "direction", placement="above")
-    tempo = f"{melody.tempo:g}"
-    _add(_add(direction, "direction-type"), "metronome", beat_unit="quarter", per_minute=tempo)
-    SubElement(direction, "sound", tempo=tempo)
-
-
-def _notes(measure: Element, bar: Bar, sharps: int, divisions: int) -> None:
-    signature, in_force = signature_alters(sharps), dict[tuple[str, int], int]()
-    for group in bar.groups():
-        for symbol in group:
-            accidental = None
-            if symbol.pitch and not symbol.tied_from:
-                letter, alter, octave = symbol.pitch
-                if alter != in_force.get((letter, octave), signature[letter]):
-                    accidental, in_force[letter, octave] = ACCIDENTALS[alter], alter
-            edges = ["start"] * (symbol is group[0]) + ["stop"] * (symbol is group[-1])
-            _note(_add(measure, "note"), symbol, divisions, accidental, edges)
-
-
-def _note(
-    note: Element, symbol: Symbol, divisions: int, accidental: str | None, edges: list[str]
+def _part(
+    part: Element, staves: list[WrittenStaff], bars: list[WrittenBar], unit: int, top: bool
 ) -> None:
-    if pitch := symbol.pitch:
-        _add(note, "pitch", step=pitch.letter, alter=pitch.alter or None, octave=pitch.octave)
-    else:
-        _add(note, "rest")
-    _fill(note, duration=symbol.length * divisions)
-    marks = []
-    for tie in ["stop"] * symbol.tied_from + ["start"] * symbol.tied_on:
-        SubElement(note, "tie", type=tie)
-        marks.append(Element("tied", type=tie))
-    _fill(
-        note,
-        type=TYPES[float(symbol.value)],
-        dot="" if symbol.dots else None,
-        accidental=accidental,
-    )
-    if symbol.tuplet > 1:
-        normal = TUPLETS[symbol.tuplet]
-        _add(note, "time-modification", actual_notes=symbol.tuplet, normal_notes=normal)
-        marks += [Element("tuplet", type=edge) for edge in edges]
-    if symbol.beam:
-        SubElement(note, "beam", number="1").text = symbol.beam
-    if symbol.ends_phrase:
-        marks.append(Element("fermata", type="upright"))
-    if marks:
-        _add(note, "notations").extend(marks)
+    writers = {
+        (place, voice): VoiceWriter(
+            [bar[voice] for bar in staff.bars],
+            4 * place + voice + 1,
+            place + 1 if len(staves) > 1 else None,
+            unit,
+        )
+        for place, staff in enumerate(staves)
+        for voice in range(len(staff.bars[0]))
+    }
+    for index, (bar, following) in enumerate(zip(bars, [*bars[1:], None], strict=True)):
+        measure = child(
+            part,
+            "measure",
+            number=f"{bar.number}X{index}" if bar.continued else bar.number,
+            implicit="yes" if bar.start != bar.barline else None,
+        )
+        _left_barline(measure, bar)
+        _attributes(measure, bar, [] if index else staves, unit)
+        for (place, voice), writer in writers.items():
+            here = staves[place].bars[index]
+            if here[voice] and (place or voice):
+                fill(child(measure, "backup"), duration=(bar.stop - bar.start) // unit)
+            stem = ("up", "down")[voice % 2] if any(here[1:]) else None
+            for symbol, notes in writer.notes(here[voice], stem):
+                if top and not (place or voice):
+                    _signs(measure, bar, range(symbol.start, symbol.stop), unit)
+                measure.extend(notes)
+        if top and bar.closes > 2 and not bar.ending:
+            words = child(child(measure, "direction", placement="above"), "direction-type")
+            child(words, "words", f"{bar.closes} times", halign="right")
+        _right_barline(measure, bar, following)
 
 
-def _add(parent: Element, tag: str, **children: object) -> Element:
-    return _fill(SubElement(parent, tag), **children)
+def _attributes(measure: Element, bar: WrittenBar, opening: list[WrittenStaff], unit: int) -> None:
+    if not (bar.new_key or bar.new_meter):
+        return
+    attributes = fill(child(measure, "attributes"), divisions=TICKS // unit if opening else None)
+    if bar.new_key:
+        fill(child(attributes, "key"), fifths=bar.key.sharps, mode=bar.key.mode)
+    if bar.new_meter:
+        fill(child(attributes, "time"), beats=bar.meter.beats, beat_type=bar.meter.unit)
+    fill(attributes, staves=len(opening) if len(opening) > 1 else None)
+    for number, staff in enumerate(opening, 1):
+        sign, line, octaves = CLEFS[staff.clef]
+        clef = child(attributes, "clef", number=number if len(opening) > 1 else None)
+        fill(clef, sign=sign, line=line, clef_octave_change=octaves)
 
 
-def _fill(element: Element, **children: object) -> Element:
-    """Add a child for each value that is not None. Underscores in names stand for hyphens."""
-    for name, value in children.items():
-        if value is not None:
-            SubElement(element, name.replace("_", "-")).text = str(value)
-    return element
+def _left_barline(measure: Element, bar: WrittenBar) -> None:
+    if bar.opens or bar.starts_ending:
+        barline = child(measure, "barline", location="left")
+        fill(barline, bar_style="heavy-light" if bar.opens else None)
+        if bar.starts_ending:
+            passes = ", ".join(map(str, bar.ending))
+            child(barline, "ending", f"{passes}.", number=passes, type="start")
+        if bar.opens:
+            child(barline, "repeat", direction="forward")
+
+
+def _right_barline(measure: Element, bar: WrittenBar, following: WrittenBar | None) -> None:
+    double = following and following.new_key and not following.opens
+    style = "light-heavy" if bar.closes or not following else "light-light" if double else None
+    if style or bar.stops_ending:
+        barline = fill(child(measure, "barline", location="right"), bar_style=style)
+        if bar.stops_ending:
+            kind = "stop" if bar.closes or not following else "discontinue"
+            child(barline, "ending", number=", ".join(map(str, bar.ending)), type=kind)
+        if bar.closes:
+            times = bar.closes if bar.closes != 2 else None
+            child(barline, "repeat", direction="backward", times=times)
+
+
+def _signs(measure: Element, bar: WrittenBar, during: range, unit: int) -> None:
+    """The tempos and chord symbols that fall on the next note, or while it lasts."""
+    for time in filter(during.__contains__, bar.tempos):
+        offset, tempo = (time - during.start) // unit or None, f"{bar.tempos[time]:.10g}"
+        if time not in bar.tempo_marks:
+            fill(child(measure, "sound", tempo=tempo), offset=offset)
+            continue
+        beat, count = metronome(bar.tempos[time], bar.meter)
+        direction = child(measure, "direction", placement="above")
+        fill(
+            child(child(direction, "direction-type"), "metronome"),
+            beat_unit=TYPES.get(beat) or TYPES[beat * 2 / 3],
+            beat_unit_dot=None if beat in TYPES else "",
+            per_minute=count,
+        )
+        if offset:
+            child(direction, "offset", offset, sound="yes")
+        child(direction, "sound", tempo=tempo)
+    for time in filter(during.__contains__, bar.chords):
+        harmony = _harmony(child(measure, "harmony"), bar.chords[time])
+        fill(harmony, offset=(time - during.start) // unit or None)
+
+
+def _harmony(harmony: Element, chord: Chord) -> Element:
+    if chord.root is None:
+        # The schema requires a root, so it is given with no text.
+        child(child(harmony, "root"), "root-step", "C", text="")
+        child(harmony, "kind", "none", text=one_line(chord.suffix))
+        return harmony
+    root, (kind, degrees) = Spelling.of(chord.root), kind_and_degrees(chord)
+    fill(child(harmony, "root"), root_step=root.letter, root_alter=root.alter or None)
+    child(harmony, "kind", kind, text=str(Chord(0, chord.suffix)).removeprefix("C"))
+    if chord.bass is not None:
+        bass = Spelling.of(chord.bass)
+        fill(child(harmony, "bass"), bass_step=bass.letter, bass_alter=bass.alter or None)
+    for number, alter, verb in degrees:
+        degree = child(harmony, "degree", print_object="no")
+        fill(degree, degree_value=number, degree_alter=alter, degree_type=verb)
+    return harmony
