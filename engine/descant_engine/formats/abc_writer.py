@@ -170,7 +170,7 @@ def _words(bars: list[list[list[Symbol]]], verses: int) -> list[str]:
         words = []
         for first, *overlaid in bars:
             words += [_syllable(symbol.syllables[verse]) for symbol in first if symbol.heads]
-            words += ["|"] * any(overlaid)
+            words += ["|"] * (any(overlaid) and any(symbol.heads for symbol in first))
         lines.append("w:" + re.sub(r"(?<!\\)- ", "-", " ".join(words)).rstrip("* |"))
     while lines and lines[-1] == "w:":
         lines.pop()

@@ -22,13 +22,11 @@ NEAREST = {
 
 
 def kind_and_degrees(chord: Chord) -> tuple[str, list[tuple[int, int, str]]]:
-    """Each degree has its number, its alteration, and `add`, `alter` or `subtract`."""
+    """The key in `KINDS`, and each degree's number, alteration and `add`, `alter` or `subtract`."""
     found = SUFFIX.fullmatch(chord.suffix)
     quality = found[1] if found else ""
-    base = next(
-        (plain for plain in ("m7b5", "sus2", "sus4") if chord.suffix.startswith(plain)),
-        "sus4" if chord.suffix.startswith("7sus4") else NEAREST.get(quality, quality),
-    )
+    named = (plain for plain in ("sus2", "sus4", "m7b5") if plain in chord.suffix)
+    base = next(named, NEAREST.get(quality, quality))
     plain = dict(Chord(0, base).degrees)
     degrees = [(number, 0, "subtract") for number in plain if number not in dict(chord.degrees)]
     replaced = {number for number in plain if (number, plain[number]) not in chord.degrees}
@@ -39,4 +37,4 @@ def kind_and_degrees(chord: Chord) -> tuple[str, list[tuple[int, int, str]]]:
         elif plain.get(number) != alter:
             # An added degree is measured from a dominant chord's, whose seventh is minor.
             degrees.append((number, alter + (number == 7), "add"))
-    return KINDS[base], degrees
+    return base, degrees

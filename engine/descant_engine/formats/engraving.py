@@ -1,5 +1,6 @@
 """A score engraved as SVG, by verovio."""
 
+import re
 from importlib.resources import files
 
 from descant_engine.errors import DescantError
@@ -12,7 +13,16 @@ OPTIONS = {
     "header": "encoded",
     "footer": "encoded",
     "scale": 45,
+    "lyricSize": 4,
+    "lyricWordSpace": 2,
+    "spacingSystem": 8,
+    "bottomMarginHeader": 4,
+    "topMarginPgFooter": 6,
+    "minLastJustification": 0.5,
 }
+PLAIN_SIGNS = {"\uea64": "♭", "\uea65": "♮", "\uea66": "♯", "\ueca5": "♩", "\ueca7": "♪"}
+PLAIN_SIGNS |= {"\uecb7": "."}
+"""Only browsers load the music font that verovio embeds for these signs in text."""
 
 
 def write(score: Score) -> str:
@@ -24,7 +34,32 @@ def write(score: Score) -> str:
     toolkit = verovio.toolkit(False)
     # Verovio's own default is set only for the thread that first imported it.
     toolkit.setResourcePath(str(files("verovio") / "data"))
-    toolkit.setOptions(OPTIONS)
-    if not toolkit.loadData(musicxml_writer.write(score)) or toolkit.getPageCount() != 1:
+    # It prints the degrees of a chord even where they are marked not to be.
+    xml = re.sub(r'(?s)<degree print-object="no">.*?</degree>', "", musicxml_writer.write(score))
+    toolkit.setOptions({"breaks": "none"})
+    loaded = toolkit.loadData(xml)
+    toolkit.setOptions(OPTIONS | {"breaks": "auto"})
+    if not (loaded and toolkit.loadData(_styled(toolkit.getMEI()))) or toolkit.getPageCount() != 1:
         raise DescantError(f"'{score.name}' does not fit on one page. Export MusicXML instead.")
-    return str(toolkit.renderToSVG(1))
+    return re.sub(
+        rf'<tspan font-family="Leipzig" font-size="(\d+)px">([{"".join(PLAIN_SIGNS)} ]+)<',
+        lambda found: (
+            f'<tspan font-size="{int(found[1]) * 9 // 16}px">'
+            f"{found[2].translate(str.maketrans(PLAIN_SIGNS))}<"
+        ),
+        toolkit.renderToSVG(1),
+    )
+
+
+def _styled(mei: str) -> str:
+    """With what verovio's import leaves out: a large title, and the lines after the music."""
+    mei = re.sub(r"(<pgHead[^>]*>\s*<rend)", r'\1 fontsize="x-large" fontweight="bold"', mei)
+    return re.sub(
+        r"(?s)<pgFoot[^>]*>(.*?)</pgFoot>",
+        lambda foot: f'<pgFoot func="first">{_line_breaks(foot[1])}</pgFoot>',
+        mei,
+    )
+
+
+def _line_breaks(rends: str) -> str:
+    return re.sub(r"(?s)<rend.*?</rend>", lambda rend: rend[0].replace("\n", "<lb/>"), rends)

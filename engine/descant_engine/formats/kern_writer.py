@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from descant_engine.formats.chord_kinds import kind_and_degrees
+from descant_engine.formats.chord_kinds import KINDS, kind_and_degrees
 from descant_engine.formats.layout import (
     Layout,
     Symbol,
@@ -180,7 +180,7 @@ def _chord(chord: Chord) -> str:
         return str(chord)
     places = [chord.root] if chord.bass is None else [chord.root, chord.bass]
     root, *bass = (each.letter + _accidental(each.alter) for each in map(Spelling.of, places))
-    return "/".join([f"{root} {kind}", *bass])
+    return "/".join([f"{root} {KINDS[kind]}", *bass])
 
 
 def _text(text: str) -> str:

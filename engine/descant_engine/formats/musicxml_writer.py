@@ -3,7 +3,7 @@
 from math import gcd
 from xml.etree.ElementTree import Element, indent, tostring
 
-from descant_engine.formats.chord_kinds import kind_and_degrees
+from descant_engine.formats.chord_kinds import KINDS, kind_and_degrees
 from descant_engine.formats.layout import WrittenBar, WrittenStaff, lay_out, metronome, one_line
 from descant_engine.formats.musicxml_header_writer import write_header, write_part_list
 from descant_engine.formats.musicxml_note_writer import TYPES, VoiceWriter
@@ -139,11 +139,13 @@ def _harmony(harmony: Element, chord: Chord) -> Element:
         return harmony
     root, (kind, degrees) = Spelling.of(chord.root), kind_and_degrees(chord)
     fill(child(harmony, "root"), root_step=root.letter, root_alter=root.alter or None)
-    child(harmony, "kind", kind, text=str(Chord(0, chord.suffix)).removeprefix("C"))
+    # `C7b9` is printed from its kind and degrees, but `C7sus4` cannot be.
+    named = kind.startswith("sus")
+    child(harmony, "kind", KINDS[kind], text=chord.suffix if named else kind)
     if chord.bass is not None:
         bass = Spelling.of(chord.bass)
         fill(child(harmony, "bass"), bass_step=bass.letter, bass_alter=bass.alter or None)
     for number, alter, verb in degrees:
-        degree = child(harmony, "degree", print_object="no")
+        degree = child(harmony, "degree", print_object="no" if named else None)
         fill(degree, degree_value=number, degree_alter=alter, degree_type=verb)
     return harmony
