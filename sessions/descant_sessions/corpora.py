@@ -1,23 +1,31 @@
 """Named collections of melodies to learn from."""
 
-from collections import Counter, defaultdict
+import re
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from descant_engine.errors import DescantError, unknown
 from descant_engine.inference import Choices
 from descant_engine.music import Melody
 from descant_engine.parallel import map_processes
+from descant_engine.progress import Progress
 from descant_sessions import built_in
+from descant_sessions.accompaniments import Accompaniments
 from descant_sessions.importing import Outcome, gather, try_file
 from descant_sessions.names import check_name
-from descant_sessions.packing import NOTE, pack, unpack
+from descant_sessions.packing import unpack
+from descant_sessions.store import Row, Store
 
-if TYPE_CHECKING:
-    from descant_sessions.session import Session
+UPSERT = """
+    insert into corpus_melodies
+        (corpus, name, source, timeline, header, notes, accompaniment, length)
+    values (:corpus, :name, :source, :timeline, :header, :notes, :accompaniment, :length)
+    on conflict (corpus, name) do update set (timeline, header, notes, accompaniment, length)
+        = (:timeline, :header, :notes, :accompaniment, :length)
+"""
 
 
 @dataclass(frozen=True)
@@ -50,31 +58,51 @@ class Addition:
 
 
 class Corpora:
-    def __init__(self, session: "Session") -> None:
-        self._session, self._store = session, session.store
+    def __init__(self, store: Store, accompaniments: Accompaniments, progress: Progress) -> None:
+        self._store, self._accompaniments, self._progress = store, accompaniments, progress
+
+    def __contains__(self, corpus: str) -> bool:
+        return built_in.covers(corpus) or self._store.id_of("corpora", corpus) is not None
 
     def names(self) -> list[str]:
         own = self._store.rows("select name from corpora order by name")
         return [*built_in.ABOUT, *(row["name"] for row in own)]
 
-    def melodies(self, corpus: str) -> list[Melody]:
-        """A corpus's melodies, in the order they were added."""
+    def melodies(self, corpus: str, accompanied: bool = True) -> list[Melody]:
+        """In the order they were added. They open faster without their other parts."""
         if built_in.covers(corpus):
-            return built_in.melodies(corpus, self._session.progress)
+            return built_in.melodies(corpus, self._progress, accompanied)
         sql = "select * from corpus_melodies where corpus = ? order by id"
-        return [unpack(row) for row in self._store.rows(sql, self._id(corpus))]
+        rows = self._store.rows(sql, self._id(corpus))
+        return self._accompaniments.unpack(rows) if accompanied else unpack(rows)
 
     def melody(self, corpus: str, name: str) -> Melody:
         if built_in.covers(corpus):
-            found = built_in.melody(corpus, name, self._session.progress)
+            found = built_in.melodies(corpus, self._progress, name=name)
         else:
             sql = "select * from corpus_melodies where corpus = ? and name = ?"
-            row = self._store.row(sql, self._id(corpus), name)
-            found = unpack(row) if row else None
-        if found is None:
-            others = (f"{corpus}/{melody.name}" for melody in self.melodies(corpus))
+            found = self._accompaniments.unpack(self._store.rows(sql, self._id(corpus), name))
+        if not found:
+            others = (f"{corpus}/{melody.name}" for melody in self.melodies(corpus, False))
             raise unknown("melody", f"{corpus}/{name}", others)
-        return found
+        return found[0]
+
+    def addresses(self) -> list[str]:
+        """`corpus/name` for each melody that is not built in."""
+        sql = "select c.name || '/' || m.name as address from corpus_melodies m join corpora c"
+        return [row["address"] for row in self._store.rows(f"{sql} on c.id = m.corpus")]
+
+    def id_at(self, address: str) -> int | None:
+        """The id of the melody at `corpus/name`, if it is stored."""
+        corpus, _, name = address.partition("/")
+        sql = "select id from corpus_melodies where corpus = ? and name = ?"
+        row = self._store.row(sql, self._store.id_of("corpora", corpus), name)
+        return row["id"] if row else None
+
+    def revision(self, corpus: str) -> tuple[int, ...]:
+        """Changes whenever the melodies under this name do."""
+        row = self._store.row("select id, revision from corpora where name = ?", corpus)
+        return tuple(row.values()) if row else ()
 
     def file_of(self, corpus: str, name: str) -> Path | None:
         """Where an imported melody came from. It is kept as a URI: a path need not be text."""
@@ -97,7 +125,7 @@ class Corpora:
         if not files:
             raise DescantError("There are no MIDI, MusicXML, kern, ABC, MEI or CSV files there.")
         work = partial(try_file, choices or Choices())
-        outcomes = map_processes(work, files, "Reading files", self._session.progress)
+        outcomes = map_processes(work, files, "Reading files", self._progress)
         read = [outcome for outcome in outcomes if not outcome.failure]
         failed = [outcome for outcome in outcomes if outcome.failure]
         if not read:
@@ -138,6 +166,7 @@ class Corpora:
             self.melody(corpus, name)
             sql = "delete from corpus_melodies where corpus = ? and name = ?"
             db.execute(sql, [self._id(corpus), name])
+            db.execute("update corpora set revision = revision + 1 where name = ?", [corpus])
 
     def collections(self) -> list[CorpusEntry]:
         """The parts of Essen that can be used as corpora."""
@@ -145,41 +174,38 @@ class Corpora:
 
     def _built_in(self, name: str) -> CorpusEntry:
         about = built_in.ABOUT[name.partition(":")[0]]
-        return CorpusEntry(name, *built_in.size(name, self._session.progress), True, about)
+        return CorpusEntry(name, *built_in.size(name, self._progress), True, about)
 
     def _put(self, corpus: str, sources: list[tuple[str, Melody]]) -> tuple[list[Melody], int]:
-        """A melody from the same file with the same pitches takes the place of its old reading."""
+        """What came from these files before is replaced. A melody read again keeps its name."""
         with self._store.write() as db:
             db.execute("insert or ignore into corpora (name) values (?)", [corpus])
-            owner = self._id(corpus)
-            old = self._store.rows("select * from corpus_melodies where corpus = ?", owner)
-            earlier = defaultdict(list)
-            for row in old:
-                earlier[row["source"], unpack(row).pitches.tobytes()].append(row["name"])
-            taken, copies = {row["name"] for row in old}, Counter[str]()
-            stored, rows, replaced = [], [], 0
-            for source, melody in sources:
-                name = melody.name
-                if source and (same := earlier[source, melody.pitches.tobytes()]):
-                    name, replaced = same.pop(0), replaced + 1
-                else:
-                    while name in taken:
-                        copies[melody.name] += 1
-                        name = f"{melody.name}-{copies[melody.name] + 1}"
-                    taken.add(name)
+            owner, files = self._id(corpus), {source for source, _ in sources if source}
+            db.execute("update corpora set revision = revision + 1 where id = ?", [owner])
+            sql = "select id, name, source from corpus_melodies where corpus = ? order by id"
+            rows = self._store.rows(sql, owner)
+            old = [row for row in rows if row["source"] in files]
+            earlier = _earlier_names(sources, old)
+            gone = {row["name"] for row in old} - {*earlier}
+            sql = "delete from corpus_melodies where corpus = ? and name = ?"
+            db.conn.executemany(sql, [(owner, name) for name in gone])
+            taken, copies, stored = {row["name"] for row in rows} - gone, Counter[str](), []
+            for (source, melody), known in zip(sources, earlier, strict=True):
+                name = known or melody.name
+                while not known and name in taken:
+                    copies[melody.name] += 1
+                    name = f"{melody.name}-{copies[melody.name] + 1}"
+                taken.add(name)
                 stored.append(replace(melody, name=name))
-                rows.append({**pack(stored[-1]), "corpus": owner, "source": source})
-            db.conn.executemany(
-                "insert into corpus_melodies (corpus, name, heading, notes, source)"
-                " values (:corpus, :name, :heading, :notes, :source) on conflict (corpus, name)"
-                " do update set heading = excluded.heading, notes = excluded.notes",
-                rows,
-            )
-        return stored, replaced
+                row = self._accompaniments.pack(stored[-1])
+                db.conn.execute(
+                    UPSERT, row | {"corpus": owner, "source": source, "length": len(melody)}
+                )
+        return stored, len(old)
 
     def _id(self, corpus: str) -> int:
-        if row := self._store.row("select id from corpora where name = ?", corpus):
-            return int(row["id"])
+        if found := self._store.id_of("corpora", corpus):
+            return found
         raise unknown("corpus", corpus, self.names())
 
     def _check_own(self, corpus: str) -> None:
@@ -190,9 +216,22 @@ class Corpora:
     # Last, because it hides the built-in `list` from the annotations after it.
     def list(self) -> Sequence[CorpusEntry]:
         own = self._store.rows(
-            "select c.name, count(m.id) as melodies, coalesce(sum(length(notes)), 0) / ? as notes"
+            "select c.name, count(m.id) as melodies, coalesce(sum(m.length), 0) as notes"
             " from corpora c left join corpus_melodies m on m.corpus = c.id"
             " group by c.id order by c.name",
-            NOTE.itemsize,
         )
         return [*map(self._built_in, built_in.ABOUT), *(CorpusEntry(**row) for row in own)]
+
+
+def _earlier_names(sources: list[tuple[str, Melody]], old: list[Row]) -> list[str | None]:
+    """The name that each melody had from the same file: its own, or that with a number added."""
+    unclaimed = {(row["source"], row["name"]): row["name"] for row in old}
+    exact = [unclaimed.pop((source, melody.name), None) for source, melody in sources]
+    numbered = defaultdict[tuple[str, str], deque[str]](deque)
+    for source, name in unclaimed:
+        numbered[source, re.sub(r"-\d+$", "", name)].append(name)
+    queues = (numbered[source, melody.name] for source, melody in sources)
+    return [
+        name or (queue.popleft() if queue else None)
+        for name, queue in zip(exact, queues, strict=True)
+    ]

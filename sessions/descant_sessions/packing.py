@@ -1,54 +1,92 @@
-"""A melody as three columns: `name`, `heading` (JSON) and `notes` (fixed-width records)."""
+"""A melody as a row: `name`, `timeline` and `header` (JSON), and `notes` (`note_columns.py`)."""
 
 import json
-from base64 import b64decode, b64encode
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from hashlib import sha256
 
 import numpy as np
 
-from descant_engine.music import Bars, Key, Melody, Meter, Timeline
+from descant_engine.music import Accompaniment, Header, Melody, Timeline
+from descant_sessions.damage import decoding, require
+from descant_sessions.note_columns import pack_notes, unpack_notes
 from descant_sessions.store import Row
+from descant_sessions.typed_json import decode, encode
 
-NOTE = np.dtype([("onset", "<f8"), ("duration", "<f8"), ("pitch", "u1"), ("phrase_end", "?")])
+PLAIN_NOTE = np.dtype([("onset", "<f8"), ("duration", "<f8"), ("pitch", "u1"), ("phrase_end", "?")])
+"""Fingerprints and study files are made of these, so it never changes."""
 
 
 def pack(melody: Melody) -> Row:
-    heading = {
-        "key": str(melody.key),
-        "meters": [[onset, str(meter)] for onset, meter in melody.bars.changes],
-        "tempo": melody.tempo,
+    """All but the accompaniment."""
+    return {
+        "name": melody.name,
+        "timeline": _timeline_text(melody.timeline),
+        "header": json.dumps(encode(melody.header)),
+        "notes": pack_notes(melody),
     }
-    notes = np.empty(len(melody), NOTE)
+
+
+def unpack(
+    rows: Sequence[Row], accompaniment: Callable[[str], Accompaniment] | None = None
+) -> list[Melody]:
+    """`accompaniment` finds one from what a row's column of that name holds."""
+    with decoding(f"'{rows[0]['name']}'" if len(rows) == 1 else "One of the melodies"):
+        tables = unpack_notes([row["notes"] for row in rows], in_order=True)
+        return [
+            Melody(
+                str(row["name"]),
+                **columns,
+                timeline=_timeline(row["timeline"]),
+                header=decode(Header, json.loads(row["header"])),
+                accompaniment=accompaniment(row["accompaniment"])
+                if accompaniment and row["accompaniment"]
+                else None,
+            )
+            for row, columns in zip(rows, tables, strict=True)
+        ]
+
+
+def pack_accompaniment(accompaniment: Accompaniment) -> str:
+    return json.dumps(encode(accompaniment), separators=(",", ":"))
+
+
+def unpack_accompaniment(text: str) -> Accompaniment:
+    found = decode(Accompaniment, json.loads(text))
+    _check(found.score.timeline)
+    require(0 <= found.part < len(found.score.parts))
+    require(len(found.tune) and found.written.shape == (len(found.tune),))
+    require(found.anchors.ndim == 2 and len(found.anchors) == 2 and found.anchors.size)
+    return found
+
+
+def plain_notes(melody: Melody) -> bytes:
+    notes = np.empty(len(melody), PLAIN_NOTE)
     notes["onset"], notes["duration"] = melody.onsets, melody.durations
     notes["pitch"], notes["phrase_end"] = melody.pitches, melody.phrase_ends
-    return {"name": melody.name, "heading": json.dumps(heading), "notes": notes.tobytes()}
+    return notes.tobytes()
 
 
-def unpack(row: Row) -> Melody:
-    notes = np.frombuffer(row["notes"], NOTE)
-    return Melody(
-        row["name"],
-        notes["onset"].copy(),
-        notes["duration"].copy(),
-        notes["pitch"].astype(np.int64),
-        notes["phrase_end"].copy(),
-        _heading(row["heading"], float(notes["onset"][0])),
-    )
+def fingerprint(melody: Melody) -> bytes:
+    """The same for the same notes and phrases, whatever else the melodies carry."""
+    return sha256(plain_notes(melody)).digest()
 
 
-def to_json(melody: Melody) -> Row:
-    row = pack(melody)
-    return row | {"notes": b64encode(row["notes"]).decode()}
+@lru_cache(maxsize=256)
+def _timeline_text(timeline: Timeline) -> str:
+    return json.dumps(encode(timeline), separators=(",", ":"))
 
 
-def from_json(row: Row) -> Melody:
-    return unpack({**row, "notes": b64decode(row["notes"], validate=True)})
+@lru_cache(maxsize=4096)
+def _timeline(text: str) -> Timeline:
+    return _check(decode(Timeline, json.loads(text)))
 
 
-@lru_cache(maxsize=1024)
-def _heading(text: str, first_note: float) -> Timeline:
-    heading = json.loads(text)
-    changes = tuple((onset, Meter.parse(meter)) for onset, meter in heading["meters"])
-    return Timeline.of(
-        Bars(changes).opening_at(first_note), Key.parse(heading["key"]), heading["tempo"]
-    )
+def _check(timeline: Timeline) -> Timeline:
+    opening = timeline.bars.changes, timeline.keys, timeline.tempos
+    require(all(changes[0][0] == 0 for changes in opening))
+    for changes in (*opening, timeline.chords, timeline.bars.renumbered):
+        onsets = [onset for onset, _ in changes]
+        require(onsets == sorted(onsets))
+    require(all(tempo > 0 for _, tempo in timeline.tempos))
+    return timeline

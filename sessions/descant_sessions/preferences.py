@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from descant_sessions.damage import decoding
 from descant_sessions.store import Store
 
 
@@ -14,7 +15,8 @@ class Preferences:
 
     def get(self, name: str, default: Any = None) -> Any:
         row = self._store.row("select value from settings where name = ?", name)
-        return json.loads(row["value"]) if row else default
+        with decoding(f"The setting '{name}'"):
+            return json.loads(row["value"]) if row else default
 
     def set(self, name: str, value: object) -> None:
         with self._store.write() as db:

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Self
 from platformdirs import user_data_path
 
 from descant_engine.progress import Progress, silently
+from descant_sessions.accompaniments import Accompaniments
 from descant_sessions.corpora import Corpora
 from descant_sessions.melodies import Melodies
 from descant_sessions.preferences import Preferences
+from descant_sessions.saved import SavedMelodies
 from descant_sessions.store import Store
 
 if TYPE_CHECKING:
@@ -36,14 +38,18 @@ class Session:
         self.progress = progress
         self.store = Store(self.path)
         self.preferences = Preferences(self.store)
-        self.corpora = Corpora(self)
-        self.melodies = Melodies(self)
+        self._accompaniments = Accompaniments(self.store)
+        self.corpora = Corpora(self.store, self._accompaniments, self._report)
+        self._saved = SavedMelodies(self.store, self._accompaniments, self.corpora)
+        self.melodies = Melodies(self._saved, self.corpora, self._report)
 
     @cached_property
     def models(self) -> "Models":
         from descant_sessions.models import Models
+        from descant_sessions.stored_models import StoredModels
 
-        return Models(self)
+        stored = StoredModels(self.store)
+        return Models(stored, self.corpora, self.melodies, self._saved, self._report)
 
     @cached_property
     def composer(self) -> "Composer":
@@ -80,6 +86,10 @@ class Session:
         from descant_sessions.reproduction import reproduce
 
         return reproduce(self, seed)
+
+    def _report(self, task: str, done: int, total: int) -> None:
+        """`progress` may be replaced after the subjects are made."""
+        self.progress(task, done, total)
 
     def close(self) -> None:
         if "sound" in vars(self):

@@ -46,6 +46,17 @@ class Store:
     def row(self, sql: str, *values: object) -> Row | None:
         return next(iter(self.rows(sql, *values)), None)
 
+    def id_of(self, table: str, name: object) -> int | None:
+        """For a row that is to refer to a named one."""
+        row = self.row(f"select id from {table} where name = ?", name)
+        return row["id"] if row else None
+
+    def insert(self, table: str, row: Row, verb: str = "insert") -> int:
+        """Returns the new row's id."""
+        sql = f"{verb} into {table} ({', '.join(row)}) values ({', '.join('?' * len(row))})"
+        with self.write() as db:
+            return db.conn.execute(sql, [*row.values()]).lastrowid or 0
+
     @contextmanager
     def write(self) -> Iterator[Database]:
         """All of the block's changes are kept, or none. Keep it short: other writers wait."""
@@ -97,6 +108,8 @@ class Store:
             yield
         except sqlite3.Error as error:
             cause = CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            if str(error).startswith(("malformed JSON", "Could not decode")):
+                cause = CAUSES[sqlite3.SQLITE_CORRUPT]
             if cause is None:
                 raise
             raise DescantError(f"{self.path} {cause}.") from error

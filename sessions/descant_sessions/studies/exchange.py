@@ -6,6 +6,7 @@ Both are plain JSON and are checked in full before anything is stored.
 import json
 import math
 import re
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -17,7 +18,7 @@ import numpy as np
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import MAX_QUARTERS, read_bytes
 from descant_engine.formats.spreadsheet import naming
-from descant_engine.music import Melody
+from descant_engine.music import Bars, Key, Melody, Meter, Timeline
 from descant_engine.sound.performance import check_tempo
 from descant_engine.study.protocol import (
     COMMENT,
@@ -28,7 +29,7 @@ from descant_engine.study.protocol import (
     check_answer,
     check_questionnaire,
 )
-from descant_sessions.packing import from_json, to_json
+from descant_sessions.packing import PLAIN_NOTE, plain_notes
 from descant_sessions.store import Row, Store
 from descant_sessions.studies.study import Study, load, names, save, unused
 
@@ -56,7 +57,7 @@ def study_file(study: Study) -> str:
     systems, bases = {"": ""}, {"": ""}
     stimuli = [
         {
-            **to_json(stimulus.melody),
+            **_entry(stimulus.melody),
             "practice": stimulus.practice,
             "groups": [
                 numbers.setdefault(label, str(len(numbers)))
@@ -162,8 +163,28 @@ def _check_sitting(study: Study, sitting: Row) -> None:
         check_answer(answer["question"], answer["value"])
 
 
+def _entry(melody: Melody) -> Row:
+    """Every version of Descant reads this, so the key is major or minor. No judge sees it."""
+    meters = [[onset, str(meter)] for onset, meter in melody.bars.changes]
+    heading = {"key": str(melody.key.tonal), "meters": meters, "tempo": melody.tempo}
+    notes = b64encode(plain_notes(melody)).decode()
+    return {"name": melody.name, "heading": json.dumps(heading), "notes": notes}
+
+
 def _melody(entry: Row) -> Melody:
-    melody = from_json(entry)
+    notes = np.frombuffer(b64decode(entry["notes"], validate=True), PLAIN_NOTE)
+    heading = json.loads(entry["heading"])
+    bars = Bars(tuple((float(onset), Meter.parse(meter)) for onset, meter in heading["meters"]))
+    melody = Melody(
+        entry["name"],
+        notes["onset"].copy(),
+        notes["duration"].copy(),
+        notes["pitch"].astype(np.int64),
+        notes["phrase_end"].copy(),
+        Timeline.of(
+            bars.opening_at(notes["onset"][0]), Key.parse(heading["key"]), heading["tempo"]
+        ),
+    )
     # The name becomes a file's when stimuli are exported, so it must lead nowhere else.
     _require(bool(re.fullmatch(r"(melody|practice)-\d{1,6}", melody.name)))
     changes = [onset for onset, _ in melody.bars.changes]

@@ -10,6 +10,7 @@ from uuid import uuid4
 import numpy as np
 
 from descant_engine.errors import DescantError, unknown
+from descant_engine.music import Bars, Melody, Timeline
 from descant_engine.study.descriptors import Norms, describe
 from descant_engine.study.orders import shortfall, shuffle
 from descant_engine.study.protocol import Protocol, Stimulus
@@ -82,12 +83,17 @@ def blinded(
     for number, index in enumerate(order, 1):
         named[f"melody-{number:0{len(str(len(tests)))}}"] = tests[index]
     return {
-        code: replace(
-            stimulus,
-            melody=replace(stimulus.melody, name=code).with_timeline(tempos=((0.0, tempo),)),
-        )
+        code: replace(stimulus, melody=_bare(stimulus.melody, code, tempo))
         for code, stimulus in named.items()
     }
+
+
+def _bare(melody: Melody, name: str, tempo: float) -> Melody:
+    """Only the notes as written: a title, words, chords or dynamics could tell who made them."""
+    bars = Bars(melody.bars.changes).opening_at(melody.onsets[0])
+    timeline = Timeline(bars, melody.timeline.keys, ((0.0, tempo),))
+    notes = melody.onsets, melody.durations, melody.pitches, melody.phrase_ends
+    return Melody(name, *notes, timeline)
 
 
 def names(store: Store) -> list[str]:
@@ -138,11 +144,12 @@ def load(store: Store, name: str) -> Study:
     found = store.row("select * from studies where name = ?", name)
     if found is None:
         raise unknown("study", name, names(store))
+    rows = store.rows("select * from stimuli where study = ? order by id", found["id"])
     stimuli = {
-        row["name"]: Stimulus(
-            unpack(row), row["source"], row["system"], row["base"], bool(row["practice"])
+        melody.name: Stimulus(
+            melody, row["source"], row["system"], row["base"], row["practice"] > 0
         )
-        for row in store.rows("select * from stimuli where study = ? order by id", found["id"])
+        for row, melody in zip(rows, unpack(rows), strict=True)
     }
     norms = json.loads(found["norms"])
     return Study(

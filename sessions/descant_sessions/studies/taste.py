@@ -22,7 +22,8 @@ from descant_engine.study.descriptors import (
 )
 from descant_engine.study.prediction import FEWEST_RATED, STRENGTH, RatingModel
 from descant_engine.study.protocol import COMMENT, SUCCESS, check_answer
-from descant_sessions.packing import pack, unpack
+from descant_sessions.packing import fingerprint, unpack
+from descant_sessions.quick_ratings import QuickRating, QuickRatings
 
 if TYPE_CHECKING:
     from descant_sessions.session import Session
@@ -34,11 +35,6 @@ class Descriptor(NamedTuple):
     corpus: float
     """The mean over the corpus's melodies."""
     points_lost: float
-
-
-class QuickRating(NamedTuple):
-    rating: int
-    comment: str
 
 
 @dataclass(frozen=True)
@@ -75,6 +71,7 @@ class Taste:
 
     def __init__(self, session: "Session") -> None:
         self._session, self._store = session, session.store
+        self._quick = QuickRatings(session.store)
         self._usual: dict[str, tuple[object, Norms, Floats]] = {}
         self._predictors: dict[Norms, tuple[object, RatingModel | None]] = {}
 
@@ -82,15 +79,11 @@ class Taste:
         """Rate a melody from 1 to 7. A later rating of the same notes replaces it."""
         check_answer(SUCCESS, rating)
         check_answer(COMMENT, comment)
-        row = {**pack(self._session.melodies.find(melody)), "rating": rating, "comment": comment}
-        with self._store.write() as db:
-            db.table("quick_ratings").insert(row, replace=True)
+        self._quick.put(self._session.melodies.find(melody), QuickRating(rating, comment))
 
     def rating(self, melody: str | Melody) -> QuickRating | None:
         """The quick rating of these notes, under whatever name it was given."""
-        notes = pack(self._session.melodies.find(melody))["notes"]
-        row = self._store.row("select rating, comment from quick_ratings where notes = ?", notes)
-        return QuickRating(**row) if row else None
+        return self._quick.get(self._session.melodies.find(melody))
 
     def appraise(self, melody: str | Melody, corpus: str) -> Appraisal:
         """A melody's descriptors beside the corpus's, its points lost, and its likely rating."""
@@ -169,9 +162,9 @@ class Taste:
         """Each rated melody once, with its mean rating. Synthetic ratings are no one's taste."""
         rows = self._store.rows(
             """
-            select name, heading, notes, rating as total, 1 as count from quick_ratings
+            select name, timeline, header, notes, rating as total, 1 as count from quick_ratings
             union all
-            select m.name, m.heading, m.notes, total(a.value), count(*)
+            select m.name, m.timeline, m.header, m.notes, total(a.value), count(*)
             from studies t
             cross join sittings s on s.study = t.id
             cross join json_each(s.trials) trial
@@ -183,10 +176,10 @@ class Taste:
             SUCCESS,
         )
         alike = defaultdict(list)
-        for row in rows:
-            alike[row["notes"]].append(row)
+        for row, melody in zip(rows, unpack(rows), strict=True):
+            alike[fingerprint(melody)].append(row)
         means = [
             sum(row["total"] for row in same) / sum(row["count"] for row in same)
             for same in alike.values()
         ]
-        return [unpack(same[0]) for same in alike.values()], np.array(means)
+        return unpack([same[0] for same in alike.values()]), np.array(means)

@@ -6,9 +6,12 @@ from typing import Self
 
 from descant_engine.compose.settings import Settings
 from descant_engine.errors import DescantError
+from descant_engine.model.systems import SYSTEMS
 from descant_engine.music import Melody
 from descant_engine.music.editing import counterparts
-from descant_sessions.packing import pack, unpack
+from descant_sessions.accompaniments import Accompaniments, same_music
+from descant_sessions.damage import decoding
+from descant_sessions.saved import SavedMelodies
 from descant_sessions.store import Store
 
 
@@ -54,46 +57,53 @@ class Sketch:
 class Sketchbook:
     """Nothing is cached, so the app and a shell on one session see the same sketch."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, accompaniments: Accompaniments, saved: SavedMelodies) -> None:
+        self._store, self._accompaniments, self._saved = store, accompaniments, saved
 
     def current(self) -> Sketch | None:
+        """A sketch whose model has been deleted has the default one."""
         row = self._store.row(
-            "select s.*, m.name as saved, m.notes = s.notes and m.heading = s.heading as kept"
-            " from sketches s left join melodies m on m.id = s.variant"
+            "select s.*, coalesce(models.name, built_in_model) as model_name"
+            " from sketches s left join models on models.id = s.model"
             " where s.undone = 0 order by s.id desc limit 1"
         )
         if row is None:
             return None
-        wishes = json.loads(row["wishes"])
+        saved = self._saved.by_id(row["variant"])
+        (melody,) = self._accompaniments.unpack([row | {"name": saved.name} if saved else row])
+        with decoding("The current melody"):
+            settings = Settings.from_json(json.loads(row["settings"]))
+            chain = Bookmark(**json.loads(row["chain"])) if row["chain"] else None
         return Sketch(
-            unpack(row | {"name": row["saved"] or row["name"]}),
+            melody,
             row["variant"],
-            Settings.from_json(wishes["settings"]),
-            wishes["model"],
-            wishes["seed"],
-            Bookmark(**json.loads(row["chain"])) if row["chain"] else None,
+            settings,
+            row["model_name"],
+            row["seed"],
+            chain,
             row["action"],
-            bool(row["kept"]),
+            bool(saved and same_music(saved.melody, melody)),
             row["id"],
         )
 
     def add(self, sketch: Sketch, action: str) -> None:
-        wishes = {"model": sketch.model, "seed": sketch.seed, "settings": asdict(sketch.settings)}
         with self._store.write() as db:
             db.execute("delete from sketches where undone = 1")
-            db.execute(
-                "insert into sketches (action, variant, wishes, chain, name, heading, notes)"
-                " values (:action, (select id from melodies where id = :variant), :wishes, :chain,"
-                " :name, :heading, :notes)",
-                {
-                    "action": action,
-                    "variant": sketch.variant,
-                    "wishes": json.dumps(wishes),
-                    "chain": sketch.chain and json.dumps(vars(sketch.chain)),
-                    **pack(sketch.melody),
-                },
-            )
+            row = self._accompaniments.pack(sketch.melody) | {
+                "action": action,
+                "variant": sketch.variant if self._saved.by_id(sketch.variant) else None,
+                "settings": json.dumps(asdict(sketch.settings)),
+                "seed": sketch.seed,
+                "model": self._store.id_of("models", sketch.model),
+                "built_in_model": sketch.model if sketch.model in SYSTEMS else None,
+                "chain": sketch.chain and json.dumps(vars(sketch.chain)),
+            }
+            self._store.insert("sketches", row)
+
+    def pass_on(self, variant: int, heir: int | None) -> None:
+        """Make the sketches of one variant another's."""
+        with self._store.write() as db:
+            db.execute("update sketches set variant = ? where variant = ?", [heir, variant])
 
     def discard(self, sketch: Sketch) -> None:
         with self._store.write() as db:

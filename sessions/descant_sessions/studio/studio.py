@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from descant_engine.inference import Choices
 from descant_engine.music import Key, Melody, Meter
-from descant_sessions.packing import pack
+from descant_sessions.accompaniments import same_music
 from descant_sessions.studio import setting_text
 from descant_sessions.studio.advice import Advice
 from descant_sessions.studio.comparison import Comparison
@@ -30,7 +30,7 @@ class Studio:
         self._session = session
         self.lock = threading.RLock()
         """Held while one sketch becomes the next, and never for long."""
-        self.book = Sketchbook(session.store)
+        self.book = Sketchbook(session.store, session._accompaniments, session._saved)
         self.sampler = Sampler(session, self)
         self.variants = Variants(session, self)
         self.advice = Advice(session, self)
@@ -63,7 +63,7 @@ class Studio:
         if self.book.current():
             variants.keep()
         with self.lock, self._session.store.write():
-            variant = variant or variants.plant(
+            variant = variant or variants.add_root(
                 found, source or None, choices.part if choices else None
             )
             sketch, before = Sketch(found, variant), self.book.current()
@@ -131,10 +131,11 @@ class Studio:
             with self._session.store.write():
                 before = self.sketch
                 after = change(before)
-                if _essence(after) != _essence(before):
+                if _differ(after, before):
                     self.book.add(after, action)
         return self.sketch
 
 
-def _essence(sketch: Sketch) -> object:
-    return pack(sketch.melody), sketch.settings, sketch.model, sketch.seed
+def _differ(one: Sketch, other: Sketch) -> bool:
+    ours, theirs = ((s.melody.name, s.settings, s.model, s.seed) for s in (one, other))
+    return ours != theirs or not same_music(one.melody, other.melody)

@@ -1,6 +1,5 @@
 """The tree of saved melodies that grows from the one that was opened."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from descant_engine.errors import DescantError
 from descant_engine.music import Melody
-from descant_sessions.packing import pack, unpack
-from descant_sessions.store import Row
+from descant_sessions.accompaniments import same_music
+from descant_sessions.quick_ratings import QuickRatings
+from descant_sessions.saved import same_key_and_time
 from descant_sessions.studio.sketch import Sketch
 
 if TYPE_CHECKING:
@@ -35,62 +35,48 @@ class Variant(NamedTuple):
 class Variants:
     def __init__(self, session: "Session", studio: "Studio") -> None:
         self._session, self._store, self._studio = session, session.store, studio
+        self._saved, self._ratings = session._saved, QuickRatings(session.store)
 
     def tree(self, sketch: Sketch) -> list[Variant]:
         """The sketch's whole family, each variant after its parent."""
-        if not (root := self._root(sketch)):
+        if not (root := self._saved.root(sketch.variant)):
             return []
-        rows = self._store.rows(
-            "with recursive family (id) as"
-            " (select ? union select m.id from melodies m join family f on m.parent = f.id)"
-            " select m.id, m.name, m.parent, m.starred, q.rating,"
-            " json_extract(m.origin, '$.model', '$.seed', '$.bits_per_note') as making"
-            " from family join melodies m using (id)"
-            " left join quick_ratings q on q.notes = m.notes order by m.id desc",
-            root["id"],
-        )
-        children = defaultdict(list)
-        for row in rows:
-            children[row["parent"]].append(row)
-        tree, waiting = [], [(row, 0) for row in children[None]]
+        children, ratings = defaultdict(list), self._ratings.by_fingerprint()
+        for saved in reversed(self._saved.family(root)):
+            children[saved.parent].append(saved)
+        tree, waiting = [], [(root, 0)]
         while waiting:
-            row, depth = waiting.pop()
-            marks = bool(row["starred"]), row["rating"]
-            tree.append(Variant(row["id"], row["name"], depth, *marks, *json.loads(row["making"])))
-            waiting += [(child, depth + 1) for child in children[row["id"]]]
+            saved, depth = waiting.pop()
+            marks = saved.starred, ratings.get(saved.fingerprint)
+            making = map(saved.origin.get, ("model", "seed", "bits_per_note"))
+            tree.append(Variant(saved.id, saved.name, depth, *marks, *making))
+            waiting += [(child, depth + 1) for child in children[saved.name]]
         return tree
 
     def original(self, sketch: Sketch) -> Melody:
-        root = self._root(sketch)
-        return unpack(root) if root else sketch.melody
+        return (self._saved.root(sketch.variant) or sketch).melody
 
     def name(self, variant: int | None) -> str | None:
-        row = self._store.row("select name from melodies where id = ?", variant)
-        return row["name"] if row else None
+        return saved.name if (saved := self._saved.by_id(variant)) else None
 
     def number(self, name: str) -> int | None:
-        row = self._store.row("select id from melodies where name = ?", name)
-        return row["id"] if row else None
+        return saved.id if (saved := self._saved.find(name)) else None
 
-    def plant(self, melody: Melody, source: str | None, part: int | None) -> int | None:
+    def add_root(self, melody: Melody, source: str | None, part: int | None) -> int:
         """Save a melody as the root of a tree, unless it is one already."""
         # However it is edited from now on, a model that has learned it must leave it out.
-        packed, origin = pack(melody), {"source": source, "part": part, "left_out": [melody.name]}
-        with self._store.write() as db:
-            known = self._store.row(
-                "select name from melodies where parent is null and notes = ? and heading = ?"
-                " and json_extract(origin, '$.source') is ?",
-                *(packed["notes"], packed["heading"], source),
+        origin = {"source": source, "part": part, "left_out": [melody.name]}
+        with self._store.write():
+            known = (
+                saved
+                for saved in self._saved.with_notes(melody)
+                if not saved.parent and saved.origin.get("source") == source
+                if same_key_and_time(saved.melody, melody)
             )
-            name = known["name"] if known else self._session.melodies.save(melody, origin).name
+            root = next(known, None) or self._saved.get(self._saved.add(melody, origin).name)
             # What the shell composed from the same base belongs in the same tree.
-            db.execute(
-                "update melodies set parent = (select id from melodies where name = ?1)"
-                " where parent is null and json_extract(origin, '$.base_pitches') = json(?2)"
-                " and heading = ?3 and name != ?1",
-                [name, json.dumps(melody.pitches.tolist()), packed["heading"]],
-            )
-            return self.number(name)
+            self._saved.adopt_variants(root)
+            return root.id
 
     def make(self, count: int, only: Sequence[int] = ()) -> list["Composition"]:
         """Compose variants of the current melody, or of some of its notes, and open the first."""
@@ -117,14 +103,13 @@ class Variants:
         sketch = self._studio.sketch
         if sketch.kept:
             return sketch.melody.name
-        packed = pack(sketch.melody)
-        twin = self._store.row(
-            "select name from melodies where (parent = ?1 or id = ?2 or parent = ?2)"
-            " and notes = ?3 and heading = ?4",
-            *(sketch.variant, sketch.chain and sketch.chain.variant),
-            *(packed["notes"], packed["heading"]),
+        kin = {self.name(sketch.variant), self.name(sketch.chain and sketch.chain.variant)} - {None}
+        twins = (
+            saved.name
+            for saved in self._saved.with_notes(sketch.melody)
+            if {saved.name, saved.parent} & kin and same_music(saved.melody, sketch.melody)
         )
-        name: str | None = twin["name"] if twin else self._studio.sampler.save(sketch)
+        name = next(twins, None) or self._studio.sampler.save(sketch)
         with self._store.write():
             if name is None:
                 parent = self.name(sketch.variant)
@@ -154,19 +139,19 @@ class Variants:
 
     def delete(self, name: str) -> None:
         """Delete a variant. Its children, and any sketch of it, pass to its parent."""
-        with self._studio.lock, self._store.write() as db:
-            row = self._store.row("select id, parent from melodies where name = ?", name)
-            if not (row and row["parent"]):
+        with self._studio.lock, self._store.write():
+            saved = self._saved.find(name)
+            if not (saved and saved.parent):
                 raise DescantError("The original stays. To delete it, use the Library.")
-            if self._studio.sketch.variant == row["id"]:
-                self._studio.open(self.name(row["parent"]) or "")
-            db.execute("update melodies set parent = :parent where parent = :id", row)
-            db.execute("update sketches set variant = :parent where variant = :id", row)
-            db.execute("delete from melodies where id = :id", row)
+            if self._studio.sketch.variant == saved.id:
+                self._studio.open(saved.parent)
+            heir = self.number(saved.parent)
+            self._studio.book.pass_on(saved.id, heir)
+            self._saved.delete(name, heir)
 
     def related(self, one: Sketch, other: Sketch) -> bool:
-        roots = self._root(one), self._root(other)
-        return bool(roots[0] and roots[1] and roots[0]["id"] == roots[1]["id"])
+        ours, theirs = self._saved.root(one.variant), self._saved.root(other.variant)
+        return bool(ours and theirs and ours.id == theirs.id)
 
     def _compose(
         self, sketch: Sketch, count: int, only: Sequence[int], save: bool
@@ -175,12 +160,4 @@ class Variants:
         settings, original = replace(sketch.settings, only=tuple(only)), self.original(sketch)
         return self._session.composer.compose(
             sketch.melody, sketch.model, settings, sketch.seed, count, [original], save
-        )
-
-    def _root(self, sketch: Sketch) -> Row | None:
-        return self._store.row(
-            "with recursive line (id, parent) as (select id, parent from melodies where id = ?"
-            " union select m.id, m.parent from melodies m join line on m.id = line.parent)"
-            " select m.* from line join melodies m using (id) where line.parent is null",
-            sketch.variant,
         )
