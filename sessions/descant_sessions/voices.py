@@ -154,10 +154,14 @@ class Voices:
     def performance(
         self, analysis: VoiceAnalysis, heard: Bools, alone: bool = False
     ) -> Performance:
-        """The parts under a mask or, with `alone`, only their foreground notes."""
+        """The parts under a mask or, with `alone`, only their foreground notes.
+
+        Repeats are not taken, since the analysis is of the score as written.
+        """
         notes = analysis.notes
         kept = notes.by_part(analysis.foreground & heard[notes.parts]) if alone else heard.tolist()
-        return perform_score(notes.score, kept, self._preferences.get("tempo"))
+        played = perform_score(notes.score, kept, self._preferences.get("tempo"))
+        return played.written or played
 
     def _marked(self, source: Source) -> Labels:
         labels = self.marks(source)
