@@ -4,22 +4,24 @@ Times are left as the file has them: `inference` puts a melody on a grid.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from descant_engine.arrays import Bools
 from descant_engine.errors import DescantError
+from descant_engine.formats import midi_events as midi
+from descant_engine.formats import midi_text
 from descant_engine.formats.limits import check_length
-from descant_engine.formats.midi_events import read_tracks
-from descant_engine.formats.notation import CREATOR, written_meter
-from descant_engine.music import Bars, Key, Meter, Part, Score, Timeline, ticks
+from descant_engine.formats.midi_events import Event, Track, read_tracks
+from descant_engine.formats.midi_text import PHRASE_END
+from descant_engine.formats.midi_timeline import resolution_of, with_timeline
+from descant_engine.music import Instrument, Part, Score
 
 DRUMS = 9
-PHRASE_END = "Phrase end"
-"""A marker at the onset of a phrase's last note."""
-DEFAULT_MIDI_TEMPO = 120.0
+IN_THE_SCORE = (midi.TRACK_NAME, midi.TEMPO, midi.TIME_SIGNATURE, midi.KEY_SIGNATURE)
+"""The meta events that are written afresh from a score. Others stay with their instrument."""
 
 
 @dataclass
@@ -48,9 +50,11 @@ class _Channel:
                 note[1] = ends.pop() if ends and ends[-1] > note[0] else -1
         return sum(note[1] < 0 for note in self.notes)
 
-    def part(self, name: str, resolution: float, phrase_ends: list[int]) -> Part:
+    def part(self, name: str, resolution: float, drums: bool) -> Part:
         notes = np.array(self.notes, dtype=np.int64)
         starts, ends = notes.T[:2]
+        if drums:  # A drum sounds however soon it is released.
+            ends[ends == starts] += 1
         # A note with no length is a glitch, if another is sounding.
         sounding = np.maximum.accumulate(ends)[np.searchsorted(starts, starts, side="right") - 1]
         starts, ends, pitches, velocities = notes[(ends != starts) | (sounding <= starts)].T
@@ -58,96 +62,110 @@ class _Channel:
         later = np.append(np.unique(starts), starts[-1] + resolution)
         ends = np.where(ends > starts, ends, later[np.searchsorted(later, starts, side="right")])
         check_length(ends.max() / resolution)
-        marks = np.isin(starts, phrase_ends) if phrase_ends else None
         times = starts / resolution, (ends - starts) / resolution
-        return Part(name, *times, pitches, marks, velocities=velocities).in_order()
+        return Part(name, *times, pitches, velocities=velocities).in_order()
 
 
 def read(data: bytes, name: str) -> list[Score]:
     division, tracks = read_tracks(data)
-    channels: dict[tuple[int, int], _Channel] = defaultdict(_Channel)
-    marks: dict[str, list[tuple[int, Any]]] = defaultdict(list)
-    titles = [""] * len(tracks)
-    for number, track in enumerate(tracks):
-        for now, channel, pitch, velocity in track.notes:
-            if velocity:
-                channels[number, channel].press(now, pitch, velocity)
+    resolution = resolution_of(division)
+    seal = midi_text.seal(note[0] for track in tracks for note in track.notes)
+    verbatim = any(text == seal for track in tracks for _, text in track.texts(midi.TEXT))
+    names = [
+        next(filter(None, (midi_text.tidy(text) for _, text in track.texts(midi.TRACK_NAME))), "")
+        for track in tracks
+    ]
+    played = [_channels(track) for track in tracks]
+    # The first track's name is the piece's, unless that track is one instrument's.
+    titled = bool(tracks) and (not played[0] or (len(tracks) == 1 and len(played[0]) > 1))
+    header = midi_text.read_header(tracks, names[0] if titled else "")
+
+    pitched, homes, unpitched, hanging, glitches = [], [], [], 0, 0
+    for number, (track, channels) in enumerate(zip(tracks, played, strict=True)):
+        title, events = names[number] or f"Track {number + 1}", list(_kept(track, verbatim))
+        if not channels and (events or (number and names[number])):
+            empty = Part(
+                title if number else header.title, np.zeros(0), np.zeros(0), np.zeros(0, np.int64)
+            )
+            unpitched.append(replace(empty, instrument=_instrument(events, None, resolution)))
+        shares: dict[int, list[Event]] = {channel: [] for channel in channels}
+        for event in events if channels else ():
+            own = event[1][0] & 15 if event[1][0] < midi.SYSEX else -1
+            shares[own if own in shares else min(shares)].append(event)
+        for channel, notes in channels.items():
+            drums, lost = channel == DRUMS, notes.repair()
+            several = len(channels.keys() - {DRUMS}) > (not drums)
+            part = notes.part(title + f", channel {channel + 1}" * several, resolution, drums)
+            part = replace(part, instrument=_instrument(shares[channel], channel, resolution))
+            if drums:
+                unpitched.append(part)
             else:
-                channels[number, channel].release(now, pitch)
-        for now, mark in track.marks:
-            marks[mark.type].append((now, mark))
-            if mark.type == "track_name":
-                titles[number] = titles[number] or _text(mark.name)
-    for events in marks.values():
-        events.sort(key=lambda event: event[0])
-
-    resolution, tempos = _clock(division, marks["set_tempo"])
-    used = sorted(pair for pair, channel in channels.items() if channel.notes)
-    pitched = [pair for pair in used if pair[1] != DRUMS]
-    if used and not pitched:
+                pitched.append(part)
+                homes.append(number)
+                hanging, glitches = hanging + lost, glitches + len(notes.notes) - len(part)
+    if any(unpitched) and not pitched:
         raise DescantError("it has no pitched notes, only drums.")
-    remarks = ["The drums on channel 10 were left out."] * (pitched != used)
-    if hanging := sum(channels[pair].repair() for pair in pitched):
-        remarks.append(f"Notes never released ({hanging}) end where the next one starts.")
-    ends = [now for now, mark in marks["marker"] if mark.text.casefold() == PHRASE_END.casefold()]
-    parts = [
-        channels[track, channel].part(
-            f"{titles[track] or f'Track {track + 1}'}"
-            + f", channel {channel + 1}" * (sum(other == track for other, _ in pitched) > 1),
-            resolution,
-            ends,
-        )
-        for track, channel in pitched
-    ]
-    signed = [mark.text for _, mark in marks["text"] if mark.text.startswith(CREATOR)]
-    verbatim = bool(signed) and seal(note[0] for track in tracks for note in track.notes) in signed
-    key = next((Key.parse(mark.key) for _, mark in marks["key_signature"]), None)
-    default = key == Key() and not verbatim
-    meters = {
-        now / resolution: meter
-        for now, mark in marks["time_signature"]
-        if (meter := written_meter(str(mark.numerator), str(mark.denominator)))
-    }
-    start = min((part.onsets[0] for part in parts), default=0)
+
+    parts = _marked(midi_text.with_words(pitched, homes, tracks, resolution), tracks, resolution)
+    remarks = [f"Notes never released ({hanging}) end where the next one starts."] * bool(hanging)
+    remarks += [f"Notes with no length were left out: {glitches}."] * bool(glitches)
+    score = Score(
+        name,
+        tuple(parts),
+        header=header,
+        unpitched=tuple(unpitched),
+        performed=not verbatim,
+        verbatim=verbatim,
+        remarks=tuple(remarks),
+    )
+    return [with_timeline(score, tracks, division)]
+
+
+def _channels(track: Track) -> dict[int, _Channel]:
+    """Those with notes, in order."""
+    channels: dict[int, _Channel] = defaultdict(_Channel)
+    for now, channel, pitch, velocity in track.notes:
+        if velocity:
+            channels[channel].press(now, pitch, velocity)
+        else:
+            channels[channel].release(now, pitch)
+    return {number: channels[number] for number in sorted(channels) if channels[number].notes}
+
+
+def _kept(track: Track, verbatim: bool) -> Iterator[Event]:
+    """Another program's words and notices stay as they are, in whatever encoding."""
+    for now, message in track.events:
+        if message[0] == midi.META:
+            kind, text = message[1], midi.content(message).decode(errors="replace")
+            ours = kind in (midi.LYRIC, midi.COPYRIGHT) or (kind, text) == (midi.MARKER, PHRASE_END)
+            annotated = kind == midi.TEXT and midi_text.ANNOTATION.fullmatch(text)
+            if kind in IN_THE_SCORE or annotated or (verbatim and ours):
+                continue
+        yield now, message
+
+
+def _instrument(events: list[Event], channel: int | None, resolution: float) -> Instrument:
+    """A first change of program stays among the events too, unless it opens the track."""
+    program = None
+    if channel is not None:
+        sent = [event for event in events if event[1][0] != midi.META]
+        changes = [event for event in sent if event[1][0] == midi.PROGRAM + channel]
+        program = changes[0][1][1] if changes else None
+        if len(changes) == 1 and changes[0] == sent[0] and not sent[0][0]:
+            events = [event for event in events if event != sent[0]]
+    return Instrument(program, channel, tuple((now / resolution, m) for now, m in events))
+
+
+def _marked(parts: list[Part], tracks: list[Track], resolution: float) -> list[Part]:
+    """With their phrase ends and fermatas."""
+    said = midi_text.annotations(tracks)
+    markers = (mark for track in tracks for mark in track.texts(midi.MARKER))
+    ends = [mark for mark in markers if mark[1].casefold() == PHRASE_END.casefold()]
+
+    def on(part: Part, marks: list[tuple[int, str]]) -> Bools | None:
+        return np.isin(part.onsets, [now / resolution for now, _ in marks]) if marks else None
+
+    ends, fermatas = said["phrase end"] or ends, said["fermata"]
     return [
-        Score(
-            name,
-            tuple(parts),
-            Timeline(_bars(meters).opening_at(start), ((0.0, key or Key()),), tempos),
-            keyed=key is not None and not default,
-            likely_key=key if default else None,
-            metered=bool(meters),
-            performed=not verbatim,
-            verbatim=verbatim,
-            remarks=tuple(remarks),
-        )
+        replace(part, phrase_ends=on(part, ends), fermatas=on(part, fermatas)) for part in parts
     ]
-
-
-def seal(times: Iterable[int]) -> str:
-    """Descant's signature, from the ticks of its note events. It holds until they are moved."""
-    return f"{CREATOR} {sum(times):x}"
-
-
-def _clock(
-    division: int, marks: list[tuple[int, Any]]
-) -> tuple[float, tuple[tuple[float, float], ...]]:
-    """Ticks to the quarter note, and the tempo map."""
-    tempos = {0.0: DEFAULT_MIDI_TEMPO}
-    if division < 0:  # Film time: frames a second, and ticks a frame.
-        return -(division >> 8) * (division & 0xFF) * 60 / DEFAULT_MIDI_TEMPO, tuple(tempos.items())
-    tempos |= {now / division: round(6e7 / mark.tempo, 2) for now, mark in marks if mark.tempo}
-    return division, tuple(tempos.items())
-
-
-def _bars(meters: dict[float, Meter]) -> Bars:
-    changes = [(0.0, next(iter(meters.values()), Meter()) if 0 in meters else Meter())]
-    for onset, meter in meters.items():
-        start, old = changes[-1]
-        if meter != old or ticks(onset - start) % ticks(old.bar):
-            changes.append((onset, meter))
-    return Bars(tuple(changes))
-
-
-def _text(latin: str) -> str:
-    return " ".join(latin.encode("latin-1").decode(errors="replace").replace("\0", " ").split())

@@ -1,72 +1,135 @@
-"""Type 1 MIDI files: a first track of metres, tempos, key and phrases, then one for each part."""
+"""Type 1 MIDI files: a first track for the timeline and header, then one for each part."""
 
-import io
+from collections.abc import Iterator, Sequence
 from itertools import cycle
-from typing import Any
 
-import mido
 import numpy as np
 
-from descant_engine.formats.midi import DRUMS, PHRASE_END, seal
-from descant_engine.music import TICKS, Melody, Part, Score, ticks
+from descant_engine.arrays import Floats
+from descant_engine.formats import midi_events as midi
+from descant_engine.formats.midi import DRUMS
+from descant_engine.formats.midi_events import Event, Track, meta
+from descant_engine.formats.midi_text import PHRASE_END, annotation, lyrics, seal, word_events
+from descant_engine.formats.midi_timeline import timeline_events
+from descant_engine.music import TICKS, Melody, Part, Score
+from descant_engine.music.notes import BLANKS
 
 USUAL_RESOLUTION = 480
-VELOCITY = 80
-LONGEST_BEAT = 0xFFFFFF
+RESOLUTIONS = np.arange(96, 1 << 15)
 
-Event = tuple[int, Any]
+Timed = tuple[float, bytes]
 
 
 def write(music: Melody | Score) -> bytes:
-    """For accents, give the melody velocities."""
-    score = music.score() if isinstance(music, Melody) else music
-    events = [_conductor(score)]
-    channels = cycle(channel for channel in range(16) if channel != DRUMS)
-    events += [_notes(part, channel) for part, channel in zip(score.parts, channels, strict=False)]
-    step = TICKS // USUAL_RESOLUTION
-    if any(time % step for track in events for time, _ in track):
-        step = 1
-    file = mido.MidiFile(ticks_per_beat=TICKS // step, charset="utf-8")
-    for track in events:
-        track.sort(key=lambda event: event[0])
-        for wait, (_, message) in zip(
-            np.diff([t for t, _ in track], prepend=0), track, strict=True
-        ):
-            message.time = min(int(wait) // step, 0x0FFFFFFF)
-        file.tracks.append(mido.MidiTrack(message for _, message in track))
+    """Repeats are played out. For accents, give the melody velocities."""
+    score = (music.score() if isinstance(music, Melody) else music).played_out()
+    parts = [part for part in score.parts if part or part.instrument.events]
+    channels = _channels(parts, score.performed)
+    # Words and notices that are still among the events would otherwise be written twice.
+    every = (*score.parts, *score.unpitched)
+    kept = Track(
+        events=[(0, m) for part in every for _, m in part.instrument.events if m[0] == midi.META]
+    )
+    conductor = [*_header(score, bool(kept.metas(midi.COPYRIGHT))), *timeline_events(score)]
+    conductor += _phrasing(score)
+    for part in score.unpitched:
+        if not part and part.name == score.header.title:
+            conductor += part.instrument.events
+        else:
+            parts.append(part)
+            channels.append(DRUMS if part.instrument.channel is None else part.instrument.channel)
+    sung = bool(lyrics([kept]))
+    others = [
+        [*_instrument(part, channel), *(() if sung else word_events(part))]
+        for part, channel in zip(parts, channels, strict=True)
+    ]
+
+    times = [np.array([at for at, _ in events]) for events in (conductor, *others)]
+    times += [column for part in parts for column in (part.onsets, part.onsets + part.durations)]
+    resolution = _resolution(np.concatenate(times), score.performed)
+    tracks, struck = [_in_ticks(conductor, resolution)], []
+    for part, channel, events in zip(parts, channels, others, strict=True):
+        releases, presses = _notes(part, channel, resolution)
+        # Releases come first on a tick, so that a repeated pitch is not cut off.
+        tracks.append(releases + _in_ticks(events, resolution) + presses)
+        struck += releases + presses
     if score.verbatim:
-        signature = seal(time // step for track in events[1:] for time, _ in track)
-        file.tracks[0].insert(1, mido.MetaMessage("text", text=signature))
-    file.save(file=(data := io.BytesIO()))
-    return data.getvalue()
+        tracks[0].insert(1, (0, meta(midi.TEXT, seal(tick for tick, _ in struck))))
+    return midi.write_tracks(resolution, tracks)
 
 
-def _conductor(score: Score) -> list[Event]:
-    def at(onset: float, kind: str, **values: object) -> Event:
-        return int(ticks(onset)), mido.MetaMessage(kind, **values)
-
-    events = [at(0, "track_name", name=score.name)]
-    if key := score.key and score.key.tonal:
-        events.append(at(0, "key_signature", key=key.spell(key.tonic).name + "m" * key.minor))
-    for onset, meter in score.bars.changes:
-        events.append(at(onset, "time_signature", numerator=meter.beats, denominator=meter.unit))
-    for onset, tempo in score.timeline.tempos:
-        events.append(at(onset, "set_tempo", tempo=min(mido.bpm2tempo(tempo), LONGEST_BEAT)))
-    if score.parts and (top := score.parts[0]).phrase_ends is not None:
-        events += [at(onset, "marker", text=PHRASE_END) for onset in top.onsets[top.phrase_ends]]
-    return events
+def _channels(parts: Sequence[Part], performed: bool) -> list[int]:
+    """Written parts do not share a channel, where one's release would cut off the other's note."""
+    asked = [part.instrument.channel for part in parts]
+    pitched = [channel for channel in range(16) if channel != DRUMS]
+    free = cycle([channel for channel in pitched if channel not in asked] or pitched)
+    channels: list[int] = []
+    for part, own in zip(parts, asked, strict=True):
+        taken = own in channels and not (performed or part.instrument.events)
+        channels.append(next(free) if own is None or own not in pitched or taken else own)
+    return channels
 
 
-def _notes(part: Part, channel: int) -> list[Event]:
-    starts = ticks(part.onsets)
-    ends = np.maximum(ticks(part.onsets + part.durations), starts + 1)
-    loudness = np.full(len(part), VELOCITY) if part.velocities is None else part.velocities
-    events: list[Event] = [(0, mido.MetaMessage("track_name", name=part.name))]
-    # Releases come first, and the sort is stable, so a repeated pitch is not cut off.
-    for kind, times in (("note_off", ends), ("note_on", starts)):
-        notes = times.tolist(), part.pitches.tolist(), loudness.clip(1, 127).tolist()
-        events += [
-            (time, mido.Message(kind, channel=channel, note=pitch, velocity=velocity))
-            for time, pitch, velocity in zip(*notes, strict=True)
+def _header(score: Score, has_notice: bool) -> Iterator[Timed]:
+    title, credits, verses = score.header
+    if title or not score.performed:
+        yield 0, meta(midi.TRACK_NAME, title or score.name)
+        if not title:
+            yield 0, annotation("untitled")
+    for role, text in credits:
+        if role != "rights":
+            yield 0, annotation("credit", f"{role}: {text}")
+        elif not has_notice:
+            yield 0, meta(midi.COPYRIGHT, text)
+    for line in verses:
+        yield 0, annotation("verse", line)
+
+
+def _phrasing(score: Score) -> Iterator[Timed]:
+    """A file that goes back to its DAW gains no markers."""
+    end = annotation("phrase end") if score.performed else meta(midi.MARKER, PHRASE_END)
+    for tune in score.parts[:1]:
+        for marked, message in (tune.phrase_ends, end), (tune.fermatas, annotation("fermata")):
+            if marked is not None:
+                yield from ((onset, message) for onset in tune.onsets[marked].tolist())
+
+
+def _instrument(part: Part, channel: int) -> Iterator[Timed]:
+    program, _, events = part.instrument
+    yield 0, meta(midi.TRACK_NAME, part.name)
+    status = midi.PROGRAM + channel
+    if program is not None and all(message[0] != status for _, message in events):
+        yield 0, bytes([status, program % 128])
+    yield from events
+
+
+def _resolution(times: Floats, performed: bool) -> int:
+    """Ticks to the quarter note that put every time on a tick, as any file it came from did."""
+    fits = RESOLUTIONS if performed else np.array([USUAL_RESOLUTION])
+    for time in np.unique(np.round(times % 1, 7)):
+        fits = fits[np.abs(time * fits - np.rint(time * fits)) < 3e-6 * fits]
+        if not len(fits):
+            return TICKS
+    return USUAL_RESOLUTION if USUAL_RESOLUTION in fits else int(fits[0])
+
+
+def _in_ticks(events: list[Timed], resolution: int) -> list[Event]:
+    return [(max(round(onset * resolution), 0), message) for onset, message in events]
+
+
+def _notes(part: Part, channel: int, resolution: int) -> tuple[list[Event], list[Event]]:
+    starts, ends = np.rint(
+        np.array([part.onsets, part.onsets + part.durations]) * resolution
+    ).astype(int)
+    loudness = (
+        np.full(len(part), BLANKS["velocities"]) if part.velocities is None else part.velocities
+    )
+    notes = list(zip(part.pitches.tolist(), loudness.clip(1, 127).tolist(), strict=True))
+
+    def events(status: int, times: list[int]) -> list[Event]:
+        return [
+            (at, bytes([status + channel, *note])) for at, note in zip(times, notes, strict=True)
         ]
-    return events
+
+    releases = events(midi.NOTE_OFF, np.maximum(ends, starts + 1).tolist())
+    return releases, events(midi.NOTE_ON, starts.tolist())

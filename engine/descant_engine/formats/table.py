@@ -1,25 +1,25 @@
 """The note table: CSV with a row for each note. It is taken exactly as given."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import groupby
+from itertools import compress, groupby
 from typing import TypeVar
 from unicodedata import normalize
 
 import numpy as np
 
-from descant_engine.arrays import Floats
+from descant_engine.arrays import Bools, Floats
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import MAX_QUARTERS, check_notes
-from descant_engine.formats.spreadsheet import Row, format_sheet, parse_sheet
+from descant_engine.formats.spreadsheet import Row, parse_sheet
+from descant_engine.formats.table_writer import verse_columns, write
 from descant_engine.music import (
-    DEFAULT_TEMPO,
     TICKS,
     Bars,
+    Changes,
+    Chord,
     Key,
-    Melody,
     Meter,
     Part,
     Score,
@@ -28,36 +28,53 @@ from descant_engine.music import (
     snap,
     ticks,
 )
+from descant_engine.music.timeline import without_restatements
+
+__all__ = ["read", "write"]
 
 T = TypeVar("T")
 
-COLUMNS = ["melody", "onset", "duration", "pitch", "key", "meter", "phrase_end"]
 ALIASES = {"metre": "meter", "time_signature": "meter", "phraseend": "phrase_end"}
 ALIASES |= {"pitch_(midi)": "pitch", "midi_pitch": "pitch"} | {
     f"{column}_({unit})": column
     for column in ("onset", "duration")
     for unit in ("beats", "quarters", "quarter_notes")
 }
+ALIASES |= dict.fromkeys(["chords", "chord_symbol"], "chord") | {"fermatas": "fermata"}
+ALIASES |= {
+    f"{word}{number}": column
+    for word in ("syllable", "syllables", "lyric", "lyrics", "words", "verse")
+    for verse, column in enumerate(verse_columns(99), 1)
+    for number in (f"_{verse}", verse, *[""] * (verse == 1))
+    if f"{word}{number}" not in (column, "verse")
+}
+VERSE = re.compile(r"syllable(?:_([1-9]\d?))?")
 RESTS = ("r", "rest")
 
 
 def read(data: bytes, name: str) -> list[Score]:
     check_notes(data.count(b"\n") - 1)
     sheet = parse_sheet(data, ["onset", "duration", "pitch"], ALIASES)
+    numbers = [int(found[1] or 1) for column in sheet.columns if (found := VERSE.fullmatch(column))]
     melodies: dict[str, list[Row]] = {}
     for row in sheet.rows:
         if not _continues(row, name, melodies.get(name, [])):
             name = row.text("melody")
-        if row.text("pitch").casefold() not in RESTS:
-            melodies.setdefault(name, []).append(row)
-    return [_score(title, rows) for title, rows in melodies.items()]
+        melodies.setdefault(name, []).append(row)
+    verses = verse_columns(max(numbers, default=0))
+    return [
+        _score(title, rows, verses) for title, rows in melodies.items() if any(map(_is_note, rows))
+    ]
 
 
-def write(melodies: Sequence[Melody]) -> str:
-    """A `tempo` column is added only if some melody's tempo is not the default."""
-    timed = any(melody.tempo != DEFAULT_TEMPO for melody in melodies)
-    rows = (row[: len(COLUMNS) + timed] for melody in melodies for row in _rows(melody))
-    return format_sheet(COLUMNS + ["tempo"] * timed, rows)
+def _is_note(row: Row) -> bool:
+    """A row with no pitch only changes the chord, or with no duration the key or tempo."""
+    if pitch := row.text("pitch"):
+        return pitch.casefold() not in RESTS
+    changes = not row.text("duration") and (row.text("key") or row.text("tempo"))
+    if not (row.text("chord") or changes):
+        raise row.error("no pitch.")
+    return False
 
 
 def _continues(row: Row, name: str, before: list[Row]) -> bool:
@@ -68,55 +85,75 @@ def _continues(row: Row, name: str, before: list[Row]) -> bool:
     return alike and bool(before) and row.number("onset") > before[-1].number("onset")
 
 
-def _rows(melody: Melody) -> Iterator[tuple[object, ...]]:
-    key, meters = str(melody.key), [str(meter) for _, meter in melody.bars.changes]
-    notes = melody.onsets, melody.durations, melody.pitches, melody.phrase_ends
-    for onset, duration, pitch, ends, section in zip(
-        *(column.tolist() for column in (*notes, melody.bars.sections(melody.onsets))), strict=True
-    ):
-        times = _decimal(onset), _decimal(duration)
-        yield melody.name, *times, pitch, key, meters[section], int(ends), _decimal(melody.tempo)
-
-
-def _decimal(number: float) -> str:
-    return f"{number:.6f}".rstrip("0").rstrip(".")
-
-
-def _score(name: str, rows: list[Row]) -> Score:
-    onsets, durations = _times(rows, "onset", -64), _times(rows, "duration", 1 / TICKS)
-    if len(back := np.flatnonzero(np.diff(onsets) < 0)):
-        if len(np.unique(onsets)) < len(onsets):
-            raise rows[back[0] + 1].error(
-                "the onsets start again. Give each melody its own name in a 'melody' column."
-            )
-        return _score(name, [rows[index] for index in np.argsort(onsets)])
-    meters = [_cell(row, "meter", _meter) for row in rows]
+def _score(name: str, rows: list[Row], verses: list[str]) -> Score:
+    rows = [row for row in rows if _is_note(row) or row.text("onset") or row.text("chord")]
+    times, is_note = _times(rows, "onset", -64), np.array([_is_note(row) for row in rows])
+    notes, onsets = list(compress(rows, is_note)), times[is_note]
+    if len(back := np.flatnonzero(np.diff(onsets) < 0)) and len(np.unique(onsets)) < len(onsets):
+        raise notes[back[0] + 1].error(
+            "the onsets start again. Give each melody its own name in a 'melody' column."
+        )
+    if (np.diff(times) < 0).any():
+        return _score(name, [rows[index] for index in np.argsort(times, kind="stable")], verses)
+    meters = [_cell(row, "meter", _meter) for row in notes]
     first = next(filter(None, meters), None)
-    if onsets[0] < 0:  # A pickup counted back from the first downbeat.
+    if times[0] < 0:  # A pickup counted back from the first downbeat.
         bar = (first or Meter()).bar
-        onsets = snap(onsets - onsets[0] // bar * bar)
-    pitches = np.array([_cell(row, "pitch", _pitch) for row in rows])
-    if pitches.dtype == object:
-        raise next(row for row in rows if not row.text("pitch")).error("no pitch.")
-    ends = None
-    if any(row.text("phrase_end") for row in rows):
-        ends = np.array([row.flag("phrase_end") for row in rows])
-    keys = list(dict.fromkeys(filter(None, (_cell(row, "key", _key) for row in rows))))
-    bars = _bars(onsets, first, meters) if first else Bars()
-    score = Score(
+        times = snap(times - times[0] // bar * bar)
+        onsets = times[is_note]
+    syllables = np.array([[row.text(verse) for verse in verses] for row in notes], dtype=object)
+    sung = np.flatnonzero((syllables != "").any(axis=0))
+    fermatas = _flags(notes, "fermata")
+    part = Part(
         name,
-        (Part(name, onsets, durations, pitches, ends).in_order(),),
-        Timeline.of(bars.opening_at(onsets[0]), keys[0] if keys else Key()),
-        keyed=bool(keys),
-        metered=first is not None,
-        verbatim=True,
-        remarks=("The key changes; the first is used.",) if len(keys) > 1 else (),
+        onsets,
+        _times(notes, "duration", 1 / TICKS),
+        np.array([_cell(row, "pitch", _pitch) for row in notes]),
+        _flags(notes, "phrase_end"),
+        fermatas=fermatas if fermatas is not None and fermatas.any() else None,
+        syllables=syllables[:, : sung[-1] + 1] if len(sung) else None,
     )
-    if not rows[0].text("tempo"):
-        return score
-    if not 1 <= (tempo := rows[0].number("tempo")) <= 2000:
-        raise rows[0].error("tempo must be from 1 to 2,000 quarter notes a minute.")
-    return replace(score, timeline=replace(score.timeline, tempos=((0.0, tempo),)))
+    timed = list(zip(times.tolist(), rows, strict=True))
+    keys = _changes((at, _cell(row, "key", _key)) for at, row in timed)
+    opening = next(at for at, row in timed if row.text("pitch"))  # A rest counts.
+    timeline = Timeline(
+        (_bars(onsets, first, meters) if first else Bars()).opening_at(opening),
+        keys or Timeline().keys,
+        _changes((at, _tempo(row)) for at, row in timed) or Timeline().tempos,
+        _chords(timed),
+    )
+    return Score(
+        name, (part.in_order(),), timeline, keyed=bool(keys), metered=bool(first), verbatim=True
+    )
+
+
+def _flags(rows: list[Row], column: str) -> Bools | None:
+    given = any(row.text(column) for row in rows)
+    return np.array([row.flag(column) for row in rows]) if given else None
+
+
+def _changes(cells: Iterable[tuple[float, T | None]]) -> Changes[T]:
+    """An empty cell changes nothing, and the first value holds from the start."""
+    changes = without_restatements(tuple({at: v for at, v in cells if v is not None}.items()))
+    return ((0.0, changes[0][1]), *changes[1:]) if changes else ()
+
+
+def _tempo(row: Row) -> float | None:
+    if not row.text("tempo"):
+        return None
+    if not 1 <= (tempo := row.number("tempo")) <= 2000:
+        raise row.error("tempo must be from 1 to 2,000 quarter notes a minute.")
+    return tempo
+
+
+def _chords(timed: list[tuple[float, Row]]) -> Changes[Chord]:
+    """A chord that is filled down beside its notes is struck once."""
+    chords, above = {}, ""
+    for at, row in timed:
+        if (text := row.text("chord")) and (text != above or not row.text("pitch")):
+            chords[at] = Chord.parse(text)
+        above = text
+    return tuple(chords.items())
 
 
 def _times(rows: list[Row], column: str, least: float) -> Floats:

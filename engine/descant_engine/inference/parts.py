@@ -24,7 +24,7 @@ HIGH = 74
 def tune_part(score: Score) -> int:
     """The index of the part that is most like a tune: high, busy, single notes, moving by step."""
     sounding = [index for index, part in enumerate(score.parts) if part]
-    if len(sounding) == 1:
+    if len(sounding) == 1 or score.verbatim:  # Descant writes the tune first.
         return sounding[0]
     named = any(TUNE_NAMES.search(part.name) for part in score.parts)
     # Loading the finder's compiled code takes longer than all the rest of reading a MIDI file.

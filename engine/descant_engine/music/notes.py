@@ -72,7 +72,24 @@ class Notes:
         notes = self.take(np.concatenate(list(map(np.arange, firsts, stops))))
         shifts = np.cumsum(ends - starts) - ends
         durations = np.minimum(notes.durations, ends[span] - notes.onsets)
-        return replace(notes, onsets=snap(notes.onsets + shifts[span]), durations=snap(durations))
+        notes = replace(notes, onsets=snap(notes.onsets + shifts[span]), durations=snap(durations))
+        if notes.syllables is None:
+            return notes
+        return replace(notes, syllables=_verse_by_verse(notes.syllables, firsts, stops))
+
+
+def _verse_by_verse(syllables: Syllables, firsts: Ints, stops: Ints) -> Syllables:
+    """Each time that a note comes round, its next verse is put first, if it has one."""
+    heard, rows = np.zeros(stops.max(), np.int64), []
+    for first, stop in zip(firsts, stops, strict=True):
+        rows.append(heard[first:stop].copy())
+        heard[first:stop] += 1
+    verses = syllables.shape[1]
+    turned = np.take_along_axis(
+        syllables, (np.concatenate(rows)[:, None] + np.arange(verses)) % verses, axis=1
+    )
+    refrain = (syllables[:, 1:] == "").all(axis=1)
+    return np.where(refrain[:, None], syllables, turned)
 
 
 COLUMNS = tuple(field.name for field in fields(Notes))[1:]
