@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from descant_engine.arrays import Ints
 from descant_engine.compose.chain import Chain, Mark
 from descant_engine.compose.convergence import Convergence, convergence
 from descant_engine.compose.form import letters_of
@@ -15,11 +16,16 @@ from descant_engine.model.quotations import Quotation
 from descant_engine.music import Key, Melody, Meter
 from descant_engine.progress import Progress
 from descant_engine.threads import map_threads
-
-if TYPE_CHECKING:
-    from descant_sessions.session import Session
+from descant_sessions.melodies import Melodies
+from descant_sessions.models import Models
+from descant_sessions.saved import SavedMelodies
+from descant_sessions.store import Store
+from descant_sessions.stored_models import ModelEntry
 
 MAX_COUNT = 10_000
+
+Steering = Callable[[Melody, ModelEntry, str], Callable[[Ints], float]]
+"""From a base, a model and a guide to a further term of the sampler's target."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +41,17 @@ class Composition:
 
 
 class Composer:
-    def __init__(self, session: "Session") -> None:
-        self._session = session
+    def __init__(
+        self,
+        store: Store,
+        melodies: Melodies,
+        saved: SavedMelodies,
+        models: Models,
+        steering: Steering,
+        progress: Progress,
+    ) -> None:
+        self._store, self._melodies, self._models = store, melodies, models
+        self._saved, self._steering, self._progress = saved, steering, progress
 
     def chain(
         self,
@@ -47,13 +62,12 @@ class Composer:
         leave_out: Sequence[Melody] = (),
     ) -> Chain:
         """A chain that starts at `base`. The base and `leave_out` are left out of the model."""
-        session, settings = self._session, settings or Settings()
-        base = session.melodies.find(base)
-        trained = session.models.get(model, [base, *leave_out])
+        settings = settings or Settings()
+        base = self._melodies.find(base)
+        trained = self._models.get(model, [base, *leave_out])
         steering = None
         if settings.steer:
-            corpus = session.models.entry(model).corpus
-            steering = session.studies.steering(base, corpus, settings.steer)
+            steering = self._steering(base, self._models.entry(model), settings.steer)
         return Chain(trained, base, settings, fresh_seed(seed), steering)
 
     def compose(
@@ -71,7 +85,7 @@ class Composer:
 
         `called` is how the user named a base that has been read already.
         """
-        melody = self._session.melodies.find(base)
+        melody = self._melodies.find(base)
         first = self.chain(melody, model, settings, seed, leave_out)
         made = self._finish(first.sibling, first.seed, count, called or base)
         return self.save(first.model, made) if save else made
@@ -86,13 +100,13 @@ class Composer:
         count: int = 1,
     ) -> list[Composition]:
         """Continue a fragment, in new rhythms and pitches, for `bars` more bars."""
-        fragment = self._session.melodies.find(melody)
-        trained = self._session.models.get(model, [fragment])
-        wishes = _on_new_rhythm(settings)
+        fragment = self._melodies.find(melody)
+        trained = self._models.get(model, [fragment])
+        constraints = _on_new_rhythm(settings)
 
         def start(seed: int) -> Chain:
-            base = continued(trained, fragment, bars, wishes, seed)
-            return self.chain(base, model, after(fragment, base, wishes), seed, [fragment])
+            base = continued(trained, fragment, bars, constraints, seed)
+            return self.chain(base, model, after(fragment, base, constraints), seed, [fragment])
 
         return self.save(trained, self._finish(start, fresh_seed(seed), count, melody))
 
@@ -107,11 +121,11 @@ class Composer:
         count: int = 1,
     ) -> list[Composition]:
         """Compose from only a key, a metre and a number of bars."""
-        trained, wishes = self._session.models.get(model), _on_new_rhythm(settings)
+        trained, constraints = self._models.get(model), _on_new_rhythm(settings)
 
         def start(seed: int) -> Chain:
             return self.chain(
-                invented(trained, key, meter, bars, wishes, seed), model, wishes, seed
+                invented(trained, key, meter, bars, constraints, seed), model, constraints, seed
             )
 
         return self.save(trained, self._finish(start, fresh_seed(seed), count, None))
@@ -141,19 +155,16 @@ class Composer:
             finished[0] += 1
             return _composition(chain, base)
 
-        return map_threads(finish, range(seed, seed + count), self._session.progress)
+        return map_threads(finish, range(seed, seed + count), self._progress)
 
     def save(self, model: Model, made: list[Composition]) -> list[Composition]:
         """Keep variants of one base, and the model that made them. Returns them as named."""
-        session = self._session
-        with session.store.write():
-            session.models.keep(model)
-            row = session.store.row(
-                "select name from melodies where name = ?", made[0].origin["base"]
-            )
-            parent = row["name"] if row else None
+        with self._store.write():
+            self._models.keep(model)
+            base = made[0].origin["base"]
+            parent = base if base in self._saved else None
             return [
-                replace(each, melody=session.melodies.save(each.melody, each.origin, parent))
+                replace(each, melody=self._melodies.save(each.melody, each.origin, parent))
                 for each in made
             ]
 

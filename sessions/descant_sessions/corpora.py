@@ -104,18 +104,6 @@ class Corpora:
         row = self._store.row("select id, revision from corpora where name = ?", corpus)
         return tuple(row.values()) if row else ()
 
-    def file_of(self, corpus: str, name: str) -> Path | None:
-        """Where an imported melody came from. It is kept as a URI: a path need not be text."""
-        from urllib.request import url2pathname
-
-        row = self._store.row(
-            "select source from corpus_melodies m join corpora c on c.id = m.corpus"
-            " where c.name = ? and m.name = ? and source != ''",
-            corpus,
-            name,
-        )
-        return Path(url2pathname(row["source"].removeprefix("file://"))) if row else None
-
     def add(
         self, corpus: str, paths: Iterable[Path | str], choices: Choices | None = None
     ) -> Addition:

@@ -1,16 +1,16 @@
 """Pearce and Wiggins (2007), done again on the built-in chorales."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from descant_engine.model.selection import Selection
 from descant_engine.model.systems import SYSTEMS, System
 from descant_engine.study.protocol import PAPER_BASES
-from descant_sessions.composer import Composition
-from descant_sessions.models import BUILT_IN_CORPUS
-
-if TYPE_CHECKING:
-    from descant_sessions.session import Session
+from descant_sessions.composer import Composer, Composition
+from descant_sessions.melodies import Melodies
+from descant_sessions.models import Models
+from descant_sessions.store import Store
+from descant_sessions.stored_models import BUILT_IN_CORPUS
 
 TABLE_1 = {"A": 2.337, "B": 2.163, "C": 1.953}
 TABLE_5 = 2.214, 2.006, 1.961, 1.943, 1.933, 1.925, 1.919, 1.917, 1.912, 1.911
@@ -35,11 +35,11 @@ class Reproduction:
     """For each system, a melody on each base. No system has heard any of the bases."""
 
 
-def reproduce(session: "Session", seed: int = 0) -> Reproduction:
+def reproduce(
+    store: Store, melodies: Melodies, models: Models, composer: Composer, seed: int
+) -> Reproduction:
     def measure(name: str, published: float, system: System) -> Figure:
-        return Figure(
-            name, published, session.models.evaluate(BUILT_IN_CORPUS, system).bits_per_note
-        )
+        return Figure(name, published, models.evaluate(BUILT_IN_CORPUS, system).bits_per_note)
 
     table_1 = [measure(name, bits, SYSTEMS[name]) for name, bits in TABLE_1.items()]
     added = SYSTEMS["D"].viewpoints.split()
@@ -47,18 +47,18 @@ def reproduce(session: "Session", seed: int = 0) -> Reproduction:
         measure(added[stage], bits, System.of(viewpoints=" ".join(added[: stage + 1])))
         for stage, bits in enumerate(TABLE_5)
     ]
-    selection = session.models.select(BUILT_IN_CORPUS)
+    selection = models.select(BUILT_IN_CORPUS)
 
-    bases = [session.melodies.find(name) for name in PAPER_BASES]
+    bases = [melodies.find(name) for name in PAPER_BASES]
 
     def compose(system: str, index: int) -> Composition:
         base = replace(bases[index], name=f"{system}-{bases[index].name}")
-        return session.composer.compose(
+        return composer.compose(
             base, system, seed=seed + index, leave_out=bases, save=False, called=PAPER_BASES[index]
         )[0]
 
     made = {system: [compose(system, index) for index in range(len(bases))] for system in SYSTEMS}
-    models = {system: session.models.get(system) for system in SYSTEMS}
-    with session.store.write():
-        saved = {system: session.composer.save(models[system], made[system]) for system in SYSTEMS}
+    opened = {system: models.get(system) for system in SYSTEMS}
+    with store.write():
+        saved = {system: composer.save(opened[system], made[system]) for system in SYSTEMS}
     return Reproduction(table_1, table_5, selection, saved)

@@ -104,6 +104,12 @@ class SavedMelodies:
     def by_id(self, number: int | None) -> Saved | None:
         return next(iter(self._where("m.id = ?", number)), None)
 
+    def name_of(self, number: int | None) -> str | None:
+        return saved.name if (saved := self.by_id(number)) else None
+
+    def __contains__(self, name: object) -> bool:
+        return self._store.id_of("melodies", name) is not None
+
     def names(self) -> list[str]:
         return [row["name"] for row in self._store.rows("select name from melodies order by id")]
 
@@ -167,7 +173,7 @@ class SavedMelodies:
             db.execute(f"{statement} where id = ?", [*values, self.get(name).id])
 
     def _taken(self, name: str) -> bool:
-        return name in self._corpora or self._store.id_of("melodies", name) is not None
+        return name in self._corpora or name in self
 
 
 def same_key_and_time(one: Melody, other: Melody) -> bool:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from descant_sessions.reproduction import Reproduction
     from descant_sessions.sound import Sound
     from descant_sessions.studies import Studies
+    from descant_sessions.studies.taste import Taste
     from descant_sessions.studio import Studio
     from descant_sessions.voices import Voices
 
@@ -29,7 +30,8 @@ if TYPE_CHECKING:
 class Session:
     """A session file and the actions on it, grouped by subject. Safe to share between threads.
 
-    Long actions report to `progress`. Subjects that need heavy libraries load on first use.
+    Long actions report to `progress`. Subjects that need heavy libraries load on first use,
+    and one that only sometimes needs another is given a function that fetches it.
     """
 
     def __init__(self, path: Path | str | None = None, progress: Progress = silently) -> None:
@@ -55,13 +57,20 @@ class Session:
     def composer(self) -> "Composer":
         from descant_sessions.composer import Composer
 
-        return Composer(self)
+        return Composer(
+            self.store,
+            self.melodies,
+            self._saved,
+            self.models,
+            lambda *asked: self._taste.steering(*asked),
+            self._report,
+        )
 
     @cached_property
     def sound(self) -> "Sound":
         from descant_sessions.sound import Sound
 
-        return Sound(self.preferences, self.melodies, lambda *step: self.progress(*step))
+        return Sound(self.preferences, self.melodies, self._report)
 
     @cached_property
     def voices(self) -> "Voices":
@@ -72,20 +81,54 @@ class Session:
     @cached_property
     def studies(self) -> "Studies":
         from descant_sessions.studies import Studies
+        from descant_sessions.studies.designer import Designer
+        from descant_sessions.studies.stored_studies import StoredStudies
 
-        return Studies(self)
+        designer = Designer(
+            StoredStudies(self.store),
+            self.melodies,
+            self.corpora,
+            lambda: self.models,
+            self._taste,
+            self.preferences,
+            self._report,
+        )
+        return Studies(
+            self.store, designer, self._taste, lambda music: self.sound.play(music), self._report
+        )
 
     @cached_property
     def studio(self) -> "Studio":
         from descant_sessions.studio import Studio
 
-        return Studio(self)
+        return Studio(
+            self.store,
+            self._accompaniments,
+            self._saved,
+            self.melodies,
+            lambda: self.models,
+            lambda: self.composer,
+            lambda: self._taste,
+            self._report,
+        )
+
+    @cached_property
+    def _taste(self) -> "Taste":
+        from descant_sessions.quick_ratings import QuickRatings
+        from descant_sessions.stored_models import StoredModels
+        from descant_sessions.studies.enrolments import Enrolments
+        from descant_sessions.studies.stored_studies import StoredStudies
+        from descant_sessions.studies.taste import Taste
+
+        store = self.store
+        ratings = QuickRatings(store), StoredStudies(store), Enrolments(store)
+        return Taste(self.melodies, self.corpora, StoredModels(store), *ratings)
 
     def reproduce(self, seed: int = 0) -> "Reproduction":
         """The paper's Tables 1 and 5, and each system's melodies on its seven bases."""
         from descant_sessions.reproduction import reproduce
 
-        return reproduce(self, seed)
+        return reproduce(self.store, self.melodies, self.models, self.composer, seed)
 
     def _report(self, task: str, done: int, total: int) -> None:
         """`progress` may be replaced after the subjects are made."""

@@ -41,7 +41,8 @@ class StoredModels:
         ):
             with decoding(f"Model '{row['name']}'"):
                 system = System(**json.loads(row["system"]))
-            entries[row["name"]] = ModelEntry(**row | {"system": system}, stored=True)
+            name = row["name"]
+            entries[name] = ModelEntry(name, row["corpus"], system, row["bits_per_note"], True)
         return list(entries.values())
 
     def entry(self, name: str | None = None) -> ModelEntry:

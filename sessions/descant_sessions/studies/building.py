@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,13 +15,13 @@ from descant_engine.progress import Progress
 from descant_engine.study.protocol import Stimulus
 from descant_engine.study.ratings import ORIGINAL, is_original
 from descant_engine.threads import map_threads
-
-if TYPE_CHECKING:
-    from descant_sessions.session import Session
+from descant_sessions.corpora import Corpora
+from descant_sessions.models import Models
 
 
 def middling(
-    session: "Session",
+    corpora: Corpora,
+    models: Models,
     corpus: str,
     count: int,
     avoid: Iterable[Melody],
@@ -35,8 +34,8 @@ def middling(
     if not count:
         return []
     taken = {_tune(melody) for melody in avoid}
-    melodies = session.corpora.melodies(corpus)
-    bits = session.models.evaluate(corpus, "A").means
+    melodies = corpora.melodies(corpus)
+    bits = models.evaluate(corpus, "A").means
     ranks = np.argsort(np.argsort([bits[melody.name] for melody in melodies], kind="stable"))
     beyond = np.maximum(np.abs(ranks - ranks.mean()), len(ranks) / 6)
     chosen = []
@@ -52,37 +51,42 @@ def middling(
 
 
 def crossed(
-    session: "Session",
+    corpora: Corpora,
+    models: Models,
     corpus: str,
     systems: Sequence[str],
     bases: Sequence[Melody],
     iterations: int | None,
     random: np.random.Generator,
+    progress: Progress,
 ) -> list[Stimulus]:
     """The bases, and a melody from each system for each. No system has heard any of the bases."""
     settings = Settings(iterations=iterations)
-    models = {model.name: model for model in (_model(session, corpus, s, bases) for s in systems)}
-    if not models or any(map(is_original, models)):
+    opened = (_model(corpora, models, corpus, system, bases) for system in systems)
+    named = {model.name: model for model in opened}
+    if not named or any(map(is_original, named)):
         raise DescantError(f"Name at least one system, and none that is called {ORIGINAL}.")
-    cells = list(product(models, bases))
+    cells = list(product(named, bases))
     seeds = random.integers(2**31, size=len(cells)).tolist()
 
     def compose(index: int, report: Progress) -> Stimulus:
         system, base = cells[index]
-        chain = Chain(models[system], base, settings, seeds[index])
+        chain = Chain(named[system], base, settings, seeds[index])
         chain.finish(lambda: report("Composing the stimuli", index, len(cells)))
         return Stimulus(chain.melody, f"{system}-{base.name}", system, base.name)
 
     originals = [Stimulus(base, f"{ORIGINAL}-{base.name}", ORIGINAL, base.name) for base in bases]
-    return originals + map_threads(compose, range(len(cells)), session.progress)
+    return originals + map_threads(compose, range(len(cells)), progress)
 
 
-def _model(session: "Session", corpus: str, name: str, bases: Sequence[Melody]) -> Model:
+def _model(
+    corpora: Corpora, models: Models, corpus: str, name: str, bases: Sequence[Melody]
+) -> Model:
     """A model of the session's, or one of the lettered systems trained on the study's corpus."""
-    entry = session.models.entry(name)
+    entry = models.entry(name)
     if entry.name in SYSTEMS and entry.corpus != corpus:
-        return Model(entry.system, session.corpora.melodies(corpus), entry.name).without(bases)
-    return session.models.get(name, bases)
+        return Model(entry.system, corpora.melodies(corpus, False), entry.name).without(bases)
+    return models.get(name, bases)
 
 
 def _tune(melody: Melody) -> bytes:

@@ -1,33 +1,55 @@
 """The ways to make a study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from descant_engine.compose.settings import fresh_seed
 from descant_engine.errors import DescantError
 from descant_engine.music import Melody
+from descant_engine.progress import Progress
 from descant_engine.sound.performance import check_tempo
 from descant_engine.study.protocol import PAPER_SYSTEMS, TEMPO, Protocol, Stimulus, scales, style_of
 from descant_engine.study.ratings import MOST_STIMULI, ORIGINAL
-from descant_sessions.studies.study import Kind, Study, blinded, check_free, names, save, unused
+from descant_sessions.corpora import Corpora
+from descant_sessions.melodies import Melodies
+from descant_sessions.preferences import Preferences
+from descant_sessions.studies.stored_studies import StoredStudies
+from descant_sessions.studies.study import Kind, Study, blinded, unused
 from descant_sessions.studies.taste import Taste
 
-Melodies = Sequence[str | Melody]
+if TYPE_CHECKING:
+    from descant_sessions.models import Models
+
+References = Sequence[str | Melody]
 
 
-class Designer(Taste):
-    """The part of `session.studies` that makes studies. `corpus` is what descriptors go by."""
+class Designer:
+    """`corpus` is what a study's descriptors go by."""
+
+    def __init__(
+        self,
+        studies: StoredStudies,
+        melodies: Melodies,
+        corpora: Corpora,
+        models: Callable[[], "Models"],
+        taste: Taste,
+        preferences: Preferences,
+        progress: Progress,
+    ) -> None:
+        self._studies, self._melodies, self._corpora = studies, melodies, corpora
+        self._models, self._taste = models, taste
+        self._preferences, self._progress = preferences, progress
 
     def build(
         self,
         name: str,
         corpus: str = "chorales",
         systems: Sequence[str] = PAPER_SYSTEMS,
-        bases: int | Melodies = 7,
-        practice: int | Melodies = 2,
+        bases: int | References = 7,
+        practice: int | References = 2,
         protocol: Protocol | None = None,
         *,
         iterations: int | None = None,
@@ -48,7 +70,16 @@ class Designer(Taste):
         if len({base.name for base in chosen}) < len(chosen):
             raise DescantError("Two of the bases have the same name.")
         warm_up = avoid or self._choose(practice, corpus, chosen, random)
-        stimuli = crossed(self._session, corpus, systems, chosen, iterations, random)
+        stimuli = crossed(
+            self._corpora,
+            self._models(),
+            corpus,
+            systems,
+            chosen,
+            iterations,
+            random,
+            self._progress,
+        )
         protocol = protocol or Protocol(scales(style=style_of(corpus)))
         origin = {"corpus": corpus, "seed": seed, "iterations": iterations}
         return self._freeze(name, "study", stimuli, warm_up, protocol, tempo, origin)
@@ -56,12 +87,12 @@ class Designer(Taste):
     def create(
         self,
         name: str,
-        melodies: Melodies = (),
+        melodies: References = (),
         corpus: str = "chorales",
-        practice: int | Melodies = 0,
+        practice: int | References = 0,
         protocol: Protocol | None = None,
         *,
-        groups: Mapping[str, Melodies] | None = None,
+        groups: Mapping[str, References] | None = None,
         tempo: float = TEMPO,
         seed: int | None = None,
     ) -> Study:
@@ -75,20 +106,20 @@ class Designer(Taste):
         origin = {"corpus": corpus, "seed": seed}
         return self._freeze(name, "study", stimuli, warm_up, protocol, tempo, origin)
 
-    def blind_round(self, melodies: Melodies, corpus: str = "chorales") -> Study:
+    def blind_round(self, melodies: References, corpus: str = "chorales") -> Study:
         """A quick study for the composer alone, with one scale and no other questions."""
         stimuli = self._labelled(melodies)
-        name = unused("round", names(self._store))
+        name = unused("round", self._studies.names())
         self._check(name, TEMPO, len(stimuli))
         protocol = Protocol(recognition=False, questionnaire=False)
-        tempo = self._session.sound.tempo or stimuli[0].melody.tempo
+        tempo = self._preferences.get("tempo") or stimuli[0].melody.tempo
         origin = {"corpus": corpus, "seed": _seeded(None)[0]}
         return self._freeze(name, "round", stimuli, [], protocol, tempo, origin)
 
-    def _labelled(self, references: Melodies) -> list[Stimulus]:
+    def _labelled(self, references: References) -> list[Stimulus]:
         """Each melody under these names, with the system and base that the session knows for it."""
-        melodies, stimuli = self._session.melodies, []
-        saved, corpora = set(melodies.names()), self._session.corpora.names()
+        melodies, stimuli = self._melodies, []
+        saved, corpora = set(melodies.names()), self._corpora.names()
         for reference in references:
             if isinstance(reference, Melody):
                 found = [reference]
@@ -98,26 +129,33 @@ class Designer(Taste):
                 system = base = ""
                 if melody.name in saved and melodies.find(melody.name).same_notes(melody):
                     origin = melodies.origin(melody.name)
-                    system, base = origin.get("model", ""), origin.get("base", "").split("/")[-1]
+                    system, base = (
+                        origin.get("model", ""),
+                        (origin.get("base") or "").split("/")[-1],
+                    )
                 elif isinstance(reference, str) and reference.partition("/")[0] in corpora:
                     system, base = ORIGINAL, melody.name
                 stimuli.append(Stimulus(melody, melody.name, system, base))
         return stimuli
 
     def _check(self, name: str, tempo: float, stimuli: int) -> None:
-        check_free(self._store, name)
+        self._studies.check_free(name)
         check_tempo(tempo)
         if not 2 <= stimuli <= MOST_STIMULI:
             raise DescantError(f"A study needs from 2 to {MOST_STIMULI:,} melodies.")
 
     def _choose(
-        self, wanted: int | Melodies, corpus: str, avoid: list[Melody], random: np.random.Generator
+        self,
+        wanted: int | References,
+        corpus: str,
+        avoid: list[Melody],
+        random: np.random.Generator,
     ) -> list[Melody]:
         from descant_sessions.studies.building import middling
 
         if isinstance(wanted, int):
-            return middling(self._session, corpus, wanted, avoid, random)
-        return [self._session.melodies.find(melody) for melody in wanted]
+            return middling(self._corpora, self._models(), corpus, wanted, avoid, random)
+        return [self._melodies.find(melody) for melody in wanted]
 
     def _freeze(
         self,
@@ -134,11 +172,11 @@ class Designer(Taste):
                 raise DescantError(f"'{melody.name}' cannot be both practice and part of the test.")
         stimuli = [*stimuli, *(Stimulus(melody, melody.name, practice=True) for melody in practice)]
         frozen = blinded(stimuli, tempo, np.random.default_rng(origin["seed"]))
-        norms = self.norms(origin["corpus"])
-        return save(self._store, Study(name, kind, protocol or Protocol(), frozen, norms, origin))
+        norms = self._taste.norms(origin["corpus"])
+        return self._studies.add(Study(name, kind, protocol or Protocol(), frozen, norms, origin))
 
 
-def _count(wanted: int | Melodies) -> int:
+def _count(wanted: int | References) -> int:
     return wanted if isinstance(wanted, int) else len(wanted)
 
 

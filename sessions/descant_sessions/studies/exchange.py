@@ -27,17 +27,19 @@ from descant_engine.study.protocol import (
     Protocol,
     Stimulus,
     check_answer,
-    check_questionnaire,
 )
+from descant_sessions.damage import FAULTS, require
 from descant_sessions.packing import PLAIN_NOTE, plain_notes
-from descant_sessions.store import Row, Store
-from descant_sessions.studies.study import Study, load, names, save, unused
+from descant_sessions.store import Row
+from descant_sessions.studies.enrolments import Answer, Enrolment, Enrolments
+from descant_sessions.studies.stored_studies import StoredStudies
+from descant_sessions.studies.study import Study, unused
 
 T = TypeVar("T")
 
 VERSION = 1
 STUDY_FILE, RATINGS_FILE = "descant study", "descant ratings"
-ANSWER = ("trial", "question", "value", "seconds", "replays", "given")
+SITTING = Enrolment._fields[:-1]
 
 
 @dataclass
@@ -69,11 +71,11 @@ def study_file(study: Study) -> str:
     return _text(STUDY_FILE, study, protocol=asdict(study.protocol), stimuli=stimuli)
 
 
-def open_study_file(store: Store, path: Path) -> Study:
+def open_study_file(studies: StoredStudies, path: Path) -> Study:
     """The session's copy of the study in a file, made if this is its first opening."""
-    with _reading(path, STUDY_FILE) as data, store.write():
-        if known := _named(store, data):
-            return load(store, known)
+    with _reading(path, STUDY_FILE) as data:
+        if known := studies.with_uid(_typed(data["uid"], str)):
+            return known
         stimuli = {}
         for entry in data["stimuli"]:
             melody = _melody(entry)
@@ -81,85 +83,66 @@ def open_study_file(store: Store, path: Path) -> Study:
             practice = _typed(entry["practice"], bool)
             stimuli[melody.name] = Stimulus(melody, melody.name, system, base, practice)
         protocol = Protocol(**data["protocol"])
-        _require(all(isinstance(question, str) for question in protocol.scales.values()))
-        _require(isinstance(protocol.recognition, bool))
-        name = unused(_typed(data["name"], str), names(store))
+        require(all(isinstance(question, str) for question in protocol.scales.values()))
+        require(isinstance(protocol.recognition, bool))
+        name = unused(_typed(data["name"], str), studies.names())
         study = Study(name, "copy", protocol, stimuli, uid=data["uid"])
-        _require(bool(study.tests))
-        return save(store, study)
+        require(bool(study.tests))
+        return studies.add(study)
 
 
-def ratings_file(store: Store, study: Study) -> str:
+def ratings_file(enrolments: Enrolments, study: Study) -> str:
     sittings = [
-        {
-            **{key: row[key] for key in ("uid", "judge", "order_group")},
-            **{
-                key: json.loads(row[key] or "null") for key in ("trials", "scales", "questionnaire")
-            },
-            "answers": store.rows(
-                f"select {', '.join(ANSWER)} from answers where sitting = ?", row["id"]
-            ),
-        }
-        for row in store.rows("select * from sittings where study = ? order by id", study.id)
+        {key: getattr(each, key) for key in SITTING}
+        | {"answers": [answer._asdict() for answer in enrolments.answers(each)]}
+        for each in enrolments.of(study)
     ]
     if not any(sitting["answers"] for sitting in sittings):
         raise DescantError(f"Nobody has rated '{study.name}' here yet.")
     return _text(RATINGS_FILE, study, sittings=sittings)
 
 
-def merge(store: Store, path: Path, merged: Merged) -> None:
+def merge(studies: StoredStudies, enrolments: Enrolments, path: Path, merged: Merged) -> None:
     """Add a ratings file's answers. Where one was given twice, the later stands."""
-    with _reading(path, RATINGS_FILE) as data, store.write() as db:
-        if not (known := _named(store, data)):
+    with _reading(path, RATINGS_FILE) as data:
+        if not (study := studies.with_uid(_typed(data["uid"], str))):
             raise DescantError(f"these ratings are for '{data['name']}', made in another session.")
-        study = load(store, known)
         for sitting in data["sittings"]:
             _check_sitting(study, sitting)
-            if not sitting["answers"]:
-                continue
-            owner = _merge_sitting(store, study, sitting, merged)
-            changed = db.conn.executemany(
-                "insert into answers values (?, ?, ?, ?, ?, ?, ?) on conflict do update set"
-                " (value, seconds, replays, given)"
-                " = (excluded.value, excluded.seconds, excluded.replays, excluded.given)"
-                " where excluded.given > given",
-                [[owner, *(answer[key] for key in ANSWER)] for answer in sitting["answers"]],
-            ).rowcount
-            merged.answers += changed
-            merged.duplicates += len(sitting["answers"]) - changed
+            if answers := [[each[key] for key in Answer._fields] for each in sitting["answers"]]:
+                sent = Enrolment(*(sitting[key] for key in SITTING))
+                changed = enrolments.merge(_enrolled(enrolments, study, sent, merged), answers)
+                merged.answers += changed
+                merged.duplicates += len(answers) - changed
 
 
-def _merge_sitting(store: Store, study: Study, sitting: Row, merged: Merged) -> int:
-    others = store.rows("select id, uid, judge from sittings where study = ?", study.id)
-    owner = next((row["id"] for row in others if row["uid"] == sitting["uid"]), None)
-    with store.write() as db:
-        if owner is None:
-            judge = unused(sitting["judge"], (row["judge"] for row in others))
-            if judge != sitting["judge"]:
-                merged.notes.append(
-                    f"'{sitting['judge']}' began this study in two places, so the second is kept"
-                    f" as '{judge}'. If that is one person, use `study delete --judge`."
-                )
-            row = {key: sitting[key] for key in ("uid", "order_group", "trials", "scales")}
-            owner = db.table("sittings").insert({**row, "study": study.id, "judge": judge}).last_pk
-        if sitting["questionnaire"] is not None:
-            text = json.dumps(check_questionnaire(sitting["questionnaire"]))
-            db.execute("update sittings set questionnaire = ? where id = ?", [text, owner])
-    return _typed(owner, int)
+def _enrolled(enrolments: Enrolments, study: Study, sent: Enrolment, merged: Merged) -> Enrolment:
+    others = enrolments.of(study)
+    if not (ours := next((each for each in others if each.uid == sent.uid), None)):
+        judge = unused(sent.judge, (each.judge for each in others))
+        if judge != sent.judge:
+            merged.notes.append(
+                f"'{sent.judge}' began this study in two places, so the second is kept"
+                f" as '{judge}'. If that is one person, use `study delete --judge`."
+            )
+        ours = enrolments.add(study, sent._replace(judge=judge))
+    if sent.questionnaire is not None:
+        enrolments.answer_questionnaire(ours, sent.questionnaire)
+    return ours
 
 
 def _check_sitting(study: Study, sitting: Row) -> None:
     practice, trials = len(study.practice), _typed(sitting["trials"], list)
-    _require(sorted(trials[:practice]) == sorted(study.practice))
-    _require(sorted(trials[practice:]) == sorted(study.tests))
-    _require(sorted(_typed(sitting["scales"], list)) == sorted(study.protocol.scales))
-    _require(sitting["order_group"] in ("", *GROUPS))
-    _require(bool(_typed(sitting["uid"], str) and _typed(sitting["judge"], str)))
-    _require(sitting["judge"].isprintable())
+    require(sorted(trials[:practice]) == sorted(study.practice))
+    require(sorted(trials[practice:]) == sorted(study.tests))
+    require(sorted(_typed(sitting["scales"], list)) == sorted(study.protocol.scales))
+    require(sitting["order_group"] in ("", *GROUPS))
+    require(bool(_typed(sitting["uid"], str) and _typed(sitting["judge"], str)))
+    require(sitting["judge"].isprintable())
     for answer in sitting["answers"]:
-        _require(answer["question"] in (*study.protocol.scales, RECOGNISED, COMMENT))
-        _require(0 <= _typed(answer["trial"], int) < len(trials))
-        _require(math.isfinite(answer["seconds"] + answer["given"] + answer["replays"]))
+        require(answer["question"] in (*study.protocol.scales, RECOGNISED, COMMENT))
+        require(0 <= _typed(answer["trial"], int) < len(trials))
+        require(math.isfinite(answer["seconds"] + answer["given"] + answer["replays"]))
         check_answer(answer["question"], answer["value"])
 
 
@@ -186,12 +169,12 @@ def _melody(entry: Row) -> Melody:
         ),
     )
     # The name becomes a file's when stimuli are exported, so it must lead nowhere else.
-    _require(bool(re.fullmatch(r"(melody|practice)-\d{1,6}", melody.name)))
+    require(bool(re.fullmatch(r"(melody|practice)-\d{1,6}", melody.name)))
     changes = [onset for onset, _ in melody.bars.changes]
     for times in (melody.onsets, np.array(changes, float)):
-        _require(times[0] >= 0 and bool((np.diff(times) >= 0).all()) and times[-1] < MAX_QUARTERS)
-    _require(bool(((melody.durations > 0) & (melody.durations < MAX_QUARTERS)).all()))
-    _require(changes[0] == 0 and melody.pitches.max() < 128)
+        require(times[0] >= 0 and bool((np.diff(times) >= 0).all()) and times[-1] < MAX_QUARTERS)
+    require(bool(((melody.durations > 0) & (melody.durations < MAX_QUARTERS)).all()))
+    require(changes[0] == 0 and melody.pitches.max() < 128)
     check_tempo(melody.tempo)
     return melody
 
@@ -199,11 +182,6 @@ def _melody(entry: Row) -> Melody:
 def _text(kind: str, study: Study, **content: object) -> str:
     heading = {"format": kind, "version": VERSION, "uid": study.uid, "name": study.name}
     return json.dumps(heading | content) + "\n"
-
-
-def _named(store: Store, data: Row) -> str | None:
-    row = store.row("select name from studies where uid = ?", _typed(data["uid"], str))
-    return row["name"] if row else None
 
 
 @contextmanager
@@ -218,18 +196,11 @@ def _reading(path: Path, kind: str) -> Iterator[Row]:
                     if kind == STUDY_FILE
                     else "this is a study file, with no ratings. Judges run `study hand-in`."
                 )
-            _require(data["format"] == kind)
+            require(data["format"] == kind)
             if data["version"] > VERSION:
                 raise DescantError("it was written by a newer Descant. Upgrade to open it.")
             yield data
-        except (
-            ValueError,
-            TypeError,
-            LookupError,
-            AttributeError,
-            OverflowError,
-            RecursionError,
-        ) as error:
+        except FAULTS as error:
             raise DescantError(f"it is damaged, or is not a {kind.split()[1]} file.") from error
 
 
@@ -237,8 +208,3 @@ def _typed(value: Any, kind: type[T]) -> T:
     if not isinstance(value, kind):
         raise TypeError
     return value
-
-
-def _require(condition: bool) -> None:
-    if not condition:
-        raise ValueError

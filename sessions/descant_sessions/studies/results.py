@@ -1,8 +1,7 @@
 """A study's answers as ratings: for the analysis, and for a spreadsheet."""
 
-import json
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from descant_engine.formats.spreadsheet import format_sheet
 from descant_engine.study.descriptors import DESCRIPTORS
 from descant_engine.study.protocol import COMMENT, QUESTIONNAIRE, RECOGNISED, SUCCESS
 from descant_engine.study.ratings import Rating, Ratings
-from descant_sessions.store import Row, Store
+from descant_sessions.studies.enrolments import Enrolments
 from descant_sessions.studies.study import Study
 
 
@@ -22,50 +21,41 @@ class Recorded(NamedTuple):
     blind_name: str
     seconds: float
     replays: int
-    questionnaire: Row
+    questionnaire: dict[str, str]
 
 
-def recorded(store: Store, study: Study) -> Iterator[Recorded]:
+def recorded(enrolments: Enrolments, study: Study) -> Iterator[Recorded]:
     """Every rating, by judge and then position. Practice is discarded."""
     practice = len(study.practice)
-    for sitting in store.rows("select * from sittings where study = ? order by id", study.id):
-        trials, survey = json.loads(sitting["trials"]), json.loads(sitting["questionnaire"] or "{}")
-        answers = store.rows(
-            "select trial, question, value, seconds, replays from answers"
-            " where sitting = ? and trial >= ? order by trial",
-            sitting["id"],
-            practice,
-        )
-        values = {(answer["trial"], answer["question"]): answer["value"] for answer in answers}
-        for answer in answers:
-            trial, scale = answer["trial"], answer["question"]
+    for each in enrolments.of(study):
+        answers = [answer for answer in enrolments.answers(each) if answer.trial >= practice]
+        values: dict[tuple[int, str], Any] = {(a.trial, a.question): a.value for a in answers}
+        for trial, scale, _, seconds, replays, _ in answers:
             if scale in study.protocol.scales:
-                stimulus = study.stimuli[trials[trial]]
+                stimulus = study.stimuli[code := each.trials[trial]]
                 rating = Rating(
-                    sitting["judge"],
+                    each.judge,
                     stimulus.name,
-                    answer["value"],
+                    values[trial, scale],
                     stimulus.system,
                     stimulus.base,
-                    sitting["order_group"],
+                    each.order_group,
                     trial - practice + 1,
                     values.get((trial, RECOGNISED)),
                     values.get((trial, COMMENT), ""),
                 )
-                yield Recorded(
-                    rating, scale, trials[trial], answer["seconds"], answer["replays"], survey
-                )
+                yield Recorded(rating, scale, code, seconds, replays, each.questionnaire or {})
 
 
 def study_ratings(
-    store: Store, study: Study, scale: str | None
+    enrolments: Enrolments, study: Study, scale: str | None
 ) -> tuple[Ratings, dict[str, Floats]]:
     """The ratings on one scale, and the rated melodies' descriptors."""
     described = study.descriptors()
     wanted = (scale or SUCCESS).casefold()
     if wanted not in study.protocol.scales:
         raise unknown("scale", wanted, study.protocol.scales)
-    given = [found.rating for found in recorded(store, study) if found.scale == wanted]
+    given = [found.rating for found in recorded(enrolments, study) if found.scale == wanted]
     if not given:
         raise DescantError(f"'{study.name}' has no ratings yet.")
     ratings = Ratings(given, synthetic=study.kind == "synthetic")
@@ -73,10 +63,10 @@ def study_ratings(
     return ratings, dict(zip(DESCRIPTORS, columns, strict=True))
 
 
-def ratings_sheet(store: Store, study: Study) -> str:
+def ratings_sheet(enrolments: Enrolments, study: Study) -> str:
     """CSV with a row for each rating, which holds all that its analysis needs."""
     described = study.descriptors()
-    order = sorted(recorded(store, study), key=lambda found: found.scale != SUCCESS)
+    order = sorted(recorded(enrolments, study), key=lambda found: found.scale != SUCCESS)
     details = ["scale", "blind_name", "seconds", "replays"]
     columns = [*Rating._fields, *details, "synthetic", *QUESTIONNAIRE, *DESCRIPTORS]
     rows = (

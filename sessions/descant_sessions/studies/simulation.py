@@ -1,6 +1,5 @@
 """A copy of a study, rated by synthetic judges. It is kept apart from people's ratings."""
 
-import json
 from dataclasses import replace
 from uuid import uuid4
 
@@ -11,12 +10,19 @@ from descant_engine.errors import DescantError
 from descant_engine.study.protocol import COMMENT, SUCCESS
 from descant_engine.study.ratings import MOST_JUDGES
 from descant_engine.study.synthetic import synthetic_ratings
-from descant_sessions.store import Store
-from descant_sessions.studies.sitting import enrol
-from descant_sessions.studies.study import Study, names, save, unused
+from descant_sessions.studies.enrolments import Answer, Enrolments
+from descant_sessions.studies.stored_studies import StoredStudies
+from descant_sessions.studies.study import Study, unused
 
 
-def simulate(store: Store, study: Study, judges: int, weights: Floats, seed: int | None) -> Study:
+def simulate(
+    studies: StoredStudies,
+    enrolments: Enrolments,
+    study: Study,
+    judges: int,
+    weights: Floats,
+    seed: int | None,
+) -> Study:
     if not 1 <= judges <= MOST_JUDGES:
         raise DescantError(f"Simulate from 1 to {MOST_JUDGES:,} judges.")
     random, described = np.random.default_rng(seed), study.descriptors()
@@ -24,23 +30,20 @@ def simulate(store: Store, study: Study, judges: int, weights: Floats, seed: int
     scales = {SUCCESS: study.protocol.scales[SUCCESS]}
     copy = replace(
         study,
-        name=unused(f"{study.name}-synthetic", names(store)),
+        name=unused(f"{study.name}-synthetic", studies.names()),
         kind="synthetic",
         protocol=replace(study.protocol, scales=scales, recognition=False, questionnaire=False),
         stimuli={code: study.stimuli[code] for code in study.tests},
         uid=uuid4().hex,
     )
-    with store.write() as db:
-        copy = save(store, copy)
-        for number, ratings in enumerate(table.tolist(), 1):
-            sitting = enrol(store, copy, f"synthetic-{number}", None, random)
-            given = dict(zip(study.tests, ratings, strict=True))
-            db.conn.executemany(
-                "insert into answers values (?, ?, ?, ?, 0, 0, 0)",
-                [
-                    (sitting["id"], trial, *answer)
-                    for trial, code in enumerate(json.loads(sitting["trials"]))
-                    for answer in ((SUCCESS, given[code]), (COMMENT, ""))
-                ],
-            )
+    copy = studies.add(copy)
+    for number, ratings in enumerate(table.tolist(), 1):
+        enrolment = enrolments.enrol(copy, f"synthetic-{number}", None, random)
+        given = dict(zip(study.tests, ratings, strict=True))
+        answers = (
+            Answer(trial, question, value)
+            for trial, code in enumerate(enrolment.trials)
+            for question, value in ((SUCCESS, given[code]), (COMMENT, ""))
+        )
+        enrolments.merge(enrolment, answers)
     return copy

@@ -1,48 +1,32 @@
 """One judge's way through one study. Every answer is committed as it is given."""
 
-import json
 import time
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
-from uuid import uuid4
+from collections.abc import Callable, Mapping
 
-import numpy as np
-
-from descant_engine.errors import DescantError, unknown
-from descant_engine.study.orders import shuffle
-from descant_engine.study.protocol import (
-    COMMENT,
-    GROUPS,
-    RECOGNISED,
-    check_answer,
-    check_questionnaire,
-)
-from descant_sessions.store import Row, Store
+from descant_engine.errors import DescantError
+from descant_engine.sound import Performance, Playback
+from descant_engine.study.protocol import COMMENT, RECOGNISED, check_answer
+from descant_sessions.studies.enrolments import Answer, Enrolment, Enrolments
 from descant_sessions.studies.study import Study
 
-if TYPE_CHECKING:
-    from descant_engine.sound import Playback
-    from descant_sessions.session import Session
+Player = Callable[[Performance], Playback]
 
 
 class Sitting:
     """Begins at the first unanswered question. It tells nothing of a melody but its sound."""
 
-    def __init__(self, session: "Session", study: Study, row: Row) -> None:
-        self._session, self._study, self._id = session, study, row["id"]
-        self._trials: list[str] = json.loads(row["trials"])
-        self._practice = len(study.practice)
-        self._surveyed = row["questionnaire"] is not None
-        self.judge: str = row["judge"]
-        self.protocol = study.protocol
-        self.questions: list[str] = json.loads(row["scales"])
-        self.questions += [RECOGNISED] * study.protocol.recognition + [COMMENT]
-        rows = session.store.rows(
-            "select trial from answers where sitting = ? and question = ?", self._id, COMMENT
-        )
+    def __init__(
+        self, enrolments: Enrolments, play: Player, study: Study, enrolment: Enrolment
+    ) -> None:
+        self._enrolments, self._play = enrolments, play
+        self._study, self._enrolment = study, enrolment
+        self._trials, self._practice = enrolment.trials, len(study.practice)
+        self._surveyed = enrolment.questionnaire is not None
+        self.judge, self.protocol = enrolment.judge, study.protocol
+        self.questions = [*enrolment.scales, *[RECOGNISED] * study.protocol.recognition, COMMENT]
         self.playback: Playback | None = None
         self._began = 0.0
-        self._done = {row["trial"] for row in rows}
+        self._done = {a.trial for a in enrolments.answers(enrolment) if a.question == COMMENT}
         self._next_trial()
 
     @property
@@ -84,12 +68,12 @@ class Sitting:
         elapsed = time.perf_counter() - self.playback.origin
         return min(1, max(0, elapsed / self.playback.performance.seconds))
 
-    def play(self) -> "Playback":
+    def play(self) -> Playback:
         """Play the melody from its start, and return at once."""
         self._check_unfinished()
         self._heard = self.heard
         performance = self._study.stimuli[self._trials[self._trial]].performance
-        self.playback = self._session.sound.play(performance)
+        self.playback = self._play(performance)
         self._began = self._began or time.monotonic()
         self._plays += 1
         return self.playback
@@ -105,13 +89,8 @@ class Sitting:
             raise DescantError("Listen to the whole melody first.")
         check_answer(question, value)
         seconds = round(self._earlier + (time.monotonic() - self._began if self._began else 0), 3)
-        with self._session.store.write() as db:
-            if not self._session.store.row("select 1 from sittings where id = ?", self._id):
-                raise DescantError("This study has been deleted.")
-            db.execute(
-                "replace into answers values (?, ?, ?, ?, ?, ?, ?)",
-                [self._id, self._trial, question, value, seconds, self._plays - 1, time.time()],
-            )
+        answer = Answer(self._trial, question, value, seconds, self._plays - 1, time.time())
+        self._enrolments.answer(self._enrolment, answer)
         self.answers[question] = value
         if question == COMMENT:
             self.stop()
@@ -121,17 +100,11 @@ class Sitting:
     def take_back(self) -> None:
         """Withdraw the latest answer about this melody. Earlier melodies are closed."""
         if given := [question for question in self.questions if question in self.answers]:
-            with self._session.store.write() as db:
-                db.execute(
-                    "delete from answers where sitting = ? and trial = ? and question = ?",
-                    [self._id, self._trial, given[-1]],
-                )
+            self._enrolments.withdraw(self._enrolment, self._trial, given[-1])
             del self.answers[given[-1]]
 
     def answer_questionnaire(self, answers: Mapping[str, str]) -> None:
-        text = json.dumps(check_questionnaire(answers))
-        with self._session.store.write() as db:
-            db.execute("update sittings set questionnaire = ? where id = ?", [text, self._id])
+        self._enrolments.answer_questionnaire(self._enrolment, answers)
         self._surveyed = True
 
     def _check_unfinished(self) -> str:
@@ -141,48 +114,11 @@ class Sitting:
 
     def _next_trial(self) -> None:
         self._trial = next(i for i in range(len(self._trials) + 1) if i not in self._done)
-        rows = self._session.store.rows(
-            "select * from answers where sitting = ? and trial = ?", self._id, self._trial
-        )
-        self.answers: dict[str, int | str] = {row["question"]: row["value"] for row in rows}
+        given = [a for a in self._enrolments.answers(self._enrolment) if a.trial == self._trial]
+        self.answers = {answer.question: answer.value for answer in given}
         self.playback = None
         # A trial that was broken off after an answer has been heard, and its counts carry on.
-        self._heard = bool(rows)
-        self._plays: int = max((row["replays"] + 1 for row in rows), default=0)
-        self._earlier: float = max((row["seconds"] for row in rows), default=0)
-        self._began = time.monotonic() if rows else 0
-
-
-def enrol(
-    store: Store, study: Study, judge: str, group: str | None, random: np.random.Generator
-) -> Row:
-    """A judge's sitting: the one that they began, or a new one with its orders drawn."""
-    judge = " ".join(judge.split())
-    if not judge or not judge.isprintable():
-        raise DescantError("Give the judge a name or a code, so that they can stop and resume.")
-    if group and study.protocol.order != "counterbalanced":
-        raise DescantError(f"'{study.name}' gives each judge a fresh order, so it has no groups.")
-    if group and group not in GROUPS:
-        raise unknown("group", group, GROUPS)
-    with store.write() as db:
-        others = store.rows("select id, judge, order_group from sittings where study = ?", study.id)
-        known = [row["id"] for row in others if row["judge"].casefold() == judge.casefold()]
-        if not known:
-            tests = study.tests
-            if study.protocol.order == "fresh":
-                tests = [tests[index] for index in shuffle(study.labels, random)]
-            else:
-                # Ties are drawn by lot, or the first judge on every laptop would go forward.
-                taken = [row["order_group"] for row in others]
-                group = group or min(random.permutation(GROUPS).tolist(), key=taken.count)
-                tests = tests if group == GROUPS[0] else tests[::-1]
-            row = {
-                "uid": uuid4().hex,
-                "study": study.id,
-                "judge": judge,
-                "order_group": group or "",
-                "trials": json.dumps(random.permutation(study.practice).tolist() + tests),
-                "scales": json.dumps(random.permutation([*study.protocol.scales]).tolist()),
-            }
-            known = [db.table("sittings").insert(row).last_pk]
-        return store.rows("select * from sittings where id = ?", known[0])[0]
+        self._heard = bool(given)
+        self._plays: int = max((answer.replays + 1 for answer in given), default=0)
+        self._earlier: float = max((answer.seconds for answer in given), default=0)
+        self._began = time.monotonic() if given else 0

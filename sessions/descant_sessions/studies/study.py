@@ -1,22 +1,18 @@
-"""A study as it is stored. Its stimuli are copies, so nothing done later can change them."""
+"""A study. Its stimuli are copies, so nothing done later can change them."""
 
-import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, Literal
 from uuid import uuid4
 
 import numpy as np
 
-from descant_engine.errors import DescantError, unknown
+from descant_engine.errors import DescantError
 from descant_engine.music import Bars, Melody, Timeline
 from descant_engine.study.descriptors import Norms, describe
 from descant_engine.study.orders import shortfall, shuffle
 from descant_engine.study.protocol import Protocol, Stimulus
-from descant_sessions.names import check_name
-from descant_sessions.packing import pack, unpack
-from descant_sessions.store import Store
 
 Kind = Literal["study", "round", "copy", "synthetic"]
 """A round is the composer's own; a copy came in a study file, and knows no melody's origin."""
@@ -96,69 +92,8 @@ def _bare(melody: Melody, name: str, tempo: float) -> Melody:
     return Melody(name, *notes, timeline)
 
 
-def names(store: Store) -> list[str]:
-    """The newest first."""
-    return [row["name"] for row in store.rows("select name from studies order by id desc")]
-
-
-def check_free(store: Store, name: str) -> None:
-    check_name(name)
-    if name in names(store):
-        raise DescantError(f"There is a study named '{name}' already.")
-
-
 def unused(name: str, taken: Iterable[str]) -> str:
     """`name`, or else the first of `name-2`, `name-3` ... that is free in any letter case."""
     folded = {other.casefold() for other in taken}
     choices = (f"{name}-{number}" if number > 1 else name for number in count(1))
     return next(choice for choice in choices if choice.casefold() not in folded)
-
-
-def save(store: Store, study: Study) -> Study:
-    with store.write() as db:
-        check_free(store, study.name)
-        row = {
-            "uid": study.uid,
-            "name": study.name,
-            "kind": study.kind,
-            "protocol": json.dumps(asdict(study.protocol)),
-            "norms": json.dumps(study.norms and asdict(study.norms)),
-            "origin": json.dumps(study.origin),
-        }
-        owner = db.table("studies").insert(row).last_pk
-        db.table("stimuli").insert_all(
-            {
-                "study": owner,
-                **pack(stimulus.melody),
-                "source": stimulus.name,
-                "system": stimulus.system,
-                "base": stimulus.base,
-                "practice": stimulus.practice,
-            }
-            for stimulus in study.stimuli.values()
-        )
-        return load(store, study.name)
-
-
-def load(store: Store, name: str) -> Study:
-    found = store.row("select * from studies where name = ?", name)
-    if found is None:
-        raise unknown("study", name, names(store))
-    rows = store.rows("select * from stimuli where study = ? order by id", found["id"])
-    stimuli = {
-        melody.name: Stimulus(
-            melody, row["source"], row["system"], row["base"], row["practice"] > 0
-        )
-        for row, melody in zip(rows, unpack(rows), strict=True)
-    }
-    norms = json.loads(found["norms"])
-    return Study(
-        name,
-        found["kind"],
-        Protocol(**json.loads(found["protocol"])),
-        stimuli,
-        norms and Norms(**norms),
-        json.loads(found["origin"]),
-        found["uid"],
-        found["id"],
-    )

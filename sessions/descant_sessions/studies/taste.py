@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,11 +23,16 @@ from descant_engine.study.descriptors import (
 )
 from descant_engine.study.prediction import FEWEST_RATED, STRENGTH, RatingModel
 from descant_engine.study.protocol import COMMENT, SUCCESS, check_answer
-from descant_sessions.packing import fingerprint, unpack
+from descant_sessions.corpora import Corpora
+from descant_sessions.melodies import Melodies
+from descant_sessions.packing import fingerprint
 from descant_sessions.quick_ratings import QuickRating, QuickRatings
+from descant_sessions.stored_models import ModelEntry, StoredModels
+from descant_sessions.studies.enrolments import Enrolments
+from descant_sessions.studies.stored_studies import StoredStudies
 
-if TYPE_CHECKING:
-    from descant_sessions.session import Session
+Reference = str | ModelEntry
+"""What descriptors go by: a corpus, or a model's own copy of one."""
 
 
 class Descriptor(NamedTuple):
@@ -67,33 +73,39 @@ class Appraisal:
 
 
 class Taste:
-    """The part of `session.studies` that is used while composing."""
-
-    def __init__(self, session: "Session") -> None:
-        self._session, self._store = session, session.store
-        self._quick = QuickRatings(session.store)
-        self._usual: dict[str, tuple[object, Norms, Floats]] = {}
+    def __init__(
+        self,
+        melodies: Melodies,
+        corpora: Corpora,
+        models: StoredModels,
+        quick: QuickRatings,
+        studies: StoredStudies,
+        enrolments: Enrolments,
+    ) -> None:
+        self._melodies, self._corpora, self._models = melodies, corpora, models
+        self._quick, self._studies, self._enrolments = quick, studies, enrolments
+        self._usual: dict[object, tuple[Norms, Floats]] = {}
         self._predictors: dict[Norms, tuple[object, RatingModel | None]] = {}
 
     def rate(self, melody: str | Melody, rating: int, comment: str = "") -> None:
         """Rate a melody from 1 to 7. A later rating of the same notes replaces it."""
         check_answer(SUCCESS, rating)
         check_answer(COMMENT, comment)
-        self._quick.put(self._session.melodies.find(melody), QuickRating(rating, comment))
+        self._quick.put(self._melodies.find(melody), QuickRating(rating, comment))
 
     def rating(self, melody: str | Melody) -> QuickRating | None:
         """The quick rating of these notes, under whatever name it was given."""
-        return self._quick.get(self._session.melodies.find(melody))
+        return self._quick.get(self._melodies.find(melody))
 
-    def appraise(self, melody: str | Melody, corpus: str) -> Appraisal:
+    def appraise(self, melody: str | Melody, corpus: Reference) -> Appraisal:
         """A melody's descriptors beside the corpus's, its points lost, and its likely rating."""
         return self.rank([melody], corpus)[0]
 
     def rank(
-        self, melodies: Sequence[str | Melody], corpus: str, by: str = "paper"
+        self, melodies: Sequence[str | Melody], corpus: Reference, by: str = "paper"
     ) -> list[Appraisal]:
         """Appraisals, the best first."""
-        found = [self._session.melodies.find(melody) for melody in melodies]
+        found = [self._melodies.find(melody) for melody in melodies]
         norms, usual = self._corpus(corpus)
         rows, predictor = describe(found, norms), self.predictor(corpus)
         order = np.argsort(-rows @ self._weights(corpus, by), kind="stable")
@@ -112,20 +124,18 @@ class Taste:
         ]
 
     def steering(
-        self, base: Melody, corpus: str, by: str = "paper", strength: float = STRENGTH
+        self, base: Melody, corpus: Reference, by: str = "paper", strength: float = STRENGTH
     ) -> Callable[[Ints], float]:
         """From pitches in the base's rhythm to a further term of the sampler's target, in nats."""
         return prediction.steering(base, self.norms(corpus), self._weights(corpus, by), strength)
 
-    def norms(self, corpus: str) -> Norms:
+    def norms(self, corpus: Reference) -> Norms:
         return self._corpus(corpus)[0]
 
-    def predictor(self, corpus: str) -> RatingModel | None:
+    def predictor(self, corpus: Reference) -> RatingModel | None:
         """Fitted to quick ratings and to people's ratings of success, if there are enough."""
         norms = self.norms(corpus)
-        state = self._store.row(
-            "select (select max(id) from quick_ratings), count(*), total(given) from answers"
-        )
+        state = self._quick.revision(), self._enrolments.revision()
         if self._predictors.get(norms, (None,))[0] != state:
             melodies, ratings = self._rated()
             enough = len(melodies) >= FEWEST_RATED
@@ -133,7 +143,7 @@ class Taste:
             self._predictors[norms] = state, fitted
         return self._predictors[norms][1]
 
-    def _weights(self, corpus: str, by: str) -> Floats:
+    def _weights(self, corpus: Reference, by: str) -> Floats:
         if by not in STEERINGS:
             raise unknown("guide", by, STEERINGS)
         if by == "paper":
@@ -145,41 +155,34 @@ class Taste:
             f" {len(self._rated()[0])}. Rate more, or go by the paper's weights."
         )
 
-    def _corpus(self, corpus: str) -> tuple[Norms, Floats]:
+    def _corpus(self, corpus: Reference) -> tuple[Norms, Floats]:
         """A corpus's norms and mean descriptors, worked out again only if it has changed."""
-        state = self._store.row(
-            "select c.id, count(*), max(m.id) from corpora c"
-            " join corpus_melodies m on m.corpus = c.id where c.name = ?",
-            corpus,
-        )
-        if self._usual.get(corpus, (None,))[0] != state:
-            melodies = self._session.corpora.melodies(corpus)
-            norms = Norms.of(melodies)
-            self._usual[corpus] = state, norms, describe(melodies, norms).mean(axis=0)
-        return self._usual[corpus][1:]
+        if isinstance(corpus, str) and corpus not in self._corpora:
+            survivors = [entry for entry in self._models.entries() if entry.corpus == corpus]
+            corpus = survivors[-1] if survivors else corpus
+        if isinstance(corpus, ModelEntry) and corpus.stored:
+            key = "model", corpus.name, self._models.revision(corpus.name)
+            load = partial(self._models.melodies, corpus.name)
+        else:
+            name = corpus if isinstance(corpus, str) else corpus.corpus
+            key = "corpus", name, self._corpora.revision(name)
+            load = partial(self._corpora.melodies, name, accompanied=False)
+        if key not in self._usual:
+            norms = Norms.of(melodies := load())
+            self._usual[key] = norms, describe(melodies, norms).mean(axis=0)
+        return self._usual[key]
 
     def _rated(self) -> tuple[list[Melody], Floats]:
         """Each rated melody once, with its mean rating. Synthetic ratings are no one's taste."""
-        rows = self._store.rows(
-            """
-            select name, timeline, header, notes, rating as total, 1 as count from quick_ratings
-            union all
-            select m.name, m.timeline, m.header, m.notes, total(a.value), count(*)
-            from studies t
-            cross join sittings s on s.study = t.id
-            cross join json_each(s.trials) trial
-            cross join answers a on a.sitting = s.id and a.trial = trial.key and a.question = ?
-            cross join stimuli m on m.study = t.id and m.name = trial.value
-            where t.kind in ('study', 'round') and not m.practice
-            group by m.id
-            """,
-            SUCCESS,
-        )
+        given = [(melody, float(rating), 1) for melody, rating in self._quick.all()]
+        for summary in reversed(self._studies.summaries()):
+            if summary["kind"] in ("study", "round"):
+                study = self._studies.get(summary["name"])
+                totals = self._enrolments.successes(study)
+                given += [(study.stimuli[c].melody, *totals[c]) for c in study.tests if c in totals]
         alike = defaultdict(list)
-        for row, melody in zip(rows, unpack(rows), strict=True):
-            alike[fingerprint(melody)].append(row)
-        means = [
-            sum(row["total"] for row in same) / sum(row["count"] for row in same)
-            for same in alike.values()
-        ]
-        return unpack([same[0] for same in alike.values()]), np.array(means)
+        for melody, total, count in given:
+            alike[fingerprint(melody)].append((melody, total, count))
+        groups = [[*zip(*same, strict=True)] for same in alike.values()]
+        means = [sum(totals) / sum(counts) for _, totals, counts in groups]
+        return [melodies[0] for melodies, _, _ in groups], np.array(means)

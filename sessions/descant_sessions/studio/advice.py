@@ -1,20 +1,21 @@
 """What the model makes of a sketch. All of it may load the model, so a screen uses a thread."""
 
-import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from descant_engine.model.prediction import Prediction
 from descant_engine.model.quotations import Quotation
+from descant_engine.music import Melody
+from descant_sessions.stored_models import StoredModels
 from descant_sessions.studio.chain_runner import ChainState
+from descant_sessions.studio.sampler import Sampler
 from descant_sessions.studio.sketch import Sketch
+from descant_sessions.studio.sketch_composer import SketchComposer
 
 if TYPE_CHECKING:
     from descant_engine.model.explanation import Suggestion
-    from descant_engine.model.model import Model
-    from descant_sessions.session import Session
-    from descant_sessions.studies.taste import Appraisal
-    from descant_sessions.studio.studio import Studio
+    from descant_sessions.studies.taste import Appraisal, Taste
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,24 +29,23 @@ class Opinion:
 
 
 class Advice:
-    def __init__(self, session: "Session", studio: "Studio") -> None:
-        self._session, self._studio = session, studio
-        # Whoever comes second waits for the model, and does not train another.
-        self._loading = threading.Lock()
-
-    def model(self, sketch: Sketch) -> "Model":
-        """The sketch's model. It has not heard the original, however far the sketch has moved."""
-        original = self._studio.variants.original(sketch)
-        with self._loading:
-            return self._session.models.get(sketch.model, [original, sketch.melody])
+    def __init__(
+        self,
+        models: StoredModels,
+        composer: SketchComposer,
+        sampler: Sampler,
+        taste: Callable[[], "Taste"],
+    ) -> None:
+        self._models, self._sampler, self._taste = models, sampler, taste
+        self.model = composer.model
 
     def corpus(self, sketch: Sketch) -> str:
-        return self._session.models.entry(sketch.model).corpus
+        return self._models.entry(sketch.model).corpus
 
     def opinion(self, sketch: Sketch) -> Opinion:
         from descant_engine.model.model import Predictor
 
-        model, moment = self.model(sketch), self._studio.sampler.moment(sketch)
+        model, moment = self.model(sketch), self._sampler.moment(sketch)
         prediction = moment.prediction if moment else Predictor(model, sketch.melody).predict()
         quotation = model.quotations.longest(sketch.melody.pitches)
         return Opinion(model.name, self.corpus(sketch), prediction, quotation, moment)
@@ -57,4 +57,10 @@ class Advice:
         return suggest(self.model(sketch), sketch.melody, notes)
 
     def appraise(self, sketch: Sketch) -> "Appraisal":
-        return self._session.studies.appraise(sketch.melody, self.corpus(sketch))
+        return self.rank(sketch, [sketch.melody])[0]
+
+    def rank(
+        self, sketch: Sketch, melodies: Sequence[str | Melody], by: str = "paper"
+    ) -> list["Appraisal"]:
+        """The best first, beside the melodies that the sketch's model learned from."""
+        return self._taste().rank(melodies, self._models.entry(sketch.model), by)

@@ -4,32 +4,37 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from descant_engine.progress import Progress
 from descant_sessions.studio.chain_runner import ChainState
-from descant_sessions.studio.sampler import reached
-
-if TYPE_CHECKING:
-    from descant_sessions.studio.studio import Studio
+from descant_sessions.studio.sampler import Sampler, begun, reached
+from descant_sessions.studio.sketch import Sketchbook
+from descant_sessions.studio.sketch_composer import SketchComposer
 
 
 class Comparison:
     """The chains share a seed, so that under one sampler they visit the same notes and draw the
     same numbers: only the models differ. The studio is untouched until one is adopted."""
 
-    def __init__(self, studio: "Studio", models: Sequence[str], progress: Progress) -> None:
-        self._studio, self._progress = studio, progress
-        start = studio.sampler.begin(studio.sketch)
+    def __init__(
+        self,
+        book: Sketchbook,
+        sampler: Sampler,
+        composer: SketchComposer,
+        models: Sequence[str],
+        progress: Progress,
+    ) -> None:
+        self._book, self._sampler, self._progress = book, sampler, progress
+        start = begun(book.sketch)
         self.base = start.melody
         self._sketches = [replace(start, model=model) for model in models]
-        self._takes = [studio.sampler.new_take(sketch) for sketch in self._sketches]
+        self._runners = [composer.runner(sketch) for sketch in self._sketches]
         self._lock = threading.Lock()
         self._paused = False
 
     @property
     def moments(self) -> list[ChainState]:
-        return [take.moment for take in self._takes]
+        return [runner.moment for runner in self._runners]
 
     def step(self, count: int = 1) -> None:
         """Take some iterations or, with a negative count, take them back."""
@@ -40,7 +45,9 @@ class Comparison:
     def run(self, seconds: float = 0) -> None:
         """Sample to finished melodies, over at least `seconds`."""
         with self._lock:
-            self._travel([take.next_goal(take.moment.iteration) for take in self._takes], seconds)
+            self._travel(
+                [runner.next_goal(runner.moment.iteration) for runner in self._runners], seconds
+            )
 
     def pause(self) -> None:
         self._paused = True
@@ -48,21 +55,19 @@ class Comparison:
     def adopt(self, side: int) -> None:
         """Go on in the studio with one side's model, melody and chain."""
         moment = self.moments[side]
-        self._studio.sampler.pause()
-        self._studio.book.add(
-            reached(self._sketches[side], moment), f"take {moment.model}'s melody"
-        )
+        self._sampler.pause()
+        self._book.add(reached(self._sketches[side], moment), f"take {moment.model}'s melody")
 
     def _travel(self, iterations: list[int], seconds: float = 0) -> None:
         self._paused = False
-        legs = zip(self._takes, iterations, strict=True)
+        legs = zip(self._runners, iterations, strict=True)
         try:
-            for _ in zip_longest(*(take.travel(last, seconds) for take, last in legs)):
+            for _ in zip_longest(*(runner.travel(last, seconds) for runner, last in legs)):
                 self._progress("Sampling", self.moments[0].iteration, iterations[0])
                 if self._paused and seconds:
                     break
         finally:
             if len(set(iterations)) == 1:
                 level = min(moment.iteration for moment in self.moments)
-                for take in self._takes:
-                    list(take.travel(level))
+                for runner in self._runners:
+                    list(runner.travel(level))

@@ -3,16 +3,17 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from descant_engine.compose.settings import MAX_ITERATIONS, fresh_seed
 from descant_engine.errors import Cancelled, DescantError
+from descant_engine.music import Melody
+from descant_engine.progress import Progress
+from descant_sessions.accompaniments import same_music
+from descant_sessions.saved import SavedMelodies
+from descant_sessions.store import Store
 from descant_sessions.studio.chain_runner import ChainRunner, ChainState
-from descant_sessions.studio.sketch import Bookmark, Sketch
-
-if TYPE_CHECKING:
-    from descant_sessions.session import Session
-    from descant_sessions.studio.studio import Studio
+from descant_sessions.studio.sketch import Bookmark, Sketch, Sketchbook
+from descant_sessions.studio.sketch_composer import SketchComposer
 
 
 @dataclass(eq=False)
@@ -25,11 +26,19 @@ class Run:
 class Sampler:
     """`pause` and `live` never wait. The rest may load a model, and belongs in a thread."""
 
-    def __init__(self, session: "Session", studio: "Studio") -> None:
-        self._session, self._studio = session, studio
+    def __init__(
+        self,
+        store: Store,
+        saved: SavedMelodies,
+        book: Sketchbook,
+        composer: SketchComposer,
+        progress: Progress,
+    ) -> None:
+        self._store, self._saved, self._book = store, saved, book
+        self._composer, self._progress = composer, progress
         self._chain_lock = threading.RLock()
         self._run: Run | None = None
-        self._take: tuple[object, ChainRunner] | None = None
+        self._last: tuple[object, Melody, ChainRunner] | None = None
 
     @property
     def running(self) -> bool:
@@ -47,7 +56,7 @@ class Sampler:
 
     def back(self, count: int = 1) -> ChainState | None:
         """Return to an earlier iteration. Going on from there repeats the same steps."""
-        place = self._studio.sketch.chain
+        place = self._book.sketch.chain
         if not (place and place.iteration):
             raise DescantError("There is no step to take back.")
         return self._travel(f"back {count}", lambda _, at: max(0, at - count), None)
@@ -57,52 +66,47 @@ class Sampler:
         with self._chain_lock:
             moment = self._travel("run", ChainRunner.next_goal, only, seconds)
             if moment and moment.iteration == moment.goal:
-                self._studio.variants.keep()
+                self.keep()
             return moment
 
     def pause(self) -> None:
         """Stop any run, and make what it has reached the current melody."""
-        with self._studio.lock:
+        with self._book.lock:
             run, self._run = self._run, None
             if run and run.moment:
-                self._studio.book.add(reached(run.sketch, run.moment), run.action)
+                self._book.add(reached(run.sketch, run.moment), run.action)
 
     def moment(self, sketch: Sketch) -> ChainState | None:
         """A sketch's chain, played again from its seed if need be."""
         if sketch.chain is None:
             return None
         with self._chain_lock:
-            take = self._resume(sketch)
-            return take.moment if take else None
+            runner = self._resume(sketch)
+            return runner.moment if runner else None
 
-    def save(self, sketch: Sketch) -> str | None:
-        """Save a sampled melody with all that made it. Gives its name, or None if it is not one."""
-        if sketch.chain is None:
-            return None
-        with self._chain_lock:
-            if take := self._resume(sketch):
-                base = self._studio.variants.name(sketch.chain.variant)
-                return self._session.composer.keep(take.chain, base).melody.name
-            return None
-
-    def begin(self, sketch: Sketch, only: Sequence[int] = ()) -> Sketch:
-        """The sketch with a chain that is about to start from its melody."""
-        seed = fresh_seed(sketch.seed)
-        pitches = sketch.melody.pitches.tolist()
-        return replace(sketch, chain=Bookmark(pitches, sketch.variant, seed, list(only)))
-
-    def new_take(self, sketch: Sketch) -> ChainRunner:
-        place = sketch.chain
-        assert place
-        self._studio.advice.model(sketch)
-        chain = self._session.composer.chain(
-            sketch.melody.with_pitches(place.pitches),
-            sketch.model,
-            replace(sketch.settings, only=tuple(place.only)),
-            place.seed,
-            [self._studio.variants.original(sketch)],
+    def keep(self) -> str:
+        """Save the current melody in its tree, if it is not there. Returns its name."""
+        self.pause()
+        sketch = self._book.sketch
+        if sketch.kept:
+            return sketch.melody.name
+        parent = self._saved.name_of(sketch.variant)
+        base = self._saved.name_of(sketch.chain.variant) if sketch.chain else None
+        twins = (
+            saved.name
+            for saved in self._saved.with_notes(sketch.melody)
+            if {saved.name, saved.parent} & {parent, base} - {None}
+            and same_music(saved.melody, sketch.melody)
         )
-        return ChainRunner(chain)
+        name = next(twins, None)
+        if name is None and sketch.chain:
+            with self._chain_lock:
+                if runner := self._resume(sketch):
+                    name = self._composer.keep(runner, base)
+        with self._store.write():
+            name = name or self._saved.add(sketch.melody, {"edited": True}, parent).name
+            self._book.file_under(sketch, self._saved.get(name).id)
+        return name
 
     def _travel(
         self,
@@ -113,26 +117,26 @@ class Sampler:
     ) -> ChainState | None:
         self.pause()
         with self._chain_lock:
-            run = self._run = Run(self._studio.sketch, action)
+            run = self._run = Run(self._book.sketch, action)
             try:
-                run.sketch, take = self._ready(run.sketch, only)
-                first = take.moment.iteration
-                last = destination(take, first)
+                run.sketch, runner = self._ready(run.sketch, only)
+                first = runner.moment.iteration
+                last = destination(runner, first)
                 if last > MAX_ITERATIONS:
                     raise DescantError(f"A chain runs for at most {MAX_ITERATIONS:,} iterations.")
-                for moment in take.travel(last, seconds):
+                for moment in runner.travel(last, seconds):
                     if self._run is not run:
                         break
                     if last > first:
                         run.moment = moment
-                        self._session.progress("Sampling", moment.iteration - first, last - first)
+                        self._progress("Sampling", moment.iteration - first, last - first)
                 else:
-                    run.moment = take.moment
+                    run.moment = runner.moment
             except Cancelled:
                 pass  # To cancel a run is to pause it.
             except BaseException:
                 # An interrupt may have come in the middle of an iteration.
-                self._run = self._take = None
+                self._run = self._last = None
                 raise
             self.pause()
             return run.moment
@@ -140,34 +144,42 @@ class Sampler:
     def _ready(self, sketch: Sketch, only: Sequence[int] | None) -> tuple[Sketch, ChainRunner]:
         """The sketch's own chain if it can go on, and otherwise a new one."""
         place = sketch.chain
-        if place and (only is None or list(only) == place.only) and (take := self._resume(sketch)):
-            return sketch, take
-        sketch = self.begin(sketch, only or ())
-        return sketch, self._take_of(sketch)
+        if (
+            place
+            and (only is None or list(only) == place.only)
+            and (runner := self._resume(sketch))
+        ):
+            return sketch, runner
+        sketch = begun(sketch, only or ())
+        return sketch, self._runner(sketch)
 
     def _resume(self, sketch: Sketch) -> ChainRunner | None:
         """None if the chain no longer leads to the melody, as after its model is retrained."""
         assert sketch.chain
-        take, last = self._take_of(sketch), sketch.chain.iteration
-        for moment in take.travel(last):
-            self._session.progress("Catching up with the chain", moment.iteration, last)
-        return take if take.moment.melody.same_notes(sketch.melody) else None
+        runner, last = self._runner(sketch), sketch.chain.iteration
+        for moment in runner.travel(last):
+            self._progress("Catching up with the chain", moment.iteration, last)
+        return runner if runner.moment.melody.same_notes(sketch.melody) else None
 
-    def _take_of(self, sketch: Sketch) -> ChainRunner:
+    def _runner(self, sketch: Sketch) -> ChainRunner:
         assert sketch.chain
-        melody = sketch.melody
-        rhythm = melody.onsets.tobytes(), melody.durations.tobytes(), melody.phrase_ends.tobytes()
-        start = replace(sketch.chain, iteration=0), rhythm, melody.key, melody.bars
-        model = self._studio.advice.model(sketch)
+        base, model = sketch.melody.with_pitches(sketch.chain.pitches), self._composer.model(sketch)
         learned = (
             model.name,
             model.system,
             [each.pitches.tobytes() for each in model.corpus_melodies],
         )
-        identity = start, sketch.settings, learned
-        if self._take is None or self._take[0] != identity:
-            self._take = identity, self.new_take(sketch)
-        return self._take[1]
+        identity = replace(sketch.chain, iteration=0), sketch.settings, learned
+        last = self._last
+        if not (last and last[0] == identity and same_music(last[1], base)):
+            last = self._last = identity, base, self._composer.runner(sketch)
+        return last[2]
+
+
+def begun(sketch: Sketch, only: Sequence[int] = ()) -> Sketch:
+    """The sketch with a chain that is about to start from its melody."""
+    seed, pitches = fresh_seed(sketch.seed), sketch.melody.pitches.tolist()
+    return replace(sketch, chain=Bookmark(pitches, sketch.variant, seed, list(only)))
 
 
 def reached(sketch: Sketch, moment: ChainState) -> Sketch:

@@ -1,6 +1,8 @@
 """The state of the work at one time, and the history of such states."""
 
 import json
+import threading
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
@@ -44,12 +46,12 @@ class Sketch:
     number: int = 0
     """Its place in the history, which no other sketch ever takes."""
 
-    def holding(self, melody: Melody) -> Self:
+    def with_melody(self, melody: Melody) -> Self:
         """With another melody, which takes over the locks and ends the chain."""
         locks = counterparts(self.settings.locks, self.melody, melody)
-        return replace(self.wishing(locks=locks), melody=melody)
+        return replace(self.with_settings(locks=locks), melody=melody)
 
-    def wishing(self, **settings: object) -> Self:
+    def with_settings(self, **settings: object) -> Self:
         """With other settings. They make another target, so the chain ends."""
         return replace(self, settings=replace(self.settings, **settings), chain=None)  # type: ignore[arg-type]
 
@@ -57,8 +59,21 @@ class Sketch:
 class Sketchbook:
     """Nothing is cached, so the app and a shell on one session see the same sketch."""
 
-    def __init__(self, store: Store, accompaniments: Accompaniments, saved: SavedMelodies) -> None:
+    def __init__(
+        self,
+        store: Store,
+        accompaniments: Accompaniments,
+        saved: SavedMelodies,
+        first: Callable[[], Sketch],
+    ) -> None:
         self._store, self._accompaniments, self._saved = store, accompaniments, saved
+        self._first = first
+        self.lock = threading.RLock()
+        """Held while one sketch becomes the next, and never for long."""
+
+    @property
+    def sketch(self) -> Sketch:
+        return self.current() or self._first()
 
     def current(self) -> Sketch | None:
         """A sketch whose model has been deleted has the default one."""

@@ -1,7 +1,6 @@
 """The current melody, its locks and settings, and their history."""
 
 import os
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,16 +8,25 @@ from typing import TYPE_CHECKING
 
 from descant_engine.inference import Choices
 from descant_engine.music import Key, Melody, Meter
-from descant_sessions.accompaniments import same_music
+from descant_engine.progress import Progress
+from descant_sessions.accompaniments import Accompaniments, same_music
+from descant_sessions.melodies import Melodies
+from descant_sessions.quick_ratings import QuickRatings
+from descant_sessions.saved import SavedMelodies
+from descant_sessions.store import Store
+from descant_sessions.stored_models import StoredModels
 from descant_sessions.studio import setting_text
 from descant_sessions.studio.advice import Advice
 from descant_sessions.studio.comparison import Comparison
 from descant_sessions.studio.sampler import Sampler
 from descant_sessions.studio.sketch import Sketch, Sketchbook
+from descant_sessions.studio.sketch_composer import SketchComposer
 from descant_sessions.studio.variants import Variants
 
 if TYPE_CHECKING:
-    from descant_sessions.session import Session
+    from descant_sessions.composer import Composer
+    from descant_sessions.models import Models
+    from descant_sessions.studies.taste import Taste
 
 FIRST_MELODY = "chorales/bwv359"
 
@@ -26,19 +34,29 @@ FIRST_MELODY = "chorales/bwv359"
 class Studio:
     """Each change is stored as it is made, and can be undone. Notes are counted from 0."""
 
-    def __init__(self, session: "Session") -> None:
-        self._session = session
-        self.lock = threading.RLock()
-        """Held while one sketch becomes the next, and never for long."""
-        self.book = Sketchbook(session.store, session._accompaniments, session._saved)
-        self.sampler = Sampler(session, self)
-        self.variants = Variants(session, self)
-        self.advice = Advice(session, self)
+    def __init__(
+        self,
+        store: Store,
+        accompaniments: Accompaniments,
+        saved: SavedMelodies,
+        melodies: Melodies,
+        models: Callable[[], "Models"],
+        composer: Callable[[], "Composer"],
+        taste: Callable[[], "Taste"],
+        progress: Progress,
+    ) -> None:
+        self._store, self._melodies, self._progress = store, melodies, progress
+        self._models, self._composer = StoredModels(store), SketchComposer(saved, models, composer)
+        self.book = Sketchbook(store, accompaniments, saved, lambda: self.open(FIRST_MELODY))
+        self.sampler = Sampler(store, saved, self.book, self._composer, progress)
+        self.advice = Advice(self._models, self._composer, self.sampler, taste)
+        parts = self.book, self._composer, self.sampler, self.advice
+        self.variants = Variants(store, saved, QuickRatings(store), *parts, self.open)
 
     @property
     def sketch(self) -> Sketch:
         """The work as it stands. A new session starts on a chorale."""
-        return self.book.current() or self.open(FIRST_MELODY)
+        return self.book.sketch
 
     @property
     def melody(self) -> Melody:
@@ -56,21 +74,21 @@ class Studio:
         """
         variants, source = self.variants, melody if isinstance(melody, str) else source
         variant = variants.number(source)
-        found = self._session.melodies.find(melody, choices)
+        found = self._melodies.find(melody, choices)
         if not variant and os.path.isfile(source):  # noqa: PTH113
             source = str(Path(source).resolve())
         self.sampler.pause()
         if self.book.current():
             variants.keep()
-        with self.lock, self._session.store.write():
+        with self.book.lock, self._store.write():
             variant = variant or variants.add_root(
                 found, source or None, choices.part if choices else None
             )
             sketch, before = Sketch(found, variant), self.book.current()
             if before:
                 related = variants.related(before, sketch)
-                carried = before if related else before.wishing(locks=(), form=None)
-                sketch = replace(carried.holding(found), variant=variant)
+                carried = before if related else before.with_settings(locks=(), form=None)
+                sketch = replace(carried.with_melody(found), variant=variant)
                 if related and before.action.startswith("go to"):
                     # A walk through the variants is one thing to undo.
                     self.book.discard(before)
@@ -79,32 +97,26 @@ class Studio:
 
     def extend(self, bars: int) -> Sketch:
         """Continue the current melody for some more bars, as a new variant."""
-        name, sketch = self.variants.keep(), self.sketch
-        self.advice.model(sketch)
-        settings = replace(sketch.settings, form=None)
-        (made,) = self._session.composer.extend(name, bars, sketch.model, settings, sketch.seed)
-        return self.open(made.melody.name)
+        name = self.variants.keep()
+        return self.open(self._composer.extend(self.sketch, name, bars))
 
     def invent(self, key: Key, meter: Meter, bars: int) -> Sketch:
         """Open a melody composed from nothing but a key, a metre and a length."""
-        sketch, composer = self.sketch, self._session.composer
-        self.advice.model(sketch)
-        (made,) = composer.invent(key, meter, bars, sketch.model, sketch.settings, sketch.seed)
-        return self.open(made.melody.name)
+        return self.open(self._composer.invent(self.sketch, key, meter, bars))
 
     def edit(self, action: str, change: Callable[[Melody], Melody]) -> Sketch:
         """Change the melody, as with the functions of `descant_engine.music.editing`."""
-        return self._change(action, lambda sketch: sketch.holding(change(sketch.melody)))
+        return self._change(action, lambda sketch: sketch.with_melody(change(sketch.melody)))
 
     def lock_only(self, notes: Iterable[int]) -> Sketch:
         """Lock these notes against the sampler, and free the rest."""
         locks = tuple(sorted(set(notes)))
-        return self._change("change the locks", lambda sketch: sketch.wishing(locks=locks))
+        return self._change("change the locks", lambda sketch: sketch.with_settings(locks=locks))
 
     def set(self, typed: Mapping[str, str]) -> Sketch:
         """Change settings, given as a user types them: `{"range": "C4-G5", "in-key": "on"}`."""
         if model := setting_text.granted(self.sketch, typed).model if "model" in typed else None:
-            typed = {**typed, "model": self._session.models.entry(model).name}
+            typed = {**typed, "model": self._models.entry(model).name}
         action = f"set {next(iter(typed))}" if len(typed) == 1 else "change the settings"
         return self._change(action, lambda sketch: setting_text.granted(sketch, typed))
 
@@ -121,14 +133,14 @@ class Studio:
     def compare(self, models: Sequence[str]) -> Comparison:
         """A chain for each model, from the current melody and with its locks and settings."""
         self.sampler.pause()
-        names = [self._session.models.entry(model).name for model in models]
-        return Comparison(self, names, self._session.progress)
+        names = [self._models.entry(model).name for model in models]
+        return Comparison(self.book, self.sampler, self._composer, names, self._progress)
 
     def _change(self, action: str, change: Callable[[Sketch], Sketch]) -> Sketch:
         before = self.sketch
-        with self.lock:
+        with self.book.lock:
             self.sampler.pause()
-            with self._session.store.write():
+            with self._store.write():
                 before = self.sketch
                 after = change(before)
                 if _differ(after, before):

@@ -1,21 +1,22 @@
 """The tree of saved melodies that grows from the one that was opened."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from descant_engine.errors import DescantError
 from descant_engine.music import Melody
-from descant_sessions.accompaniments import same_music
 from descant_sessions.quick_ratings import QuickRatings
-from descant_sessions.saved import same_key_and_time
-from descant_sessions.studio.sketch import Sketch
+from descant_sessions.saved import SavedMelodies, same_key_and_time
+from descant_sessions.store import Store
+from descant_sessions.studio.advice import Advice
+from descant_sessions.studio.sampler import Sampler
+from descant_sessions.studio.sketch import Sketch, Sketchbook
+from descant_sessions.studio.sketch_composer import SketchComposer
 
 if TYPE_CHECKING:
     from descant_sessions.composer import Composition
-    from descant_sessions.session import Session
-    from descant_sessions.studio.studio import Studio
 
 
 class Variant(NamedTuple):
@@ -33,9 +34,20 @@ class Variant(NamedTuple):
 
 
 class Variants:
-    def __init__(self, session: "Session", studio: "Studio") -> None:
-        self._session, self._store, self._studio = session, session.store, studio
-        self._saved, self._ratings = session._saved, QuickRatings(session.store)
+    def __init__(
+        self,
+        store: Store,
+        saved: SavedMelodies,
+        ratings: QuickRatings,
+        book: Sketchbook,
+        composer: SketchComposer,
+        sampler: Sampler,
+        advice: Advice,
+        go_to: Callable[[str], object],
+    ) -> None:
+        self._store, self._saved, self._ratings, self._book = store, saved, ratings, book
+        self._composer, self._sampler, self._advice, self._go_to = composer, sampler, advice, go_to
+        self.original, self.keep, self.name = composer.original, sampler.keep, saved.name_of
 
     def tree(self, sketch: Sketch) -> list[Variant]:
         """The sketch's whole family, each variant after its parent."""
@@ -52,12 +64,6 @@ class Variants:
             tree.append(Variant(saved.id, saved.name, depth, *marks, *making))
             waiting += [(child, depth + 1) for child in children[saved.name]]
         return tree
-
-    def original(self, sketch: Sketch) -> Melody:
-        return (self._saved.root(sketch.variant) or sketch).melody
-
-    def name(self, variant: int | None) -> str | None:
-        return saved.name if (saved := self._saved.by_id(variant)) else None
 
     def number(self, name: str) -> int | None:
         return saved.id if (saved := self._saved.find(name)) else None
@@ -80,56 +86,35 @@ class Variants:
 
     def make(self, count: int, only: Sequence[int] = ()) -> list["Composition"]:
         """Compose variants of the current melody, or of some of its notes, and open the first."""
-        studio = self._studio
         self.keep()
-        sketch = studio.sketch
-        made = self._compose(sketch, count, only, save=True)
-        with studio.lock:
+        sketch = self._book.sketch
+        made = self._composer.variants(sketch, count, only, save=True)
+        with self._book.lock:
             # Anyone who went on editing meanwhile is left where they are.
-            if studio.sketch.number == sketch.number and not studio.sampler.running:
+            if self._book.sketch.number == sketch.number and not self._sampler.running:
                 first = made[0].melody
-                opened = replace(sketch.holding(first), variant=self.number(first.name))
-                studio.book.add(opened, f"open {first.name}")
+                opened = replace(sketch.with_melody(first), variant=self.number(first.name))
+                self._book.add(opened, f"open {first.name}")
         return made
 
     def try_out(self, count: int, only: Sequence[int] = ()) -> list["Composition"]:
         """Run several chains and save nothing, to see whether they converge."""
-        self._studio.sampler.pause()
-        return self._compose(self._studio.sketch, count, only, save=False)
-
-    def keep(self) -> str:
-        """Save the current melody in the tree, if it is not there. Returns its name."""
-        self._studio.sampler.pause()
-        sketch = self._studio.sketch
-        if sketch.kept:
-            return sketch.melody.name
-        kin = {self.name(sketch.variant), self.name(sketch.chain and sketch.chain.variant)} - {None}
-        twins = (
-            saved.name
-            for saved in self._saved.with_notes(sketch.melody)
-            if {saved.name, saved.parent} & kin and same_music(saved.melody, sketch.melody)
-        )
-        name = next(twins, None) or self._studio.sampler.save(sketch)
-        with self._store.write():
-            if name is None:
-                parent = self.name(sketch.variant)
-                name = self._session.melodies.save(sketch.melody, {"edited": True}, parent).name
-            self._studio.book.file_under(sketch, self.number(name) or 0)
-        return name
+        self._sampler.pause()
+        return self._composer.variants(self._book.sketch, count, only, save=False)
 
     def star(self, name: str | None = None, starred: bool | None = None) -> tuple[str, bool]:
         """Star or unstar a saved melody, by default the current one, and by default the opposite
         of what it is. Returns its name and whether it is now starred."""
         name = name or self.keep()
         if starred is None:
-            starred = not self._session.melodies.saved(name).starred
-        self._session.melodies.star(name, starred)
+            starred = not self._saved.get(name).starred
+        self._saved.star(name, starred)
         return name, starred
 
     def ranked(self, sketch: Sketch, by: str = "paper") -> list[Variant]:
         """The sketch's family, the best first: by the paper's weights, or by the user's ratings."""
         tree = {variant.name: variant for variant in self.tree(sketch)}
-        best = self._session.studies.rank(list(tree), self._studio.advice.corpus(sketch), by)
+        best = self._advice.rank(sketch, list(tree), by)
         return [
             tree[one.melody.name]._replace(
                 score=one.points_lost if by == "paper" else one.predicted
@@ -139,25 +124,16 @@ class Variants:
 
     def delete(self, name: str) -> None:
         """Delete a variant. Its children, and any sketch of it, pass to its parent."""
-        with self._studio.lock, self._store.write():
+        with self._book.lock, self._store.write():
             saved = self._saved.find(name)
             if not (saved and saved.parent):
                 raise DescantError("The original stays. To delete it, use the Library.")
-            if self._studio.sketch.variant == saved.id:
-                self._studio.open(saved.parent)
+            if self._book.sketch.variant == saved.id:
+                self._go_to(saved.parent)
             heir = self.number(saved.parent)
-            self._studio.book.pass_on(saved.id, heir)
+            self._book.pass_on(saved.id, heir)
             self._saved.delete(name, heir)
 
     def related(self, one: Sketch, other: Sketch) -> bool:
         ours, theirs = self._saved.root(one.variant), self._saved.root(other.variant)
         return bool(ours and theirs and ours.id == theirs.id)
-
-    def _compose(
-        self, sketch: Sketch, count: int, only: Sequence[int], save: bool
-    ) -> list["Composition"]:
-        self._studio.advice.model(sketch)
-        settings, original = replace(sketch.settings, only=tuple(only)), self.original(sketch)
-        return self._session.composer.compose(
-            sketch.melody, sketch.model, settings, sketch.seed, count, [original], save
-        )
