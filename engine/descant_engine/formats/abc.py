@@ -96,7 +96,7 @@ class Tune:
         if written.verbatim:  # No opening sign is missing, and no ending is left unclosed.
             signs.bracket_ends = {*signs.double_bars, *signs.opens, *(v.now for v in voices)}
             signs.double_bars = set()
-        written.header = header_of(self._texts, written.left_out)
+        written.header = header_of(self._texts, written)
         if self.strays:
             written.remarks.append(f"Passed over, as not ABC: {self.strays[:20]}")
         return written.score()
@@ -139,7 +139,7 @@ class Tune:
         elif letter == "P" and text:
             self.written.left_out.add("part labels" if self._header.keyed else "the order of parts")
             if voice:
-                voice.signs.double_bars.add(voice.now)
+                voice.signs.parts.add(voice.now)
         elif letter in "Qs" and text:
             self.written.left_out.add("annotations")
         else:

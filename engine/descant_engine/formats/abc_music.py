@@ -16,7 +16,8 @@ TOKEN = re.compile(
     | (?P<ignored>[\s`\\$y)Y*]+ | \.(?=[|:]))
     | (?P<quoted>"(?:\\"(?=[^"]*")|[^"])*") | (?P<grace>\{[^{}]*\}) | (?P<slur>\((?!\d))
     | (?P<field>\[[A-Za-z]:[^\]\[]*\])
-    | (?P<bar>(?P<barline>:*(?:\[?\|+\]?)+:*|::+)(?P<passes>\d[\d,-]*)?) | (?P<ending>\[\d[\d,-]*)
+    | (?P<bar>(?P<barline>:*(?:\[?\|+\]?)+:*|::+)(?P<passes>\d[\d,-]*)?)
+    | (?P<ending>\[(?:\d[\d,-]*|"\d[\d,.\ -]*"))
     | (?P<tie>-) | (?P<broken>>{1,3}|<{1,3}) | (?P<overlay>&)
     | (?P<tuplet>\([1-9]\d?(?::\d{0,2}){0,2})
     | (?P<mark>[.~H-Wh-w] | ![^!|\s]*! | \+[a-z][a-z()]*\+) | (?P<line_break>!)
@@ -52,7 +53,7 @@ def apply(token: re.Match[str], voice: Voice, written: WrittenScore) -> None:
     elif kind == "ending":
         voice.signs.bracket(voice.now, text)
     elif kind == "quoted":
-        _quoted(unescaped(text[1:-1]).strip(), voice, written)
+        _quoted(text[1:-1].strip(), voice, written)
     elif kind == "tie":
         voice.tie()
     elif kind == "broken":
@@ -89,7 +90,7 @@ def _repeat_signs(voice: Voice, barline: str, passes: str | None) -> None:
 def _quoted(text: str, voice: Voice, written: WrittenScore) -> None:
     if not text:
         return
-    chord = Chord.parse(text)
+    chord = Chord.parse(unescaped(text))
     # People often leave off the sign that makes a text an annotation.
     unsigned = not (chord.understood or written.verbatim) and (
         JUMP.match(text) or PROSE.search(text)

@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import dataclass, field
 
 from descant_engine.formats.limits import check_verses
+from descant_engine.formats.notation import WrittenScore
 from descant_engine.formats.written_notes import HELD, Note
 from descant_engine.music import Header
 
@@ -44,10 +45,10 @@ def unescaped(text: str) -> str:
     return ESCAPE.sub(plain, text)
 
 
-def header_of(fields: list[tuple[str, str]], left_out: set[str]) -> Header:
+def header_of(fields: list[tuple[str, str]], written: WrittenScore) -> Header:
     title, credits, verses = "", [], []
-    for letter, written in fields:
-        text = unescaped(written)
+    for letter, escaped in fields:
+        text = unescaped(escaped)
         labels = ((role, label.match(text)) for own, role, label in LABELS if own == letter)
         if letter == "W":
             verses.append(text)
@@ -57,8 +58,11 @@ def header_of(fields: list[tuple[str, str]], left_out: set[str]) -> Header:
             credits.append(labelled)
         elif letter in ROLES:
             credits.append((ROLES[letter], text))
+        elif letter == "N" and written.verbatim:
+            role, _, text = text.partition(": ")
+            credits.append((role, text))
         elif text:
-            left_out.add("background notes")
+            written.left_out.add("background notes")
     return Header(title, tuple(credit for credit in credits if credit[1]), tuple(verses))
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from descant_engine.formats.musicxml_chord_reader import KINDS
+from descant_engine.formats.musicxml_chord_reader import SUFFIXES
 from descant_engine.formats.notation import WrittenScore
 from descant_engine.music import NO_CHORD, Chord, Header
 
@@ -19,15 +19,27 @@ LEFT_OUT = {
 }
 
 
-def header_of(records: list[str]) -> Header:
-    found = (re.match(r"!!!([A-Z]{3})\d*(@@?\w+)?:\s*(\S.*)", record) for record in records)
+def unescaped(text: str) -> str:
+    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
+
+
+def header_of(records: list[str], verbatim: bool) -> Header:
+    found = (re.match(r"!!!([A-Za-z]+)\d*(@@?\w+)?:(.*)", record) for record in records)
     # One @ marks a translation, and two the original language.
     ordered = sorted(filter(None, found), key=lambda record: (record[2] or "").count("@") == 1)
-    texts = [
-        (r[1], re.sub(r"&#?\w+;", lambda e: html.unescape(e[0]), r[3].strip())) for r in ordered
-    ]
-    title = next((text for code, text in texts if code == "OTL"), "")
-    return Header(title, tuple((ROLES[code], text) for code, text in texts if code in ROLES))
+    title, credits, verses = "", [], []
+    for record in ordered:
+        code, text = record[1], unescaped(record[3].strip())
+        if code == "verse":
+            verses.append(text)
+        elif code == "OTL":
+            title = title or text
+        elif code in ROLES and text:
+            credits.append((ROLES[code], text))
+        elif code == "ONB" and verbatim:
+            role, _, text = text.partition(": ")
+            credits.append((role, text))
+    return Header(title, tuple(credits), tuple(verses))
 
 
 def left_out(signs: set[str]) -> set[str]:
@@ -37,10 +49,10 @@ def left_out(signs: set[str]) -> set[str]:
 def chord_symbol(token: str) -> Chord:
     """A **mxhm token: a symbol, or a root and a MusicXML kind, as in `B- minor-seventh/F`."""
     found = re.fullmatch(r"([A-G][#-]*)(?: ([a-z\d-]+))?(?:/([A-G][#-]*))?", token)
-    if not found or (found[2] or "major") not in KINDS:
-        return NO_CHORD if token.endswith("none") else Chord.parse(token)
+    if not found or (found[2] or "major") not in SUFFIXES:
+        return NO_CHORD if token.endswith(" none") else Chord.parse(unescaped(token))
     root, bass = (name.replace("-", "b") for name in (found[1], found[3] or found[1]))
-    return Chord.parse(f"{root}{KINDS[found[2] or 'major']}/{bass}")
+    return Chord.parse(f"{root}{SUFFIXES[found[2] or 'major']}/{bass}")
 
 
 @dataclass

@@ -7,12 +7,12 @@ from xml.etree.ElementTree import Element
 from music21.mei import MeiToM21Converter
 
 from descant_engine.errors import DescantError
+from descant_engine.formats import mei_signs
 from descant_engine.formats.mei_plain import ID, MEI, make_plain
 from descant_engine.formats.music21_streams import BAR_REST, from_streams
 from descant_engine.formats.notation import KeySignature, WrittenScore
-from descant_engine.formats.written_bars import SLACK
 from descant_engine.formats.xml_documents import parse_xml
-from descant_engine.music import Key, Meter, Score
+from descant_engine.music import Key, Score
 
 
 def read(data: bytes, name: str) -> list[Score]:
@@ -31,6 +31,8 @@ def read(data: bytes, name: str) -> list[Score]:
 
 
 def _written_score(root: Element, music: Element, name: str) -> WrittenScore:
+    left_out, words = mei_signs.left_out(music), mei_signs.words_by_id(music)
+    mei_signs.label_measures(music)
     make_plain(music)
     staves: dict[str, dict[str, str]] = {}
     for staff in music.iterfind(f".//{MEI}staffDef[@n]"):
@@ -42,20 +44,17 @@ def _written_score(root: Element, music: Element, name: str) -> WrittenScore:
     converter: Any = MeiToM21Converter()
     converter.documentRoot = root
     shifts = [int(staff.get("trans.semi", 0)) for staff in staves.values()]
-    written = from_streams(list(converter.run().parts), name, shifts, held)
+    written = from_streams(list(converter.run().parts), name, shifts, held, words)
+    written.header, written.left_out = mei_signs.header_of(root), left_out
     for own, values in zip(written.staves, staves.values(), strict=True):
         own.name = " ".join(values.get("label", "").split())
-    # A fermata may be tied to a beat of the bar, and not to a note.
-    for measure, bar in zip(music.iter(f"{MEI}measure"), written.measures, strict=False):
-        for fermata in measure.iterfind(f"{MEI}fermata[@tstamp]"):
-            offset = (float(fermata.attrib["tstamp"]) - 1) * (bar.meter or Meter()).beat
-            written.staves[0].breaths.append(bar.start + offset + SLACK)
+    mei_signs.read_measures(music, written)
     stated = {key: text for element in [*music.iter()][::-1] for key, text in element.items()}
     if opening := written.keys.get(0.0):
         key = Key.in_mode(opening.sharps, stated.get("key.mode", ""))
         written.keys[0.0] = KeySignature(opening.sharps, key)
     if "midi.bpm" in stated:
-        written.tempos[0.0] = float(stated["midi.bpm"])
+        written.tempos.setdefault(0.0, float(stated["midi.bpm"]))
     return written
 
 

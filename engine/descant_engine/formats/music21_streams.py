@@ -14,6 +14,8 @@ from descant_engine.formats.written_staff import Staff
 from descant_engine.music import Key, Meter, Score
 from descant_engine.music.key import signature_alters
 
+Words = dict[str, dict[int, str]]
+"""By the id of a note or chord, and then by verse."""
 BAR_REST = "bar-rest"
 """The id of a whole-bar rest. Music21 often gives one the length of an earlier metre."""
 TINY_WORD = re.compile(
@@ -36,11 +38,15 @@ def read_tiny(text: str, name: str) -> Score:
 
 
 def from_streams(
-    parts: list[Any], name: str, shifts: list[int], held: Container[str] = ()
+    parts: list[Any],
+    name: str,
+    shifts: list[int],
+    held: Container[str] = (),
+    words: Words | None = None,
 ) -> WrittenScore:
     """`shifts` take each part from written to sounding pitch. `held` are ids with fermatas."""
     written = WrittenScore(name)
-    readers = [_StreamReader(written, shift, held) for shift in shifts]
+    readers = [_StreamReader(written, shift, held, words or {}) for shift in shifts]
     written.staves = [reader.staff for reader in readers]
     start = 0.0
     for bar in zip(*(part.getElementsByClass(stream.Measure) for part in parts), strict=False):
@@ -52,7 +58,10 @@ def from_streams(
 
 
 class _StreamReader:
-    def __init__(self, written: WrittenScore, shift: int, held: Container[str]) -> None:
+    def __init__(
+        self, written: WrittenScore, shift: int, held: Container[str], words: Words
+    ) -> None:
+        self.words = words
         self.written, self.shift, self.held, self.staff = written, shift, held, Staff()
         self.meter: Meter | None = None
         self.alters = signature_alters(0)
@@ -77,6 +86,8 @@ class _StreamReader:
                 ties = tie in ("start", "continue"), tie in ("stop", "continue")
                 pitch = self._pitch(note.pitch, accidentals, ties[1])
                 self.staff.notes.append(Note(onset, duration, pitch, voice, *ties, fermata=held))
+                sung = self.words.get(note.id) or self.words.get(event.id, {})
+                self.staff.notes[-1].words = dict(sung) or None
             if held:
                 self.staff.breaths.append(onset + duration)
         counted = [(offset, event) for offset, _, event in events if event.id != BAR_REST]

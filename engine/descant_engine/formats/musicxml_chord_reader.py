@@ -3,22 +3,15 @@
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
+from descant_engine.formats.chord_kinds import KINDS
 from descant_engine.music import NO_CHORD, Chord
 
 # fmt: off
-KINDS = {
-    "major": "", "minor": "m", "augmented": "aug", "diminished": "dim", "power": "5",
-    "dominant": "7", "dominant-seventh": "7", "major-seventh": "maj7", "minor-seventh": "m7",
-    "diminished-seventh": "dim7", "augmented-seventh": "aug7", "augmented-ninth": "aug9",
-    "half-diminished": "m7b5", "half-diminished-seventh": "m7b5",
-    "major-minor": "mmaj7", "minor-major": "mmaj7", "minor-major-seventh": "mmaj7",
-    "major-sixth": "6", "minor-sixth": "m6",
-    "dominant-ninth": "9", "major-ninth": "maj9", "minor-ninth": "m9",
-    "dominant-11th": "11", "major-11th": "maj11", "minor-11th": "m11",
-    "dominant-13th": "13", "major-13th": "maj13", "minor-13th": "m13",
-    "suspended-second": "sus2", "suspended-fourth": "sus4", "suspended-fourth-seventh": "7sus4",
+SUFFIXES = {kind: suffix for suffix, kind in KINDS.items()} | {
+    "dominant-seventh": "7", "augmented-ninth": "aug9", "half-diminished-seventh": "m7b5",
+    "minor-major": "mmaj7", "minor-major-seventh": "mmaj7", "suspended-fourth-seventh": "7sus4",
 }
-"""The standard's kinds, and some that programs write besides."""
+"""For the standard's kinds, and some that programs write besides."""
 # fmt: on
 
 
@@ -33,11 +26,11 @@ def chord_of(harmony: Element) -> Chord | None:
     if not root:
         numeral = harmony.findtext("function") or harmony.findtext("numeral/numeral-root", "")
         return Chord(None, text) if (text := (numeral + printed).strip()) else None
-    if name not in KINDS and (printed or not harmony.findall("degree")):
+    if name not in SUFFIXES and (printed or not harmony.findall("degree")):
         unnamed = harmony.find("root/root-step[@text='']") is not None
         suffix = printed or ("" if name == "other" else name)
         return Chord.parse(printed if unnamed and printed else root + suffix + below)
-    suffix = KINDS.get(name, name.replace("other", ""))
+    suffix = SUFFIXES.get(name, name.replace("other", ""))
     plain = dict(Chord.parse(f"C{suffix}").degrees)
     suffix += "".join(_modifier(degree, plain) for degree in harmony.iterfind("degree"))
     chord = _chord(root, suffix, below)

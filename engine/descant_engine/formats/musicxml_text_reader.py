@@ -38,8 +38,10 @@ def header_of(root: Element) -> Header:
     for item in root.iterfind("identification/*"):
         if item.tag == "creator":
             named.append((item.get("type", "").replace("poet", "lyricist"), item.text))
-        elif item.tag in ("rights", "source"):
+        elif item.tag == "rights":
             named.append((item.tag, item.text))
+        elif item.tag == "source":
+            named += [(item.tag, line) for line in (item.text or "").splitlines()]
     credits = [(role, plain) for role, text in named if (plain := _plain(text))]
     # The page often shows what the file's own fields leave empty.
     roles = {role for role, _ in credits}

@@ -20,7 +20,9 @@ class RepeatSigns:
     brackets: dict[float, tuple[int, ...]] = field(default_factory=dict)
     bracket_ends: set[float] = field(default_factory=set)
     double_bars: set[float] = field(default_factory=set)
-    """They close a bracket too, and stand for an opening sign that is missing."""
+    """They close a bracket too. After the first repeat, one stands for a missing opening sign."""
+    parts: set[float] = field(default_factory=set)
+    """Where a labelled part starts, which always stands for a missing opening sign."""
 
     def __bool__(self) -> bool:
         return bool(self.closes or self.brackets)
@@ -39,22 +41,23 @@ class RepeatSigns:
         passes = times_through(endings)
         repeats: list[Repeat] = []
         start, opened = 0.0, False
-        for now in sorted({*self.opens, *self.closes, *self.double_bars, *ending_at}):
+        for now in sorted({*self.opens, *self.closes, *self.double_bars, *self.parts, *ending_at}):
             ending = ending_at.get(now)
             if now in self.closes and start < now <= barlines[-1]:
                 times = max(self.closes[now], passes[ending] if ending else 0)
                 # A closing sign after the last pass has nowhere to send the player.
                 if not ending or min(ending.passes) < times:
                     repeats.append(Repeat(start, now, min(times, MOST_TIMES)))
+            implied = not opened and (repeats or now in self.parts)
             if now in self.brackets:
                 opened = True
-            elif now in self.opens or now in self.closes or ending or not opened:
+            elif now in self.opens or now in self.closes or ending or implied:
                 start, opened = now, now in self.opens
         return repeats, endings
 
     def _endings(self, barlines: list[float]) -> list[Ending]:
         signs = sorted({*self.opens, *self.closes, *self.brackets, math.inf})
-        stops = sorted({*signs, *self.bracket_ends, *self.double_bars, barlines[-1]})
+        stops = sorted({*signs, *self.bracket_ends, *self.double_bars, *self.parts, barlines[-1]})
         endings: list[Ending] = []
         for start, passes in sorted(self.brackets.items()):
             if start >= barlines[-1]:

@@ -1,4 +1,4 @@
-"""A melody typed on one line, in ABC or in music21's tinyNotation."""
+"""A melody typed on one line, in ABC with any chord symbols, or in music21's tinyNotation."""
 
 import re
 
@@ -8,7 +8,8 @@ from descant_engine.music import Score
 
 NAME = "typed"
 FIELD = re.compile(
-    r"(?:^|(?<=[\s;]))(?:[XLMQ]: ?[^\s;]+|K: ?[^\s;]+(?: (?i:m[aij]|dor|phr|lyd)\w*)?);?"
+    r"(?:^|(?<=[\s;]))(?:[XLMQ]: ?[^\s;]+"
+    r"|K: ?[^\s;]+(?: (?i:m[aij]|dor|phr|lyd|loc|aeo|ion)\w*)?);?"
 )
 
 
@@ -29,5 +30,8 @@ def read(text: str) -> Score | None:
         if not any(score.parts):
             raise DescantError("That has no notes. Type a tune like 'K:G GABc|d4'.")
         return score
-    plain = re.fullmatch(r"[A-Gza-g\d\s^_=,'/<>()\[\]-]+", text) and re.search(r"\s|[A-G]{3}", text)
+    notes = re.sub(r'"[^"]*"', " ", text)
+    plain = re.fullmatch(r"[A-Gza-g\d\s^_=,'/<>()\[\]-]+", notes) and re.search(
+        r"\s|[A-G]{3}", notes
+    )
     return score if plain and not tune.strays and sum(map(len, score.parts)) > 1 else None

@@ -21,7 +21,7 @@ def bars_of(measures: list[Measure], verbatim: bool) -> Bars:
     first = next((measure.meter for measure in measures if measure.meter), None)
     if first is None:
         return Bars()
-    opening = measures[0].length if len(measures) > 1 else first.bar
+    opening = measures[0].length if len(measures) > 1 or measures[0].number == 0 else first.bar
     pickup = first.bar - opening if opening < first.bar - SLACK else 0.0
     changes = [(0.0, first)]
     for start, length, meter, _ in measures[1:]:
