@@ -47,7 +47,8 @@ def barring(line: Part, score: Score, choices: Choices, adrift: bool) -> Barring
         bars = Bars(((0.0, bars.meter_at(first)), *later), renumbered=numbers)
     if bars is not score.bars or score.performed:
         bars = bars.opening_at(float(snap(_opening(score, first, adrift) + shift)))
-        if score.metered and not (score.performed or score.bars.start or pickup is not None):
+        written = score.verbatim or (score.metered and not score.performed)
+        if written and not score.bars.start and pickup is None:
             bars = replace(bars, start=0.0)
     return Barring(bars, shift, movable)
 

@@ -1,7 +1,7 @@
 """The steps of reading a melody, in order. In each the user comes first, then the file."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -111,7 +111,7 @@ class _Interpreter:
         if timing.speed:
             kept = np.diff(written, append=np.inf) > 1e-6
             anchors = np.array([written[kept], tune.onsets[kept]])
-        columns = timing.line.columns | {
+        columns: dict[str, Any] = timing.line.columns | {
             "onsets": snap(timing.line.onsets + self.shift),
             "phrase_ends": np.zeros(len(timing.line), dtype=bool),
         }

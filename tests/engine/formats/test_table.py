@@ -62,3 +62,17 @@ def test_units_in_the_header_and_music21s_flats(tmp_path):
         "Onset (beats),Duration (quarter notes),Pitch (MIDI)\n0,1,E-4\n1,1,C-1\n"
     )
     assert formats.read(path)[0].parts[0].pitches.tolist() == [63, 0]
+
+
+def test_chords_filled_down_or_on_rows_of_their_own_and_verses():
+    (melody,) = read(
+        "Onset,Duration,Pitch,Chord,Lyric,Syllable 2\n"
+        "0,1,rest,G,,\n1,1,67,G,A-,Sing\n2,2,71,G,men,\n4,1,69,D7,,on\n3,,,Em,,\n"
+    )
+    assert [(onset, str(chord)) for onset, chord in melody.timeline.chords] == [
+        (0, "G"),
+        (3, "Em"),
+        (4, "D7"),
+    ]
+    assert melody.syllables.tolist() == [["A-", "Sing"], ["men", ""], ["", "on"]]
+    assert melody.bar_numbers[0] == 1
