@@ -25,13 +25,15 @@ def write_header(root: Element, score: Score) -> None:
     verses = [one_line(line) for line in score.header.verses]
     fill(child(root, "work"), work_title=title(score))
     about = child(root, "identification")
-    for role, text in credits:
-        if role not in ("rights", "source"):
-            child(about, "creator", text, type=role)
+    # There is room for only one <source>, so any others are listed with the creators.
+    source = next((credit for credit in credits[::-1] if credit[0] == "source"), None)
+    for credit in credits:
+        if credit[0] != "rights" and credit is not source:
+            child(about, "creator", credit[1], type=credit[0])
     for role, text in credits:
         fill(about, rights=text if role == "rights" else None)
     fill(child(about, "encoding"), software=CREATOR)
-    fill(about, source="\n".join(text for role, text in credits if role == "source") or None)
+    fill(about, source=source and source[1])
     if verses:
         fields = child(about, "miscellaneous")
         for line in verses:

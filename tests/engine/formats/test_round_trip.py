@@ -125,7 +125,7 @@ def test_abc2midi_plays_what_is_written(sample, tmp_path):
 def test_an_engraving_has_every_note_spelled_for_the_key(sample):
     picture = formats.render([sample], ".svg")
     assert picture.count('class="note"') - picture.count('class="tie"') == len(sample)
-    assert picture.count('class="fermata"') == 3
+    assert 'class="fermata"' not in picture
     assert re.search(r"4\.g.*f#.*b-", formats.render([sample], ".krn"), re.DOTALL)
 
 
