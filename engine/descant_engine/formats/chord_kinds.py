@@ -25,7 +25,8 @@ def kind_and_degrees(chord: Chord) -> tuple[str, list[tuple[int, int, str]]]:
     """The key in `KINDS`, and each degree's number, alteration and `add`, `alter` or `subtract`."""
     found = SUFFIX.fullmatch(chord.suffix)
     quality = found[1] if found else ""
-    named = (plain for plain in ("sus2", "sus4", "m7b5") if plain in chord.suffix)
+    # Programs disagree about an added seventh, so `7sus4` is a dominant with its third replaced.
+    named = (plain for plain in ("sus2", "sus4", "m7b5") if chord.suffix.startswith(plain))
     base = next(named, NEAREST.get(quality, quality))
     plain = dict(Chord(0, base).degrees)
     degrees = [(number, 0, "subtract") for number in plain if number not in dict(chord.degrees)]

@@ -140,7 +140,7 @@ def _harmony(harmony: Element, chord: Chord) -> Element:
     root, (kind, degrees) = Spelling.of(chord.root), kind_and_degrees(chord)
     fill(child(harmony, "root"), root_step=root.letter, root_alter=root.alter or None)
     # `C7b9` is printed from its kind and degrees, but `C7sus4` cannot be.
-    named = kind.startswith("sus")
+    named = "sus" in chord.suffix
     child(harmony, "kind", KINDS[kind], text=chord.suffix if named else kind)
     if chord.bass is not None:
         bass = Spelling.of(chord.bass)

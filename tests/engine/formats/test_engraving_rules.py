@@ -104,4 +104,5 @@ def test_played_chords_are_rounded_and_a_played_tempo_is_heard_but_not_printed()
     (back,) = musicxml.read(text.encode(), "file")
     assert contents(back)["notes"] == contents(score_of(part("Keys", meant)))["notes"]
     assert re.findall(r"<per-minute>(.*)<", text) == [str(round(tempos[0][1]))]
-    assert np.array(back.timeline.tempos) == pytest.approx(np.array(tempos))
+    heard = [float(tempo) for tempo in re.findall(r'<sound tempo="(.*?)"', text)]
+    assert heard == pytest.approx([tempo for _, tempo in tempos])

@@ -73,13 +73,13 @@ def verovio_mei(text):
 
 
 @pytest.fixture
-def variant(cli, tmp_path):
+def variant(descant, tmp_path):
     """The waltz with a new tune, in each format, by its suffix."""
     (source := tmp_path / "waltz.abc").write_text(WALTZ)
-    made = cli.json("compose", "--base", source, "--model", "A", "--seed", 1, "--iterations", 200)
+    made = descant.json("compose", "--base", source, "--model", "A", "--seed", 1, "--iterations", 200)
     files = {suffix: tmp_path / f"variant{suffix}" for suffix in [*NOTATIONS, ".svg"]}
     for file in files.values():
-        cli("export", made["melodies"][0]["name"], file)
+        descant("export", made["melodies"][0]["name"], file)
     return files | {"source": source}
 
 
