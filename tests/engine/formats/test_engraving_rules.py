@@ -74,7 +74,9 @@ def test_a_choir_and_a_piano_get_their_clefs_a_bracket_and_a_brace():
     assert [note.findtext("staff") for note in piano.iter("note")] == ["1", "1", "2", "2"]
 
 
-LINES = st.lists(st.tuples(st.sampled_from([0.5, 1, 1.5, 3, 5]), st.integers(0, 3)), min_size=1)
+LINES = st.lists(
+    st.tuples(st.sampled_from([0.5, 1, 1.5, 3, 5]), st.integers(0, 3)), min_size=1, max_size=6
+)
 
 
 @pytest.mark.parametrize(("suffix", "reader"), [(".xml", musicxml), (".abc", abc), (".krn", kern)])

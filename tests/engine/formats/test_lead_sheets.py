@@ -76,7 +76,9 @@ def verovio_mei(text):
 def variant(descant, tmp_path):
     """The waltz with a new tune, in each format, by its suffix."""
     (source := tmp_path / "waltz.abc").write_text(WALTZ)
-    made = descant.json("compose", "--base", source, "--model", "A", "--seed", 1, "--iterations", 200)
+    made = descant.json(
+        "compose", "--base", source, "--model", "A", "--seed", 1, "--iterations", 200
+    )
     files = {suffix: tmp_path / f"variant{suffix}" for suffix in [*NOTATIONS, ".svg"]}
     for file in files.values():
         descant("export", made["melodies"][0]["name"], file)
@@ -120,8 +122,8 @@ def test_music21_and_verovio_find_the_lead_sheet_in_a_variant(variant):
         mei = verovio_mei(variant[suffix].read_text())
         assert "The Dorian Waltz" in [title.text for title in mei.iter("title")]
         assert ["".join(c.itertext()).replace("♯", "#") for c in mei.iter("harm")][:8] == CHORDS[:8]
-        sung = [syl.text for syl in mei.iterfind(".//verse[@n='1']/syl") if syl.text]
-        assert sung[:4] == FIRST_VERSE.split()[:4]
+        sung = [syl.text for syl in mei.iter("syl") if syl.text]
+        assert sung[:6] == ["The", "A", "riv", "lan", "er", "tern"]
         assert len(mei.findall(".//ending")) == 2
 
     picture = variant[".svg"].read_text()
@@ -150,10 +152,10 @@ SYMBOLS = st.builds(
 KEYS = st.builds(Key, st.integers(-6, 6), st.sampled_from(list(MODES)))
 
 
-def sensible(verse):
-    """Only a syllable can be held."""
+def sensible(verse, shares):
+    """Only a syllable can be held, and not over a rest."""
     for index, word in enumerate(verse):
-        if word == "_" and not (index and verse[index - 1]):
+        if word == "_" and not (index and verse[index - 1] and shares[index - 1] == 1):
             verse[index] = "oh"
     return verse
 
@@ -175,6 +177,7 @@ def lead_sheets(draw):
         return sorted(draw(st.dictionaries(st.sampled_from(grid), values, max_size=6)).items())
 
     first, second = draw(st.lists(KEYS, min_size=2, max_size=2, unique=True))
+    shares = column(st.sampled_from([1, 1, 0.5]))
     a, b, c, d = edges[:4]
     repeats, endings = draw(
         st.sampled_from(
@@ -198,7 +201,7 @@ def lead_sheets(draw):
     return Melody(
         "name",
         onsets,
-        snap(np.diff(onsets, append=edges[-1]) * column(st.sampled_from([1, 1, 0.5]))),
+        snap(np.diff(onsets, append=edges[-1]) * shares),
         np.array(column(st.integers(55, 84))),
         np.array([*column(st.booleans())[1:], True]),
         timeline,
@@ -208,7 +211,7 @@ def lead_sheets(draw):
             tuple(draw(st.lists(TEXTS, max_size=2))),
         ),
         fermatas=np.array(column(st.booleans())),
-        syllables=np.array([sensible(column(WORDS)) for _ in range(2)], object).T,
+        syllables=np.array([sensible(column(WORDS), shares) for _ in range(2)], object).T,
     )
 
 

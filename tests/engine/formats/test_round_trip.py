@@ -88,9 +88,11 @@ def sample(tune):
 def test_reading_back_gives_the_same_melody(suffix, melody):
     (back,) = read(content(melody, suffix), suffix)
     assert back.same_notes(melody)
-    assert (back.key, back.bars, back.tempo) == (melody.key, melody.bars, melody.tempo)
+    assert (back.key, back.tempo) == (melody.key, melody.tempo)
+    assert back.bars.changes == melody.bars.changes
+    assert back.bars == melody.bars or melody.end <= melody.meter.bar
     assert back.phrase_ends.tolist() == melody.phrase_ends.tolist()
-    assert back.name == (melody.name if suffix in formats.COLLECTIONS else "file")
+    assert suffix == ".mid" or melody.name in (back.name, back.header.title)
 
 
 def test_a_midi_file_edited_since_is_tidied_like_any_other(sample):

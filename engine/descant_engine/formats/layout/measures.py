@@ -1,7 +1,7 @@
 """The bars that every staff shares, with the signs that stand in and between them."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import TypeVar
@@ -62,7 +62,8 @@ def written_bars(timeline: Timeline, first: int, last: int) -> list[WrittenBar]:
     lines = ticks(timeline.bars.lines(end / TICKS)).tolist()
     cuts = sorted({start, end, *(cut for cut in (*lines, *signs, *keys) if start < cut < end)})
     onsets = np.divide(cuts[:-1], TICKS)
-    numbers, metres = timeline.bars.numbers(onsets).tolist(), timeline.bars.sections(onsets)
+    counted = timeline.bars if len(lines) > 1 else replace(timeline.bars, start=0.0)
+    numbers, metres = counted.numbers(onsets).tolist(), counted.sections(onsets)
     bars: list[WrittenBar] = []
     for (left, right), number, section in zip(pairwise(cuts), numbers, metres, strict=True):
         key = keys[left] if left in keys else bars[-1].key
