@@ -14,7 +14,7 @@ OPTIONS = {
     "footer": "encoded",
     "scale": 45,
     "lyricSize": 4,
-    "lyricWordSpace": 2,
+    "lyricWordSpace": 3.5,
     "spacingSystem": 8,
     "bottomMarginHeader": 4,
     "topMarginPgFooter": 6,
@@ -52,14 +52,10 @@ def write(score: Score) -> str:
 
 
 def _styled(mei: str) -> str:
-    """With what verovio's import leaves out: a large title, and the lines after the music."""
+    """With what verovio's import leaves out: a large title, credits below it, and line breaks."""
     mei = re.sub(r"(<pgHead[^>]*>\s*<rend)", r'\1 fontsize="x-large" fontweight="bold"', mei)
+    mei = re.sub(r'(<rend [^<>]*halign="(?:left|right)" valign=)"top"', r'\1"bottom"', mei)
+    mei = mei.replace("<pgFoot ", '<pgFoot func="first" ')
     return re.sub(
-        r"(?s)<pgFoot[^>]*>(.*?)</pgFoot>",
-        lambda foot: f'<pgFoot func="first">{_line_breaks(foot[1])}</pgFoot>',
-        mei,
+        r'<rend [^<>]*valign="[^<>]*>[^<]*', lambda rend: rend[0].replace("\n", "<lb/>"), mei
     )
-
-
-def _line_breaks(rends: str) -> str:
-    return re.sub(r"(?s)<rend.*?</rend>", lambda rend: rend[0].replace("\n", "<lb/>"), rends)

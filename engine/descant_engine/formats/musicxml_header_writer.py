@@ -1,5 +1,6 @@
 """What comes before the music in MusicXML: title and credits, as data and as printed text."""
 
+from textwrap import wrap
 from xml.etree.ElementTree import Element
 
 from descant_engine.formats.layout import WrittenStaff, one_line, title
@@ -17,6 +18,8 @@ PRINTED = {
     "rights": ("", "center", MARGIN, 8),
 }
 """For each role: what introduces it, its side of the page, its height and its size in points."""
+LETTERS = 48
+"""As many as fit on half the width of the page."""
 CHOIR = ("soprano", "alto", "tenor", "bass")
 
 
@@ -49,7 +52,8 @@ def write_header(root: Element, score: Score) -> None:
         _credit(root, None, "\n".join(verses), "center", MARGIN + 30, 10)
     for role, (lead, side, y, size) in PRINTED.items():
         if texts := [text for each, text in credits if each == role]:
-            _credit(root, role, lead + "; ".join(texts), side, y, size)
+            lines = wrap(lead + "; ".join(texts), 2 * LETTERS if side == "center" else LETTERS)
+            _credit(root, role, "\n".join(lines), side, y, size)
 
 
 def write_part_list(root: Element, instruments: list[list[WrittenStaff]]) -> None:
@@ -59,10 +63,10 @@ def write_part_list(root: Element, instruments: list[list[WrittenStaff]]) -> Non
     if choir:
         group = child(listed, "part-group", type="start", number=1)
         fill(group, group_symbol="bracket", group_barline="no")
-    for number, (staff, *_) in enumerate(instruments, 1):
+    for number, (staff, *lower) in enumerate(instruments, 1):
         part = child(listed, "score-part", id=f"P{number}")
         shown = len(instruments) > 1
-        name = staff.name if shown else staff.name or "Melody"
+        name = staff.instrument if lower else staff.name or "Melody" * (not shown)
         child(part, "part-name", name, print_object=None if shown else "no")
         if staff.program is not None:
             fill(child(part, "score-instrument", id=f"P{number}-I1"), instrument_name=name)

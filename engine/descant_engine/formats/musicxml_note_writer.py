@@ -40,7 +40,7 @@ class VoiceWriter:
                     if not index:
                         for level, beam in enumerate(levels, 1):
                             child(note, "beam", beam, number=level)
-                        _marks(marks, symbol, edges)
+                        _marks(marks, symbol, edges, stem)
                     if len(marks):
                         note.append(marks)
                     if not index and not symbol.tied_from:
@@ -87,11 +87,11 @@ class VoiceWriter:
                     child(lyric, "extend", type="start")
 
 
-def _marks(notations: Element, symbol: Symbol, edges: list[str]) -> None:
+def _marks(notations: Element, symbol: Symbol, edges: list[str], stem: str | None) -> None:
     for edge in edges * (symbol.figure.tuplet > 1):
         child(notations, "tuplet", type=edge)
     if symbol.fermata:
-        child(notations, "fermata", type="upright")
+        child(notations, "fermata", type="inverted" if stem == "down" else "upright")
     if symbol.ends_phrase:
         child(notations, "other-notation", "phrase end", type="single", print_object="no")
 

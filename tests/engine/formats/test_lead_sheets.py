@@ -1,4 +1,4 @@
-"""A lead sheet goes in, and the same lead sheet comes out: as Descant and other programs read it."""
+"""A lead sheet goes in, and the same lead sheet comes out, for Descant and for other programs."""
 
 import re
 import shutil

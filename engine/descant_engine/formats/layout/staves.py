@@ -1,5 +1,6 @@
 """Parts set on staves: clefs, and each bar's voices of notes and rests."""
 
+import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,7 +15,6 @@ from descant_engine.music import Part, Score, Spelling, ticks
 from descant_engine.music.key import signature_alters
 
 MIDDLE_C = 60
-LOWEST_TREBLE = 58
 
 
 @dataclass
@@ -26,6 +26,11 @@ class WrittenStaff:
     verses: int
     bars: list[list[list[Symbol]]]
     """[bar, voice, symbol]. A later voice is empty in the bars where it has no notes."""
+
+    @property
+    def instrument(self) -> str:
+        """The name, less the number that reading gives to each staff of a piano."""
+        return re.sub(r" staff \d$", "", self.name)
 
 
 @dataclass
@@ -72,12 +77,16 @@ def lay_out(score: Score, tie_at_signs: bool = False) -> Layout:
             dealt = voices(hand, single=bool(tune) and len(parts) == 1)
             staves.append(_staff(hand, dealt, score, bars, signs if top else set()))
         above = instruments[-1] if instruments else []
-        pair = [(staff.name, staff.clef) for staff in (*above, *staves)]
-        if part.name and pair == [(part.name, "treble"), (part.name, "bass")] and above:
+        if len(above) == len(staves) == 1 and _are_hands(above[0], staves[0]):
             above += staves
         else:
             instruments.append(staves)
     return Layout(bars, instruments)
+
+
+def _are_hands(upper: WrittenStaff, lower: WrittenStaff) -> bool:
+    apart = upper.name != lower.name or (upper.clef, lower.clef) == ("treble", "bass")
+    return apart and upper.instrument == lower.instrument != ""
 
 
 def _hands(part: Part) -> list[Part]:
@@ -90,10 +99,11 @@ def _hands(part: Part) -> list[Part]:
 
 
 def _clef(part: Part) -> str:
-    height = part.pitches.mean() if part else MIDDLE_C
-    if part.name.lower().startswith("tenor") and 52 < height < 66:
+    """Whichever keeps the notes nearer to the staff."""
+    if part and part.name.lower().startswith("tenor") and 52 < part.pitches.mean() < 66:
         return "tenor"
-    return "bass" if height < LOWEST_TREBLE else "treble"
+    below, above = ((side * (part.pitches - MIDDLE_C)).clip(0) ** 2 for side in (-1, 1))
+    return "bass" if below.sum() > above.sum() else "treble"
 
 
 def _staff(
