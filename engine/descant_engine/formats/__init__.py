@@ -27,7 +27,7 @@ WRITERS = {
     ".xml": "musicxml_writer",
     ".abc": "abc_writer",
     ".krn": "kern_writer",
-    ".csv": "table",
+    ".csv": "table_writer",
     ".svg": "engraving",
 }
 """Each module has `write(score)`, or `write(scores)` if a file of its kind holds many."""
@@ -65,7 +65,5 @@ def render(pieces: Sequence[Melody | Score], suffix: str) -> str | bytes:
         )
     write = import_module(f"{__name__}.{WRITERS[suffix]}").write
     scores = [piece.score() if isinstance(piece, Melody) else piece for piece in pieces]
-    if suffix == ".csv" and "melodies" in write.__annotations__:
-        return str(write(pieces))
     content: str | bytes = write(scores if suffix in COLLECTIONS else scores[0])
     return content

@@ -39,13 +39,13 @@ class Spine:
 
 def write(score: Score) -> str:
     layout = lay_out(score, tie_at_signs=True)
-    lines = [f"!!!OTL: {title(score)}"]
+    lines = [f"!!!OTL: {_text(title(score))}"]
     for role, text in score.header.credits:
         record = f"{RECORDS[role]}:" if role in RECORDS else f"ONB: {one_line(role)}:"
-        lines.append(f"!!!{record} {one_line(text)}")
+        lines.append(f"!!!{record} {_text(text)}")
     lines.append(f"!!!ENC: {CREATOR}")
     lines += map("\t".join, _records(score, layout))
-    lines += [f"!!!verse: {one_line(line)}" for line in score.header.verses]
+    lines += [f"!!!verse: {_text(line)}" for line in score.header.verses]
     return "\n".join([*lines, ""])
 
 
@@ -169,12 +169,12 @@ def _words(syllables: list[str]) -> Iterator[str]:
             yield "."
             continue
         lead, in_word = "-" * in_word, len(syllable) > 1 and syllable.endswith("-")
-        yield lead + _text(syllable) + "_" * (following == "_" and not in_word)
+        yield lead + _data(syllable) + "_" * (following == "_" and not in_word)
 
 
 def _chord(chord: Chord) -> str:
     if chord.root is None:
-        return "N.C." if chord == NO_CHORD else _text(chord.suffix)
+        return "N.C." if chord == NO_CHORD else _data(chord.suffix)
     kind, degrees = kind_and_degrees(chord)
     if degrees:
         return str(chord)
@@ -183,10 +183,14 @@ def _chord(chord: Chord) -> str:
     return "/".join([f"{root} {KINDS[kind]}", *bass])
 
 
-def _text(text: str) -> str:
-    """With an HTML entity for whatever would make it something other than data."""
-    acted_on = r"^[*!=-]|^\.$|_$|&(?=#?\w+;)"
-    return re.sub(acted_on, lambda found: f"&#{ord(found[0])};", one_line(text)) or "."
+def _data(text: str) -> str:
+    """For a spine, where a token's first or last letter can make it something other than text."""
+    return _text(text, r"|^[*!=-]|^\.$|_$") or "."
+
+
+def _text(text: str, special: str = "") -> str:
+    """With HTML entities for whatever would be read as one, and for any `special` pattern."""
+    return re.sub(rf"&(?=#?\w+;){special}", lambda found: f"&#{ord(found[0])};", one_line(text))
 
 
 def _accidental(alter: int) -> str:

@@ -157,7 +157,8 @@ def sensible(verse, shares):
     for index, word in enumerate(verse):
         if word == "_" and not (index and verse[index - 1] and shares[index - 1] == 1):
             verse[index] = "oh"
-    return verse
+    # A word that is never finished has no end for a hold to reach.
+    return [*verse[:-1], "end"] if "A-" in verse else verse
 
 
 @st.composite
