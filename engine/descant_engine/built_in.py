@@ -35,7 +35,7 @@ def chorale_score(name: str) -> Score:
     (score,) = formats.read(corpus_folder() / "bach" / f"{name}.mxl")
     keys, tempos = ((0.0, cadence_key(score)),), ((0.0, DEFAULT_TEMPO),)
     timeline = replace(score.timeline, keys=keys, tempos=tempos)
-    return replace(score, timeline=timeline, keyed=True)
+    return replace(score, timeline=timeline, keyed=True, hinted=())
 
 
 def cadence_key(chorale: Score) -> Key:

@@ -163,15 +163,15 @@ class Tune:
     def _music(self, line: str) -> None:
         begun = self._voice if self._continued else None
         for token in abc_music.tokens(line):
-            if token.lastgroup == "field":
+            if (kind := token.lastgroup) in ("ignored", "line_break"):
+                continue
+            if kind == "field":
                 self._field(token[0][1], token[0][3:-1].strip())
                 continue
             voice = self._voice or self._select(next(iter(self._declared), ""))
             if voice is not begun:
                 begun, voice.underlay.line = voice, (len(voice.underlay.notes), len(voice.measures))
-            if token.lastgroup == "stray" or (
-                token.lastgroup == "chord_end" and not voice.in_chord
-            ):
+            if kind == "stray" or (kind == "chord_end" and not voice.in_chord):
                 self.strays += token[0]
             else:
                 abc_music.apply(token, voice, self.written)
@@ -182,7 +182,7 @@ def _joined(lines: list[str]) -> list[str]:
     """A field goes on in a `+:` line, and words also after a backslash."""
     joined: list[list[str]] = []
     for line in map(str.strip, lines):
-        field = joined[-1] if joined and line[:2] in ("+:", "w:") else [""]
+        field = joined[-1] if joined else [""]
         broken = line[:2] == field[0][:2] == "w:" and field[-1].endswith("\\")
         if broken or (line.startswith("+:") and FIELD.match(field[0])):
             field[-1] = re.split(r"(?<!\\)%", field[-1])[0].removesuffix("\\").rstrip()

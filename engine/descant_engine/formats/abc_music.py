@@ -38,8 +38,7 @@ PROSE = re.compile(r"\b[A-Za-z]{4,} | [A-Za-z]{4,}")
 
 
 def tokens(line: str) -> Iterator[re.Match[str]]:
-    found = TOKEN.finditer(OLD_CHORD.sub(r"[\1]", line))
-    return (token for token in found if token.lastgroup not in ("ignored", "line_break"))
+    return TOKEN.finditer(OLD_CHORD.sub(r"[\1]", line) if "+" in line else line)
 
 
 def apply(token: re.Match[str], voice: Voice, written: WrittenScore) -> None:

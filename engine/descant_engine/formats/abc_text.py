@@ -48,8 +48,8 @@ def unescaped(text: str) -> str:
 def header_of(fields: list[tuple[str, str]], written: WrittenScore) -> Header:
     title, credits, verses = "", [], []
     for letter, escaped in fields:
-        text = unescaped(escaped)
-        labels = ((role, label.match(text)) for own, role, label in LABELS if own == letter)
+        text = " ".join(unescaped(escaped).split())
+        labels = [(role, label.match(text)) for own, role, label in LABELS if own == letter]
         if letter == "W":
             verses.append(text)
         elif letter == "T" and not title:

@@ -73,7 +73,7 @@ class WrittenScore:
         check_notes(sum(len(staff.notes) for staff in self.staves))
         measures = [measure for measure in self.measures if measure.length > 0]
         check_length(end := max((m.start + m.length for m in measures), default=0.0))
-        bars = bars_of(measures, self.verbatim)
+        bars = bars_of(measures, self.verbatim, {*self.signs.onsets, *self.keys})
         barlines = [measure.start for measure in measures]
 
         def placed(onset: float) -> float:

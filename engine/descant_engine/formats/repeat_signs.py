@@ -27,6 +27,10 @@ class RepeatSigns:
     def __bool__(self) -> bool:
         return bool(self.closes or self.brackets)
 
+    @property
+    def onsets(self) -> set[float]:
+        return {*self.opens, *self.closes, *self.brackets, *self.bracket_ends}
+
     def bracket(self, onset: float, label: str) -> None:
         """Open an ending with a label such as `1`, `1, 3` or `1-3`."""
         ranges = re.findall(r"(\d{1,3})(?:\.? *- *(\d{1,3}))?", label)

@@ -16,19 +16,26 @@ class Measure(NamedTuple):
     number: int | None = None
 
 
-def bars_of(measures: list[Measure], verbatim: bool) -> Bars:
-    """A pickup is placed at the end of a first bar, and a split bar is whole again."""
+def bars_of(measures: list[Measure], verbatim: bool, signs: set[float]) -> Bars:
+    """A pickup is placed at the end of a first bar, and a split bar is whole again.
+
+    Descant splits a bar only at one of `signs`, so its other short bars are truly short.
+    """
     first = next((measure.meter for measure in measures if measure.meter), None)
     if first is None:
         return Bars()
     opening = measures[0].length if len(measures) > 1 or measures[0].number == 0 else first.bar
+    if verbatim and opening in signs and len(measures) > 1:
+        opening = first.bar if abs(opening + measures[1].length - first.bar) < SLACK else opening
     pickup = first.bar - opening if opening < first.bar - SLACK else 0.0
     changes = [(0.0, first)]
     for start, length, meter, _ in measures[1:]:
         since, old = changes[-1]
         # A short bar may be half of a split one. Only a full bar shows where the barlines are.
-        astray = abs((start + pickup - since + SLACK) % old.bar - SLACK) > SLACK
-        if meter and (meter != old or (astray and (verbatim or abs(length - old.bar) < SLACK))):
+        offset = (start + pickup - since + SLACK) % old.bar - SLACK
+        split = not verbatim or (start in signs and offset + length < old.bar + SLACK)
+        astray = abs(offset) > SLACK and (abs(length - old.bar) < SLACK or not split)
+        if meter and (meter != old or astray):
             changes.append((float(snap(start + pickup)), meter))
     bars = Bars(tuple(changes), float(snap(pickup)))
     return replace(bars, renumbered=_renumbered(bars, measures))

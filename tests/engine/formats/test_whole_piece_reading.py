@@ -304,3 +304,8 @@ def test_every_symbol_in_real_lead_sheets_is_understood(shared):
     used = {chord for path in paths for s in formats.read(path) for _, chord in s.timeline.chords}
     assert len(used) > 100
     assert all(chord.understood for chord in used)
+
+
+def test_a_bar_that_descant_split_at_a_repeat_sign_is_whole_again():
+    bars = tune("C|:D|E2|F:|G|A2|]", "I:abc-creator Descant\n").bars
+    assert (len(bars.changes), bars.start) == (1, 0)
