@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from descant_engine.music import editing, parse_pitch
+from descant_engine.sound.performance import TUNE
 from descant_sessions import Session
 
 SONG = "D4 G4 G4:0.5 A4:0.5 B4 A4:2 F#4 G4:1.5 A4:0.5 B4 D5:2. C5 B4 A4 G4 E4 F#4 A4 G4:2"
@@ -27,7 +28,8 @@ async def fill(user, **values):
 
 
 def sounding(session):
-    return session.sound.playback.performance.pitches.tolist()
+    performance = session.sound.playback.performance
+    return performance.pitches[performance.channels == TUNE].tolist()
 
 
 async def test_the_composers_story(open_app, session, tune, tmp_path):
@@ -62,7 +64,7 @@ async def test_the_composers_story(open_app, session, tune, tmp_path):
         assert list(editing.differences(studio.melody, best)) == [len(song) - 2]
         await user.press("u", "asterisk", "e")
         await user.enter(str(tmp_path / "best.mid"))
-        left = user.app.screen.roll.note
+        left = user.app.screen.state.note
 
     exported = session.melodies.find(tmp_path / "best.mid")
     assert exported.same_notes(best) and np.array_equal(exported.onsets, song.onsets)
@@ -70,7 +72,7 @@ async def test_the_composers_story(open_app, session, tune, tmp_path):
     async with open_app() as user:
         assert f"{best.name} · G major" in user.text and "★" in user.text
         assert "locked 2-7,last · range D4-D5 · in key" in user.text
-        assert user.app.screen.roll.note == left
+        assert user.app.screen.state.note == left
         await user.press("U")
         assert "(edited)" in user.text
 

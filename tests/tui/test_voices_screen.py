@@ -28,16 +28,16 @@ async def test_it_opens_on_a_chorale_and_answers_each_setting(open_app):
 
 async def test_the_playhead_follows_the_sound_of_the_voices_chosen(open_app, session):
     async with open_app("voices") as user:
-        stage = user.app.screen.stage
-        soprano, *others = map(len, stage.analysis.notes.score.parts)
+        view = user.app.screen.view
+        soprano, *others = map(len, view.analysis.notes.score.parts)
 
         async def sounding(*keys):
             await user.press(*keys, "home")
             return len(session.sound.playback.performance.pitches)
 
         assert await sounding("space") == soprano + sum(others)
-        start = stage.analysis.notes.moments[0]
-        await user.until(lambda: stage.position > start + 0.1)
+        start = view.analysis.notes.moments[0]
+        await user.until(lambda: view.position > start + 0.1)
         assert await sounding("m") == sum(others)
         assert await sounding("m", "down", "s") == others[0]
         assert await sounding("s", "f") == soprano
@@ -61,7 +61,7 @@ async def test_marks_are_scored_kept_and_exported(open_app, session, tmp_path):
 
 async def test_a_note_is_marked_by_clicking_it_twice(open_app, session):
     async with open_app("voices") as user:
-        roll, notes = user.app.screen.stage.roll, user.app.screen.piece.notes
+        roll, notes = user.app.screen.view.roll, user.app.screen.piece.notes
         bass_note = notes.voices[3].start + 1
         x = 5 + int(roll.view.columns(notes.onsets[bass_note]))
         for _ in range(2):

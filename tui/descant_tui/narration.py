@@ -32,7 +32,7 @@ NAMED_PITCHES = 4
 DEEPEST = 4
 
 
-class Line(NamedTuple):
+class StepLine(NamedTuple):
     label: str
     text: str
     brief: str = ""
@@ -86,12 +86,12 @@ def cells(variant: "Variant") -> tuple[str, str, str, str]:
     return branch + variant.name, marks, "" if figure is None else f"{figure:.2f}", maker
 
 
-def tell(moment: "ChainState") -> list[Line]:
+def tell(moment: "ChainState") -> list[StepLine]:
     """The latest step: the proposal, its arithmetic, and last of all the verdict."""
     step, melody = moment.step, moment.melody
     if step is None:
-        return [Line("Start", "No step has been taken.", "No step yet.")]
-    old, new = _names(melody, step.old), _names(melody, step.proposed)
+        return [StepLine("Start", "No step has been taken.", "No step yet.")]
+    old, new = (_names(melody, step.note, side) for side in (step.old, step.proposed))
     brief = f"Notes {step.note + 1}-{step.note + len(step.old)}"
     proposal = f"{brief} → {new}"
     if len(step.old) == 1:
@@ -99,19 +99,19 @@ def tell(moment: "ChainState") -> list[Line]:
         echoed = " and its echo" * (step.note in moment.leaders)
         offered = percent(step.offered.get(step.proposed[0], 0))
         proposal = f"Note {step.note + 1}{echoed}: {old} → {new}, offered {offered}."
-    lines = [Line("Propose", proposal, brief)]
+    lines = [StepLine("Propose", proposal, brief)]
     sign = f"{SIGNS[step.outcome]} {step.outcome.upper()}"
     if step.outcome == "unchanged":
-        return [*lines, Line(sign, "That is what was there already.", "It was there already.")]
+        return [*lines, StepLine(sign, "That is what was there already.", "It was there already.")]
     if untested := UNTESTED.get(str(moment.settings.sampler)):
-        return [*lines, Line("", untested), Line(sign, _result(step, old, new))]
+        return [*lines, StepLine("", untested), StepLine(sign, _result(step, old, new))]
     digits = next((d for d in range(3, 9) if _number(step.draw, d) != _number(step.chance, d)), 3)
     draw, chance = _number(step.draw, digits), _number(step.chance, digits)
     test = f"Drew {draw}, {'under' if step.outcome == 'accepted' else 'over'} {chance}."
-    return [*lines, *_arithmetic(step), Line(sign, f"{test} {_result(step, old, new)}", test)]
+    return [*lines, *_arithmetic(step), StepLine(sign, f"{test} {_result(step, old, new)}", test)]
 
 
-def _arithmetic(step: "Step") -> list[Line]:
+def _arithmetic(step: "Step") -> list[StepLine]:
     terms = [
         ("p", step.p_ratio, "The tune is", "more likely", "less likely"),
         ("q", step.q_ratio, "The way back is", "easier", "harder"),
@@ -125,10 +125,13 @@ def _arithmetic(step: "Step") -> list[Line]:
         brief = f"{_number(factor)}× {way}" + " to undo" * (name == "q")
         if _number(factor) == _number(1):
             text, brief = f"{subject} much the same.", "much the same"
-        lines.append(Line(f"{name} ×{_number(ratio)}", text, brief))
+        lines.append(StepLine(f"{name} ×{_number(ratio)}", text, brief))
     ratios = [term[1] for term in terms]
     working = f"{' × '.join(map(_number, ratios))} = {_number(prod(ratios))}"
-    return [*lines, Line("Chance", working + ", so it is certain." * (step.chance == 1), working)]
+    return [
+        *lines,
+        StepLine("Chance", working + ", so it is certain." * (step.chance == 1), working),
+    ]
 
 
 def _result(step: "Step", old: str, new: str) -> str:
@@ -137,8 +140,8 @@ def _result(step: "Step", old: str, new: str) -> str:
     return f"Now {new}." if step.outcome == "accepted" else f"{old} stays."
 
 
-def _names(melody: "Melody", pitches: Sequence[int]) -> str:
-    names = " ".join(str(melody.key.spell(pitch)) for pitch in pitches[:NAMED_PITCHES])
+def _names(melody: "Melody", first: int, pitches: Sequence[int]) -> str:
+    names = " ".join(str(melody.spell(*at)) for at in enumerate(pitches[:NAMED_PITCHES], first))
     return names + "…" * (len(pitches) > NAMED_PITCHES)
 
 

@@ -159,7 +159,7 @@ class Settings:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         """A setting that was not stored takes its default."""
-        tuples = {name: tuple(value) for name, value in stored.items() if isinstance(value, list)}
+        tuples: dict[str, Any] = {n: tuple(v) for n, v in stored.items() if isinstance(v, list)}
         return cls(**stored | tuples)
 
     def for_system(self, learned: bool) -> Self:

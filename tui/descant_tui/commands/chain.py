@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from descant_tui.commands.readings import melody_json
+from descant_tui.commands.melody_json import melody_json
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell, table
 from descant_tui.commands.studio import facts, notes_of
@@ -102,5 +102,4 @@ def _bits(moment: "ChainState") -> str:
 
 
 def _pitches(moment: "ChainState") -> str:
-    melody = moment.melody
-    return " ".join(str(melody.key.spell(pitch)) for pitch in melody.pitches.tolist())
+    return " ".join(map(str, moment.melody.spellings))

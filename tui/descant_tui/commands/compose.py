@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from descant_engine.errors import DescantError
+from descant_tui.commands.melody_json import melody_json
 from descant_tui.commands.options import (
     base_options,
     model_option,
@@ -14,7 +15,7 @@ from descant_tui.commands.options import (
     seed_option,
     settings_from,
 )
-from descant_tui.commands.readings import choices_from, in_full, melody_json, reading_options
+from descant_tui.commands.readings import choices_from, in_full, reading_options
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell
 

@@ -110,7 +110,10 @@ def _summary(added: "Addition") -> str:
     else:
         if inferred := ", ".join(f"{what} for {count:,}" for what, count in added.inferred.items()):
             lines.append(f"Inferred: {inferred}.")
-        lines += remarks_on(readings)[:MOST_LISTED]
+        remarks = remarks_on(readings)
+        lines += remarks[:MOST_LISTED]
+        if further := len(remarks[MOST_LISTED:]):
+            lines.append(f"And {counted(further, 'rarer remark')}.")
         lines.append("--json lists every decision and remark; 'show FILE' explains one file.")
     if added.ignored:
         names = ", ".join(path.name for path in added.ignored[:MOST_LISTED])

@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 from descant_engine.wording import counted
+from descant_tui.commands.melody_json import melody_json
 from descant_tui.commands.options import PATH, force_option, one_of
 from descant_tui.commands.readings import (
     aligned,
     choices_from,
     in_brief,
     in_full,
-    melody_json,
     reading_options,
     report_json,
 )
@@ -36,7 +36,7 @@ FORMATS = {
 @click.option("--save", metavar="NAME", help="Keep the melody, as it was read, under this name.")
 @click.pass_obj
 def show(shell: Shell, /, melody: str | None, save: str | None, **options: Any) -> None:
-    """Show a melody, and what was decided in reading it.
+    """Show a melody with its chords and words, and what was decided or dropped in reading it.
 
     MELODY is a file, FILE#2 for one of its tunes, corpus/name, a whole corpus, a saved name, or a
     tune typed in ABC ('K:G GABc|d4') or tinyNotation ('3/4 c4 d8 e f#4'). With none, it shows the
@@ -66,6 +66,9 @@ def show(shell: Shell, /, melody: str | None, save: str | None, **options: Any) 
     type=one_of(*FORMATS),
     help="Make FILE a folder, with a file for each melody.",
 )
+@click.option(
+    "--accompany", type=one_of("original"), help="Write the parts that the melody came with too."
+)
 @force_option
 @reading_options
 @click.pass_obj
@@ -75,6 +78,7 @@ def export(
     melody: tuple[str, ...],
     file: Path,
     kind: str | None,
+    accompany: str | None,
     force: bool,
     **options: Any,
 ) -> None:
@@ -84,7 +88,12 @@ def export(
     With no MELODY, it writes the current one.
     """
     written = shell.session.melodies.export(
-        melody or shell.melody, file, force, choices_from(options), kind and FORMATS[kind]
+        melody or shell.melody,
+        file,
+        force,
+        choices_from(options),
+        kind and FORMATS[kind],
+        accompany=accompany,
     )
     where = str(written[0]) if len(written) == 1 else f"{counted(len(written), 'file')} in {file}"
     shell.reply({"files": [str(path) for path in written]}, lambda: f"Wrote {where}")

@@ -1,4 +1,4 @@
-"""`rate`: one melody at a keystroke, or a whole study in the judge's booth."""
+"""`rate`: one melody at a keystroke, or a whole study as a judge."""
 
 import shlex
 

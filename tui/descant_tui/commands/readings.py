@@ -1,24 +1,26 @@
 """How melodies, and the decisions made in reading them, are asked for and shown."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from fractions import Fraction
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from descant_engine.wording import counted
+from descant_tui.commands.melody_text import about, by_bar, by_phrase, later_verses
 from descant_tui.commands.options import bundle
 
 if TYPE_CHECKING:
     from descant_engine.inference import Choices, Reading
-    from descant_engine.music import Melody
 
 SOURCES = {"file": "from the file", "inferred": "inferred", "you": "as you asked"}
 OPTIONS = {"phrases": "phrase-ends"}
 
 reading_options = bundle(
     click.option("--part", type=int, help="The part with the tune, counted from 1 at the top."),
-    click.option("--key", help="The key, such as 'F# minor'."),
+    click.option("--key", help="The key, such as 'F# minor' or 'E dorian'."),
     click.option("--meter", help="The metre, such as 6/8."),
     click.option("--grid", help="Round times to note values: 1/16, or 1/8,1/12 to allow triplets."),
     click.option("--pickup", metavar="QUARTERS", help="The pickup's length; 0 for none."),
@@ -32,20 +34,6 @@ def choices_from(options: dict[str, Any]) -> "Choices":
     return Choices.parse(**options)
 
 
-def melody_json(melody: "Melody") -> dict[str, Any]:
-    columns = melody.onsets, melody.durations, melody.pitches, melody.phrase_ends
-    return {
-        "name": melody.name,
-        "key": str(melody.key),
-        "meter": str(melody.meter),
-        "tempo": melody.tempo,
-        "notes": [
-            {"onset": onset, "duration": duration, "pitch": pitch, "phrase_end": ends}
-            for onset, duration, pitch, ends in zip(*(c.tolist() for c in columns), strict=True)
-        ],
-    }
-
-
 def report_json(reading: "Reading") -> dict[str, Any]:
     return {
         "melody": reading.melody.name,
@@ -56,7 +44,7 @@ def report_json(reading: "Reading") -> dict[str, Any]:
 
 
 def in_full(reading: "Reading") -> str:
-    """One melody: what was decided, and its notes by phrase."""
+    """One melody: what its piece says, what was decided or dropped, and its notes."""
     melody = reading.melody
     facts = counted(len(melody), "note"), melody.key, melody.meter, f"♩ = {melody.tempo:g}"
     lines = [f"{melody.name}: {', '.join(map(str, facts))}"]
@@ -69,18 +57,19 @@ def in_full(reading: "Reading") -> str:
         )
         for subject, (value, source) in reading.decisions.items()
     ]
-    lines += ["", *aligned(decisions), *reading.remarks] if decisions else []
-    if len(reading.parts) > 1:
-        parts = [(number, *part) for number, part in enumerate(reading.parts, 1)]
-        lines += ["", *aligned([("Part", "Name", "Notes"), *parts])]
-    bars = melody.bar_numbers
-    phrases = [
-        (f"{p.start + 1}-{p.stop}", bars[p.start], " ".join(_note(melody, note) for note in p))
-        for p in melody.phrases
+    parts = [("Part", "Name", "Notes"), *((n, *part) for n, part in enumerate(reading.parts, 1))]
+    blocks = [
+        lines + aligned(about(melody)),
+        aligned(decisions) + list(reading.remarks),
+        aligned(parts) if len(reading.parts) > 1 else [],
     ]
-    return "\n".join(
-        [*lines, "", *aligned([("Notes", "Bar", "Phrase (pitch:quarter notes)"), *phrases])]
-    )
+    if melody.timeline.chords or melody.syllables is not None:
+        phrases = ", ".join(f"{phrase.start + 1}-{phrase.stop}" for phrase in melody.phrases)
+        blocks.append([*aligned(by_bar(melody)), f"Phrases: notes {phrases}"])
+    else:
+        blocks.append(aligned(by_phrase(melody)))
+    blocks.append(aligned(later_verses(melody)))
+    return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
 def in_brief(readings: Sequence["Reading"]) -> str:
@@ -111,24 +100,33 @@ def in_brief(readings: Sequence["Reading"]) -> str:
 
 
 def remarks_on(readings: Sequence["Reading"]) -> list[str]:
-    """Each different remark once, with the first melody that it was made of."""
-    named: dict[str, list[str]] = {}
+    """Each kind of remark once, the commonest first. Counts that end them are summed."""
+    names: dict[str, list[str]] = defaultdict(list)
+    totals: Counter[str] = Counter()
     for reading in readings:
-        for remark in reading.remarks:
-            named.setdefault(remark, []).append(reading.melody.name)
+        for remark in chain.from_iterable(map(_itemised, reading.remarks)):
+            kind, count = remark, 0
+            if found := re.fullmatch(r"(.*): (\d[\d,]*)\.", remark):
+                kind, count = found[1], int(found[2].replace(",", ""))
+            names[kind].append(reading.melody.name)
+            totals[kind] += count
     return [
-        f"{first}{f' and {len(others):,} more' if others else ''}: {remark}"
-        for remark, (first, *others) in named.items()
+        f"{first}{f' and {len(others):,} more' if others else ''}: {kind}"
+        + f": {totals[kind]:,}." * bool(totals[kind])
+        for kind, (first, *others) in sorted(names.items(), key=lambda item: -len(item[1]))
     ]
+
+
+def _itemised(remark: str) -> list[str]:
+    """Each file lists what it lost in one remark, and a corpus counts each of those things."""
+    listed = re.fullmatch(r"Left out: (.*)\.", remark)
+    items = re.split(r"(?<!\.), ", listed[1]) if listed else []
+    return [f"Left out: {item}." for item in items] or [remark]
 
 
 def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
     """Columns of plain text. A styled table takes seconds over thousands of rows."""
     cells = [["".join(filter(str.isprintable, str(cell))) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, [*widths[:-1], 0])).rstrip() for row in cells]
-
-
-def _note(melody: "Melody", note: int) -> str:
-    length = Fraction(float(melody.durations[note])).limit_denominator(96)
-    return str(melody.key.spell(int(melody.pitches[note]))) + f":{length}" * (length != 1)
+    kept = [[cell.ljust(w) for cell, w in zip(row, widths, strict=True) if w] for row in cells]
+    return ["  ".join(row).rstrip() for row in kept]

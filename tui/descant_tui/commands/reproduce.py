@@ -64,4 +64,4 @@ def _in_words(done: "Reproduction") -> str:
 
 
 def _opening(melody: "Melody") -> str:
-    return " ".join(str(melody.key.spell(p)) for p in melody.pitches[melody.phrases[0]].tolist())
+    return " ".join(map(str, melody.spellings[: melody.phrases[0].stop]))

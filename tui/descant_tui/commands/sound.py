@@ -22,6 +22,7 @@ OWN = "own"
 @click.option("--tempo", type=float, metavar="BPM", help="Quarter notes a minute.")
 @click.option("--instrument", help="A General MIDI name, or a number from 1 to 128.")
 @click.option("--loop", is_flag=True, help="Repeat until stopped.")
+@click.option("--solo", is_flag=True, help="Play the tune without its other parts.")
 @click.option(
     "--wav", type=click.Path(dir_okay=False, path_type=Path), help="Write the sound to a WAV file."
 )
@@ -34,16 +35,18 @@ def play(
     tempo: float | None,
     instrument: str | None,
     loop: bool,
+    solo: bool,
     wav: Path | None,
     force: bool,
 ) -> None:
     """Play a melody: a file, corpus/name or a saved name.
 
-    With no MELODY, it plays the current one. At a prompt, it plays in the background.
+    Its other parts sound under it, and repeats are played out. With no MELODY, it plays the current
+    one. At a prompt, it plays in the background.
     """
     sound = shell.session.sound
     tune = shell.session.melodies.find(melody or shell.melody)
-    performance = sound.performance(tune, tempo)
+    performance = sound.performance(tune, tempo, accompanied=False if solo else None)
     facts = {"melody": tune.name, "notes": len(tune), "seconds": performance.seconds}
     if wav:
         sound.write_wav(performance, wav, force)

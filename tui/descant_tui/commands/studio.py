@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from descant_engine.compose.settings import STUDIO_SETTINGS
+from descant_tui.commands.melody_json import melody_json
 from descant_tui.commands.options import one_of
-from descant_tui.commands.readings import choices_from, melody_json, reading_options
+from descant_tui.commands.readings import choices_from, reading_options
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell
 

@@ -50,13 +50,13 @@ def surprise(
 
 
 def _table(heard: "Prediction", rows: list[tuple[Any, ...]]) -> str:
-    spell = heard.melody.key.spell
+    spellings = heard.melody.spellings
     cells = [
         (
             note,
             bar,
             f"{beat:.3g}",
-            spell(pitch),
+            spellings[note - 1],
             f"{p:.3f}",
             f"{entropy:.2f}",
             f"{bits:.2f} " + "▇" * min(round(2 * bits), 24),
@@ -107,7 +107,12 @@ def _advice(melody: "Melody", suggestion: "Suggestion", top: int) -> str:
     bar, beat = melody.place(suggestion.note)
     others = [each for each in suggestion.alternatives[:top] if each != suggestion.written]
     rows = [
-        (f"  {label}", melody.key.spell(each.pitch), f"{each.probability:6.1%}", each.why)
+        (
+            f"  {label}",
+            melody.spell(suggestion.note, each.pitch),
+            f"{each.probability:6.1%}",
+            each.why,
+        )
         for label, each in [("written", suggestion.written), *(("or", each) for each in others)]
     ]
     heading = f"Note {suggestion.note + 1}, bar {bar}, beat {beat:.3g}"

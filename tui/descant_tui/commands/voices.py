@@ -137,9 +137,11 @@ def keep(shell: Shell, /, source: str, notes: str | None, **options: Any) -> Non
 @click.pass_obj
 def check(shell: Shell, /, melody: str, base: str | None, **options: Any) -> None:
     """See whether a variant still leads among its base's other voices."""
-    trial = shell.session.voices.among_voices(melody, base, **_given(options))
-    standings = [one._asdict() | {"leads": one.leads} for one in trial.standings]
-    shell.reply({"score": trial.score.name, "standings": standings}, lambda: trial.verdict)
+    arrangement = shell.session.voices.among_voices(melody, base, **_given(options))
+    standings = [one._asdict() | {"leads": one.leads} for one in arrangement.standings]
+    shell.reply(
+        {"score": arrangement.score.name, "standings": standings}, lambda: arrangement.verdict
+    )
 
 
 def accuracy_table(cells: Mapping[tuple[float, str], "Accuracy"]) -> "RenderableType":

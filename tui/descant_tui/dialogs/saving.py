@@ -10,16 +10,18 @@ from descant_tui.dialogs.files import FilePicker
 if TYPE_CHECKING:
     from descant_tui.app import DescantApp
 
+Saver = Callable[[Path, bool], object]
+"""Takes the path, and whether it may be overwritten."""
 
-def ask_where(
-    app: "DescantApp", title: str, name: str, save: Callable[[Path, bool], object]
-) -> None:
-    """Suggests `name`. `save` gets the path, and whether it may be overwritten."""
 
-    def chosen(path: Path) -> None:
-        if path.exists():
-            app.ask(Confirm(f"Replace {path.name}?"), lambda _: save(path, True))
-        else:
-            save(path, False)
+def ask_where(app: "DescantApp", title: str, name: str, save: Saver) -> None:
+    """Suggests `name`."""
+    picker = FilePicker(title, [Path(name).suffix], save_as=name)
+    app.ask(picker, lambda path: confirm_overwrite(app, save, path))
 
-    app.ask(FilePicker(title, [Path(name).suffix], save_as=name), chosen)
+
+def confirm_overwrite(app: "DescantApp", save: Saver, path: Path) -> None:
+    if path.exists():
+        app.ask(Confirm(f"Replace {path.name}?"), lambda _: save(path, True))
+    else:
+        save(path, False)

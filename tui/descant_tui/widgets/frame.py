@@ -19,9 +19,9 @@ SCREENS = ("compose", "library", "voices", "rate", "results")
 SMALLEST = Size(60, 16)
 
 
-class Line(Widget):
+class FrameLine(Widget):
     ALLOW_SELECT = False
-    DEFAULT_CSS = "Line { height: 1; background: $panel; text-wrap: nowrap; }"
+    DEFAULT_CSS = "FrameLine { height: 1; background: $panel; text-wrap: nowrap; }"
 
     if TYPE_CHECKING:
         app = getters.app(DescantApp)
@@ -35,7 +35,7 @@ class Line(Widget):
         return left.truncate(room, ellipsis=True, pad=True) + right
 
 
-class HeaderLine(Line):
+class HeaderLine(FrameLine):
     """The tabs, the model in use, and where the sound goes."""
 
     DEFAULT_CSS = "HeaderLine { dock: top; }"
@@ -75,7 +75,7 @@ class HeaderLine(Line):
         return Content("").join(tabs)
 
 
-class KeysLine(Line):
+class KeysLine(FrameLine):
     """As many of the keys as fit or, while a task runs, its progress."""
 
     DEFAULT_CSS = "KeysLine { dock: bottom; }"

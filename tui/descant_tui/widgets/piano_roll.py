@@ -1,4 +1,4 @@
-"""The piano roll: bar numbers above, then the notes, a line of marks, and a lane of values."""
+"""The piano roll: bar numbers and chords, the notes, then marks, words and a lane of values."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from descant_engine.arrays import Ints
 from descant_engine.music import Melody, Score
 from descant_tui.widgets.painted import Painted
 from descant_tui.widgets.roll_lines import GUTTER, Lane, Painter, Palette
-from descant_tui.widgets.roll_picture import ZOOMS, Ink, Notes, View
+from descant_tui.widgets.roll_picture import ZOOMS, Role, RollNotes, View
 
 __all__ = ["GUTTER", "Lane", "PianoRoll"]
 
@@ -57,8 +57,8 @@ class PianoRoll(Painted, can_focus=True):
 
     def __init__(self, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
-        self.notes: Notes | None = None
-        self._inked: dict[Ink, Ints] = {}
+        self.notes: RollNotes | None = None
+        self._by_role: dict[Role, Ints] = {}
         self._left = 0.0
         self._zoom: float | None = None
         self._fitted = 1.0
@@ -66,7 +66,7 @@ class PianoRoll(Painted, can_focus=True):
 
     def show(self, music: Melody | Score | None, keep_view: bool = False) -> None:
         """Draw other music. With `keep_view`, as for a variant, the range may only grow."""
-        self.notes = notes = None if music is None else Notes.of(music)
+        self.notes = notes = None if music is None else RollNotes.of(music)
         self.refresh()
         if not notes:
             return
@@ -90,16 +90,16 @@ class PianoRoll(Painted, can_focus=True):
         """
         for kind, notes in kinds.items():
             indices = notes if isinstance(notes, np.ndarray) else np.fromiter(notes, np.int64)
-            self._inked[Ink[kind.upper()]] = indices
+            self._by_role[Role[kind.upper()]] = indices
         self.refresh()
 
     @property
     def view(self) -> View:
-        """The geometry of the notes' area, which starts GUTTER columns in and one row down."""
+        """The geometry of the notes' area, which starts GUTTER columns in, under the ruler."""
         zoom, size = self._zoom or self._fitted, self.size
         width = max(1, size.width - GUTTER)
-        melodic = bool(self.notes and self.notes.melody)
-        height = max(1, size.height - 1 - melodic - self._lane_height)
+        below = bool(self.notes.melody) + bool(self.notes.words) if self.notes else 0
+        height = max(1, size.height - self._top - below - self._lane_height)
         left = self._left
         if self.notes:
             left = max(self.notes.start, min(left, self.notes.end - (width - 1) / zoom))
@@ -138,7 +138,7 @@ class PianoRoll(Painted, can_focus=True):
         if self.notes and place and place.x >= GUTTER:
             first, after = view.spans(self.notes.onsets, self.notes.ends)
             here = np.flatnonzero((first <= place.x - GUTTER) & (place.x - GUTTER < after))
-            away = np.abs(view.pixels(self.notes.pitches[here]) - (2 * place.y - 1.5))
+            away = np.abs(view.pixels(self.notes.pitches[here]) - (2 * (place.y - self._top) + 0.5))
             note = int(here[away.argmin()]) if len(here) else None
             self.post_message(self.Picked(note, view.time(place.x - GUTTER), event.shift))
 
@@ -152,6 +152,10 @@ class PianoRoll(Painted, can_focus=True):
     on_mouse_scroll_left = on_mouse_scroll_up
 
     @property
+    def _top(self) -> int:
+        return 1 + bool(self.notes and self.notes.chords)
+
+    @property
     def _lane_height(self) -> int:
         return max(1, min(4, self.size.height // 8)) if self.lane else 0
 
@@ -159,13 +163,18 @@ class PianoRoll(Painted, can_focus=True):
         if not (notes := self.notes):
             return []
         count = len(notes.onsets)
-        inked = {ink: indices[indices < count] for ink, indices in self._inked.items()}
+        by_role = {role: indices[indices < count] for role, indices in self._by_role.items()}
         if self.cursor is not None and self.cursor < count:
-            inked[Ink.CURSOR] = np.array([self.cursor])
-        painter = Painter(notes, self.view, palette, inked, self.playhead)
-        lines = [painter.ruler(), *painter.rows(self.ghosts)]
+            by_role[Role.CURSOR] = np.array([self.cursor])
+        painter = Painter(notes, self.view, palette, by_role, self.playhead)
+        lines = [painter.ruler()]
+        if notes.chords:
+            lines.append(painter.text(notes.chords, held=True))
+        lines += painter.rows(self.ghosts)
         if notes.melody:
             lines.append(painter.marks(notes.melody))
+        if notes.words:
+            lines.append(painter.text(notes.words))
         if self.lane:
             lines += painter.lane(self.lane, self._lane_height)
         return lines

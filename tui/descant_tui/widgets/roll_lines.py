@@ -1,6 +1,6 @@
 """Each line of the piano roll, as styled text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -13,7 +13,8 @@ from textual.strip import Strip
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.music import Melody
-from descant_tui.widgets.roll_picture import Ink, Notes, View, glyph
+from descant_tui.widgets.roll_picture import Role, RollNotes, View, glyph
+from descant_tui.widgets.roll_text import Label, labelled, ruler
 
 GUTTER = 5
 """Columns at the left, for the names of pitches."""
@@ -44,16 +45,18 @@ class Palette:
             "barline": ("foreground", 0.16),
             "faint": ("foreground", 0.4),
             "label": ("foreground", 0.7),
+            "sign": ("warning", 1),
+            "text": ("foreground", 0.9),
             "lane": ("secondary", 0.85),
-            Ink.GHOST.name: ("foreground", 0.4),
-            Ink.DIMMED.name: ("primary", 0.42),
-            Ink.PLAIN.name: ("primary", 0.9),
-            Ink.LOCKED.name: ("foreground", 0.6),
-            Ink.SELECTED.name: ("secondary", 1),
-            Ink.MARKED.name: ("success", 1),
-            Ink.HIGHLIGHTED.name: ("error", 1),
-            Ink.CURSOR.name: ("accent", 1),
-            Ink.SOUNDING.name: ("foreground", 1),
+            Role.GHOST.name: ("foreground", 0.4),
+            Role.DIMMED.name: ("primary", 0.42),
+            Role.PLAIN.name: ("primary", 0.9),
+            Role.LOCKED.name: ("foreground", 0.6),
+            Role.SELECTED.name: ("secondary", 1),
+            Role.MARKED.name: ("success", 1),
+            Role.HIGHLIGHTED.name: ("error", 1),
+            Role.CURSOR.name: ("accent", 1),
+            Role.SOUNDING.name: ("foreground", 1),
         }
         self._colours = {
             name: paper.blend(Color.parse(theme[colour]), strength).rich_color
@@ -75,57 +78,58 @@ class Painter:
 
     def __init__(
         self,
-        notes: Notes,
+        notes: RollNotes,
         view: View,
         palette: Palette,
-        inked: Mapping[Ink, Ints],
+        by_role: Mapping[Role, Ints],
         playhead: float | None,
     ) -> None:
-        self._notes, self._view, self._palette, self._inked = notes, view, palette, inked
+        self._notes, self._view, self._palette, self._by_role = notes, view, palette, by_role
         self._first, self._after = view.spans(notes.onsets, notes.ends)
         self._visible = np.flatnonzero((self._after > 0) & (self._first < view.width))
-        self._inks = np.full(len(notes.onsets), Ink.PLAIN.value)
-        for ink in sorted(inked):
-            self._inks[inked[ink]] = ink
-        if not notes.melody and len(inked.get(Ink.HIGHLIGHTED, ())):
+        self._roles = np.full(len(notes.onsets), Role.PLAIN.value)
+        for role in sorted(by_role):
+            self._roles[by_role[role]] = role
+        if not notes.melody and len(by_role.get(Role.HIGHLIGHTED, ())):
             # A score has no line of marks, so its highlights must stand out by brightness.
-            self._inks[self._inks <= Ink.PLAIN] -= 1
+            self._roles[self._roles <= Role.PLAIN] -= 1
         self._playhead = -1 if playhead is None else int(view.columns(playhead))
         if notes.melody and playhead is not None:
-            self._inks[(self._first <= self._playhead) & (self._playhead < self._after)] = (
-                Ink.SOUNDING
+            self._roles[(self._first <= self._playhead) & (self._playhead < self._after)] = (
+                Role.SOUNDING
             )
+        # Rows are named and shaded for the key at the cursor, or else at the left edge.
+        self._now = float([*notes.onsets[by_role.get(Role.CURSOR, NO_NOTES)], view.time(0)][0])
+        self._key = notes.timeline.key_at(self._now)
         columns = view.columns(notes.barlines)
         # Zoomed far out, only every second, fourth or eighth bar is drawn.
-        stride = 2 ** max(0, int(np.ceil(np.log2(4 / (notes.bars.meter.bar * view.zoom)))))
+        stride = 2 ** max(0, int(np.ceil(np.log2(4 / (notes.timeline.bars.meter.bar * view.zoom)))))
         shown = np.flatnonzero((columns >= 0) & (columns < view.width))
         numbered = {int(columns[bar]): int(notes.bar_numbers[bar]) for bar in shown.tolist()}
         self._bars = {x: number for x, number in numbered.items() if (number - 1) % stride == 0}
-        self._band = self._columns_of(Ink.SELECTED) if notes.melody else set()
+        self._band = self._columns_of(Role.SELECTED) if notes.melody else set()
 
     def ruler(self) -> Strip:
-        view, cells = self._view, self._text(" " * self._view.width, "label")
-        for x, number in self._bars.items():
-            cells[x : x + 1 + len(str(number))] = [
-                ("▏", "barline", "paper"),
-                *self._text(str(number), "label"),
-            ]
-        del cells[view.width :]
+        view = self._view
+        cells = [(*cell, "paper") for cell in ruler(view, self._notes.timeline, self._bars)]
         if view.time(view.width) < self._notes.end:
-            cells[-1] = ("›", Ink.CURSOR.name, "paper")
+            cells[-1] = ("›", Role.CURSOR.name, "paper")
         if 0 <= self._playhead < view.width:
-            cells[self._playhead] = ("▼", Ink.SOUNDING.name, "paper")
+            cells[self._playhead] = ("▼", Role.SOUNDING.name, "paper")
         earlier = "‹" * bool(view.columns(self._notes.start) < 0)
-        return self._strip(earlier, Ink.CURSOR.name, cells)
+        return self._strip(earlier, Role.CURSOR.name, cells)
+
+    def text(self, labels: Sequence[Label], held: bool = False) -> Strip:
+        return self._strip("", "label", self._text(labelled(self._view, labels, held), "text"))
 
     def rows(self, ghosts: Mapping[int, int]) -> list[Strip]:
         notes, view = self._notes, self._view
-        haunted = [note for note in ghosts if note < len(notes.onsets)]
-        drawn = np.array([*self._visible.tolist(), *haunted], np.int64)
-        pitches, inks = notes.pitches[drawn], self._inks[drawn]
-        pitches[len(self._visible) :] = [ghosts[note] for note in haunted]
-        inks[len(self._visible) :] = Ink.GHOST
-        grid = view.paint(notes.onsets[drawn], notes.ends[drawn], pitches, inks)
+        ghosted = [note for note in ghosts if note < len(notes.onsets)]
+        drawn = np.array([*self._visible.tolist(), *ghosted], np.int64)
+        pitches, roles = notes.pitches[drawn], self._roles[drawn]
+        pitches[len(self._visible) :] = [ghosts[note] for note in ghosted]
+        roles[len(self._visible) :] = Role.GHOST
+        grid = view.paint(notes.onsets[drawn], notes.ends[drawn], pitches, roles)
 
         blanks = {paper: self._blank_row(paper) for paper in ("paper", "stripe")}
         strips = []
@@ -150,15 +154,15 @@ class Painter:
             for x in range(max(0, first), min(last + 1, width)):
                 put(x, "╯" if x == last else "╰" if x == first else "─", "faint")
         for x in self._band:
-            put(x, "━", Ink.SELECTED.name)
-        signs = {Ink.MARKED: "◆", Ink.HIGHLIGHTED: "•", Ink.LOCKED: "■", Ink.CURSOR: "▲"}
-        for ink, sign in signs.items():
-            for x in self._first[self._inked.get(ink, NO_NOTES)].tolist():
+            put(x, "━", Role.SELECTED.name)
+        signs = {Role.MARKED: "◆", Role.HIGHLIGHTED: "•", Role.LOCKED: "■", Role.CURSOR: "▲"}
+        for role, sign in signs.items():
+            for x in self._first[self._by_role.get(role, NO_NOTES)].tolist():
                 # A locked note under the cursor must still look locked.
                 put(
                     x,
                     "△" if sign == "▲" and 0 <= x < width and cells[x][0] == "■" else sign,
-                    ink.name,
+                    role.name,
                 )
         return self._strip("", "label", cells)
 
@@ -167,8 +171,8 @@ class Painter:
         eighths = np.clip(np.nan_to_num(lane.values[visible]) / lane.top, 0, 1) * 8 * height
         rows = [self._text(" " * self._view.width, "lane") for _ in range(height)]
         for note, size in sorted(zip(visible.tolist(), eighths, strict=True), key=itemgetter(1)):
-            ink = Ink(self._inks[note])
-            colour = ink.name if ink >= Ink.HIGHLIGHTED else "lane"
+            role = Role(self._roles[note])
+            colour = role.name if role >= Role.HIGHLIGHTED else "lane"
             first, after = int(self._first[note]), int(self._after[note])
             for level, cells in enumerate(rows):
                 character = LEVELS[max(0, min(8, max(1, round(size)) - 8 * level))]
@@ -189,30 +193,30 @@ class Painter:
 
     def _striped(self, row: int) -> bool:
         """Where each semitone has rows of its own, those outside the key are shaded."""
-        view, key = self._view, self._notes.key
+        view, key = self._view, self._key
         pitch = view.top - int(2 * row / view.thickness)
         return view.thickness >= 2 and (pitch - 7 * key.sharps) % 12 in (1, 3, 6, 8, 10)
 
     def _label(self, row: int) -> tuple[str, str]:
         """A row may hold several pitches. It names the cursor's, the tonic, or one in the key."""
-        key, pitches = self._notes.key, self._view.pitches_in(row)
-        at_cursor = self._notes.pitches[self._inked.get(Ink.CURSOR, NO_NOTES)]
+        key, pitches = self._key, self._view.pitches_in(row)
+        at_cursor = self._notes.pitches[self._by_role.get(Role.CURSOR, NO_NOTES)]
         signature = {(7 * (key.sharps + fifth)) % 12 for fifth in range(-1, 6)}
         for named, colour in (
-            ([pitch for pitch in pitches if pitch in at_cursor], Ink.CURSOR.name),
-            ([pitch for pitch in pitches if pitch % 12 == key.tonic], Ink.SOUNDING.name),
+            ([pitch for pitch in pitches if pitch in at_cursor], Role.CURSOR.name),
+            ([pitch for pitch in pitches if pitch % 12 == key.tonic], Role.SOUNDING.name),
             ([pitch for pitch in pitches if pitch % 12 in signature], "faint"),
         ):
             if named and (colour != "faint" or self._view.thickness >= 1):
-                return str(key.spell(named[0])), colour
+                return str(self._notes.timeline.spell([self._now], named[:1])[0]), colour
         return "", "faint"
 
-    def _columns_of(self, ink: Ink) -> set[int]:
-        notes = np.intersect1d(self._inked.get(ink, NO_NOTES), self._visible)
+    def _columns_of(self, role: Role) -> set[int]:
+        notes = np.intersect1d(self._by_role.get(role, NO_NOTES), self._visible)
         _, columns, _ = self._view.cover(self._notes.onsets[notes], self._notes.ends[notes])
         return set(columns.tolist())
 
-    def _text(self, text: str, colour: str) -> list[Cell]:
+    def _text(self, text: Sequence[str], colour: str) -> list[Cell]:
         return [(character, colour, "paper") for character in text]
 
     def _strip(self, label: str, colour: str, cells: list[Cell]) -> Strip:

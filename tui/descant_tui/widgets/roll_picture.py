@@ -1,6 +1,6 @@
 """Notes as a grid of terminal cells. A cell is two pixels tall, and a note ends half a cell short.
 
-Nothing here knows of colours: each note has an ink, and the stronger ink wins a shared pixel.
+Nothing here knows of colours: each note has a role, and the stronger role wins a shared pixel.
 """
 
 from dataclasses import dataclass
@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from descant_engine.arrays import Floats, Ints
-from descant_engine.music import Bars, Key, Melody, Score
+from descant_engine.music import Melody, Score, Timeline
 
 ZOOMS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 6, 8, 12, 16)
 """Columns to the quarter note."""
 QUADRANTS = " ▘▀▖▌▛▄▙█"
 
 
-class Ink(IntEnum):
+class Role(IntEnum):
     NONE = 0
     GHOST = 1
     DIMMED = 2
@@ -33,25 +33,36 @@ class Ink(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Notes:
+class RollNotes:
     """A melody's notes, or a score's, one part after another."""
 
     onsets: Floats
     ends: Floats
     pitches: Ints
-    key: Key
-    bars: Bars
+    timeline: Timeline
     melody: Melody | None
 
     @classmethod
     def of(cls, music: Melody | Score) -> Self:
         if isinstance(music, Melody):
             ends = music.onsets + music.durations
-            return cls(music.onsets, ends, music.pitches, music.key, music.bars, music)
+            return cls(music.onsets, ends, music.pitches, music.timeline, music)
         onsets = np.concatenate([part.onsets for part in music.parts])
         ends = onsets + np.concatenate([part.durations for part in music.parts])
         pitches = np.concatenate([part.pitches for part in music.parts])
-        return cls(onsets, ends, pitches, music.key or Key(), music.bars, None)
+        return cls(onsets, ends, pitches, music.timeline, None)
+
+    @cached_property
+    def chords(self) -> list[tuple[float, str]]:
+        return [(onset, str(chord)) for onset, chord in self.timeline.chords] if self.melody else []
+
+    @cached_property
+    def words(self) -> list[tuple[float, str]]:
+        """The first verse's syllables, with their onsets."""
+        if not self.melody or self.melody.syllables is None:
+            return []
+        sung = zip(self.onsets.tolist(), self.melody.syllables[:, 0], strict=True)
+        return [(onset, syllable) for onset, syllable in sung if syllable not in ("", "_")]
 
     @cached_property
     def start(self) -> float:
@@ -63,17 +74,22 @@ class Notes:
 
     @cached_property
     def barlines(self) -> Floats:
-        return self.bars.lines(self.end)
+        return self.timeline.bars.lines(self.end)
 
     @cached_property
     def bar_numbers(self) -> Ints:
-        return self.bars.numbers(self.barlines)
+        return self.timeline.bars.numbers(self.barlines)
 
     def zoom_for(self, width: int) -> float:
-        """Fill the width if the music is short enough; else the least at which notes stay apart."""
+        """Fill the width if the music is short enough; else the least at which all can be read."""
         lengths = np.diff(np.unique(self.onsets), append=self.end)
         short, usual = np.maximum(np.percentile(lengths, [5, 50]), 1e-3)
         least = max(1 / short, 2 / usual) if self.melody else 1 / usual
+        for labels in (self.chords, self.words):
+            if labels[1:]:
+                gaps = np.diff([onset for onset, _ in labels]).clip(1e-3)
+                widths = [len(text.rstrip("-")) + 1 for _, text in labels[:-1]]
+                least = max(least, min(8, np.percentile(widths / gaps, 65)))
         legible = min((zoom for zoom in ZOOMS if zoom >= least - 1e-6), default=ZOOMS[-1])
         fitting = [zoom for zoom in ZOOMS if zoom * (self.end - self.start) <= width]
         return max([legible, *fitting])
@@ -125,14 +141,16 @@ class View:
         columns = start[notes] + np.arange(len(notes)) - (np.cumsum(counts) - counts)[notes]
         return notes, columns, np.where(columns == after[notes] - 1, 1, 2)
 
-    def paint(self, onsets: Floats, ends: Floats, pitches: Ints, inks: Ints) -> Ints:
-        """Two rows of pixels for each row of cells. A pixel is 3 × ink + the half cells filled."""
+    def paint(self, onsets: Floats, ends: Floats, pitches: Ints, roles: Ints) -> Ints:
+        """Two rows of pixels for each row of cells. A pixel is 3 × role + the half cells filled."""
         grid = np.zeros((2 * self.height, self.width), np.int64)
         notes, columns, halves = self.cover(onsets, ends)
         for offset in range(max(1, int(self.thickness))):
             rows = self.pixels(pitches[notes]) + offset
             inside = (rows >= 0) & (rows < len(grid))
-            np.maximum.at(grid, (rows[inside], columns[inside]), (3 * inks[notes] + halves)[inside])
+            np.maximum.at(
+                grid, (rows[inside], columns[inside]), (3 * roles[notes] + halves)[inside]
+            )
         return grid
 
     def pitches_in(self, row: int) -> list[int]:
@@ -140,12 +158,12 @@ class View:
         return list(np.flatnonzero(self.pixels(everything) // 2 == row).tolist())
 
 
-def glyph(upper: int, lower: int) -> tuple[str, Ink, Ink]:
+def glyph(upper: int, lower: int) -> tuple[str, Role, Role]:
     """The character, foreground and background that show two pixels."""
     (above, top), (below, bottom) = divmod(upper, 3), divmod(lower, 3)
     if above and below and above != below:
-        return "▀", Ink(above), Ink(below)
-    if max(above, below) == Ink.GHOST:
+        return "▀", Role(above), Role(below)
+    if max(above, below) == Role.GHOST:
         # A shape of its own, so that it is never taken for a note where there is no colour.
-        return " ▔▁░"[above + 2 * below], Ink.GHOST, Ink.NONE
-    return QUADRANTS[top + 3 * bottom], Ink(above or below), Ink.NONE
+        return " ▔▁░"[above + 2 * below], Role.GHOST, Role.NONE
+    return QUADRANTS[top + 3 * bottom], Role(above or below), Role.NONE

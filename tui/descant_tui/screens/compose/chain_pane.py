@@ -70,7 +70,7 @@ class ChainPane(Widget, can_focus=True):
         traces = traces[: max(0, height - len(rows))]
         return lines([*rows, *[""] * (height - len(rows) - len(traces)), *traces])
 
-    def _told(self, told: list[narration.Line], step: Step | None) -> list[Content]:
+    def _told(self, told: list[narration.StepLine], step: Step | None) -> list[Content]:
         rows = []
         for line in told:
             verdict = f"bold {COLOURS[step.outcome]}" if step and line is told[-1] else ""

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from textual.content import Content
 
-from descant_tui.widgets.roll_lines import LEVELS
+from descant_engine.compose.step import Step
+from descant_engine.model.prediction import Prediction
+from descant_tui.widgets.roll_lines import LEVELS, Lane
 
+MOST_BITS = 8
 EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -33,6 +36,18 @@ def spark(
         )
         for row in reversed(range(height))
     ]
+
+
+def surprise_lane(prediction: Prediction) -> Lane:
+    return Lane("bits", prediction.bits, MOST_BITS)
+
+
+def ghosts(step: Step | None) -> dict[int, int]:
+    """The side of a step that is not in the melody: the old notes, or the rejected ones."""
+    if step is None:
+        return {}
+    other = step.old if step.outcome == "accepted" else step.proposed
+    return dict(enumerate(other, step.note))
 
 
 def hints(*pairs: str) -> Content:

@@ -1,29 +1,23 @@
 """The piano roll with a cursor and a selection, and the keys that change notes by hand."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-from textual import getters
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.message import Message
 
 from descant_engine.model.prediction import Prediction
 from descant_engine.music import Key, Melody, editing
 from descant_engine.music.selection import parse_notes, written_notes
+from descant_sessions.studio.sketch import Sketch
+from descant_tui import narration
 from descant_tui.dialogs import Answers, Field, Form
-from descant_tui.widgets.piano_roll import Lane, PianoRoll
+from descant_tui.screens.compose.drawing import ghosts, hints, surprise_lane
+from descant_tui.screens.compose.forms import KEY_HINT
+from descant_tui.screens.compose.state import ComposeState
+from descant_tui.widgets.piano_roll import PianoRoll
 
-if TYPE_CHECKING:
-    from descant_tui.app import DescantApp
-
-MOST_BITS = 8
 LOCK = Binding.Group("Lock")
-
-
-def surprise_lane(prediction: Prediction) -> Lane:
-    return Lane("bits", prediction.bits, MOST_BITS)
 
 
 def _key(keys: str, action: str, meaning: str) -> Binding:
@@ -35,7 +29,9 @@ class MelodyPane(PianoRoll):
     **The melody.** Under the bar numbers, each note is a block at its pitch; faint marks are the
     original's, or a proposal's. Beneath them `▲` is the cursor, `━` the selection, `■` a locked
     note, `•` an odd one, and `╰──╯` a phrase. The columns marked *bits* are each note's surprise.
-    Keys act on the selection, or else on the note at the cursor.
+    Chord symbols stand above the notes, and the first verse below. On the ruler, `‖:` and `:‖`
+    are repeat signs, and `┌1.` starts an ending. Keys act on the selection, or else on the
+    note at the cursor.
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("l", "lock", "Lock", tooltip="Lock or free notes against the sampler", group=LOCK),
@@ -64,97 +60,60 @@ class MelodyPane(PianoRoll):
         _key("k", "key", "Change the key"),
     ]
 
-    if TYPE_CHECKING:
-        app = getters.app(DescantApp)
-
-    class Moved(Message):
-        """The cursor or the selection has changed."""
-
-    @dataclass
-    class Edited(Message):
-        audible: bool = False
-
-    def __init__(self) -> None:
+    def __init__(self, state: ComposeState) -> None:
         super().__init__(classes="pane")
-        self.selection = range(0)
-        self._anchor = 0
+        self._state, self._studio = state, state.studio
+        self._original: Melody | None = None
+        self._sketch: Sketch | None = None
         self._prediction: Prediction | None = None
+        self._selection = range(0)
         self._titles = Content(), Content()
-
-    @property
-    def note(self) -> int:
-        return self.cursor or 0
-
-    @property
-    def chosen(self) -> Sequence[int]:
-        return self.selection or [self.note]
-
-    @property
-    def melody(self) -> Melody:
-        assert self.notes and self.notes.melody
-        return self.notes.melody
-
-    def present(
-        self,
-        melody: Melody,
-        prediction: Prediction | None,
-        ghosts: dict[int, int],
-        title: Content,
-        subtitle: Content,
-    ) -> None:
-        """Painting the roll is most of the cost of a key, so it is done only for a change."""
-        if melody is not self.melody:
-            self.show(melody, keep_view=True)
-        if prediction is not self._prediction:
-            self._prediction = prediction
-            self.lane = surprise_lane(prediction) if prediction else None
-        if self._titles != (title, subtitle):
-            self._titles = self.border_title, self.border_subtitle = title, subtitle
-        self.ghosts = ghosts
-
-    def go(self, note: int, selection: range = range(0)) -> None:
-        self.cursor = max(0, min(note, len(self.melody) - 1))
-        self.selection = range(selection.start, min(selection.stop, len(self.melody)))
-        self._anchor = selection.start if note != selection.start else selection.stop - 1
-        self.mark(selected=self.selection)
-        self.post_message(self.Moved())
+        state.observe(self._sync)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.notes is not None
+        return self._state.ready
+
+    def resume(self, notes: int) -> None:
+        """Take the focus back from another pane, and move."""
+        self.focus()
+        self.action_move(notes)
 
     def action_move(self, notes: int, selecting: bool = False) -> None:
-        note = max(0, min(self.note + notes, len(self.melody) - 1))
-        anchor = self._anchor if self.selection else self.note
+        state, selection = self._state, self._state.selection
+        note = max(0, min(state.note + notes, len(state.melody) - 1))
+        anchor = state.note
+        if selection:
+            anchor = selection[-1] if state.note == selection[0] else selection[0]
         span = range(min(anchor, note), max(anchor, note) + 1)
-        self.go(note, span if selecting and len(span) > 1 else range(0))
+        state.select(note, span if selecting and len(span) > 1 else range(0))
 
     def action_leap(self, direction: int) -> None:
-        self.go(editing.bar_away(self.melody, self.note, direction))
+        self._state.select(editing.bar_away(self._state.melody, self._state.note, direction))
 
     def action_select_phrase(self) -> None:
-        phrase = next(phrase for phrase in self.melody.phrases if self.note in phrase)
-        self.go(phrase[-1], range(0) if self.selection == phrase else phrase)
+        state = self._state
+        phrase = next(phrase for phrase in state.melody.phrases if state.note in phrase)
+        state.select(phrase[-1], range(0) if state.selection == phrase else phrase)
 
     def on_piano_roll_picked(self, picked: PianoRoll.Picked) -> None:
         if picked.note is not None:
-            self.action_move(picked.note - self.note, picked.shift)
+            self.action_move(picked.note - self._state.note, picked.shift)
 
     def action_lock(self) -> None:
-        studio, chosen = self.app.session.studio, set(self.chosen)
-        locks = set(studio.sketch.settings.locks)
-        studio.lock_only(locks - chosen if chosen <= locks else locks | chosen)
+        chosen, locks = set(self._state.chosen), set(self._studio.sketch.settings.locks)
+        self._studio.lock_only(locks - chosen if chosen <= locks else locks | chosen)
         # A selection left in place would confine the next sampling to the notes just locked.
-        self.go(self.note)
-        self.post_message(self.Edited())
+        self._state.selection = range(0)
+        self._state.reload()
 
     def action_lock_by_name(self) -> None:
-        studio = self.app.session.studio
-        now = written_notes(studio.sketch.settings.locks, len(self.melody))
+        studio = self._studio
+        now = written_notes(studio.sketch.settings.locks, len(studio.melody))
         hint = "As in 'bars 1-2, last', or notes '1-4,12'. A pickup is bar 0. Empty frees them all."
 
         def lock(answers: Answers) -> None:
             studio.lock_only(parse_notes(answers["notes"], studio.melody))
-            self.post_message(self.Edited())
+            self._state.reload()
 
         self.app.push_screen(Form("Lock", [Field("notes", "Keep", now, hint=hint)], lock))
 
@@ -165,7 +124,7 @@ class MelodyPane(PianoRoll):
         self._edit("change a pitch", lambda m, notes: editing.transposed(m, notes, by), True)
 
     def put(self, pitch: int) -> None:
-        self._edit("change a pitch", lambda m, _: editing.with_pitch(m, [self.note], pitch))
+        self._edit("change a pitch", lambda m, _: editing.with_pitch(m, [self._state.note], pitch))
 
     def action_stretch(self, direction: int) -> None:
         self._edit("change a length", lambda m, notes: editing.stretched(m, notes, direction))
@@ -174,16 +133,18 @@ class MelodyPane(PianoRoll):
         self._edit("split a note", editing.split)
 
     def action_remove(self) -> None:
+        first = self._state.chosen[0]
         self._edit("remove a note", editing.removed)
-        self.go(self.chosen[0])
+        self._state.select(first)
 
     def action_phrase_end(self) -> None:
-        ends = not self.melody.phrase_ends[self.note]
-        self._edit("change a phrase", lambda m, _: editing.with_phrase_end(m, [self.note], ends))
+        note = self._state.note
+        ends = not self._state.melody.phrase_ends[note]
+        self._edit("change a phrase", lambda m, _: editing.with_phrase_end(m, [note], ends))
 
     def action_key(self) -> None:
         fields = [
-            Field("key", "Key", str(self.melody.key), hint="Such as G major or F# minor."),
+            Field("key", "Key", str(self._state.melody.key), hint=KEY_HINT),
             Field("move", "Transpose", True, hint="Say no to correct a key that was misread."),
         ]
 
@@ -196,9 +157,47 @@ class MelodyPane(PianoRoll):
     def _edit(
         self, action: str, change: Callable[[Melody, Sequence[int]], Melody], audible: bool = False
     ) -> None:
+        state, sound = self._state, self._state.app.session.sound
+
         def checked(melody: Melody) -> Melody:
             # A shell on the same session may have shortened the melody since it was drawn.
-            return change(melody, self.chosen) if self.chosen[-1] < len(melody) else melody
+            return change(melody, state.chosen) if state.chosen[-1] < len(melody) else melody
 
-        self.show(self.app.session.studio.edit(action, checked).melody, keep_view=True)
-        self.post_message(self.Edited(audible))
+        self._studio.edit(action, checked)
+        state.reload()
+        if audible and sound.position is None:
+            sound.audition(int(state.melody.pitches[state.note]))
+
+    def _sync(self) -> None:
+        """Painting the roll is most of the cost of a key, so it is done only for a change."""
+        state, melody = self._state, self._state.melody
+        if not self.notes or melody is not self.notes.melody:
+            self.show(melody, keep_view=state.original is self._original)
+            self._original = state.original
+        if state.sketch is not self._sketch:
+            self._sketch = state.sketch
+            self.mark(locked=state.sketch.settings.locks, highlighted=())
+        if state.selection != self._selection:
+            self._selection = state.selection
+            self.mark(selected=state.selection)
+        if state.prediction is not self._prediction:
+            self._prediction = state.prediction
+            self.lane = surprise_lane(state.prediction) if state.prediction else None
+        if self._titles != (titles := (self._heading(), self._footing())):
+            self._titles = self.border_title, self.border_subtitle = titles
+        self.cursor = state.note
+        self.ghosts = ghosts(state.step) or editing.differences(melody, state.reference)
+
+    def _heading(self) -> Content:
+        state = self._state
+        if state.hearing_reference:
+            playing = f" ♪ {state.reference.name} ", "bold $background on $accent"
+            return Content.assemble(playing, f" a goes back to {state.sketch.melody.name}")
+        bits = f" · {state.prediction.bits_per_note:.2f} bits" if state.prediction else ""
+        return Content(narration.title(state.sketch) + bits)
+
+    def _footing(self) -> Content:
+        state = self._state
+        muted = state.melody.accompaniment and not state.app.session.sound.accompanied
+        said = " · ".join(narration.constraints(state.sketch) + ["other parts muted"] * bool(muted))
+        return Content(said) or hints("←→ note", "↑↓ pitch", "shift+←→ select")

@@ -1,6 +1,7 @@
 """What the model would put at the cursor."""
 
 from dataclasses import dataclass
+from functools import partial
 from textwrap import wrap
 from typing import TYPE_CHECKING, ClassVar
 
@@ -9,16 +10,18 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from descant_engine.compose.step import Step
-from descant_engine.model.prediction import Prediction
-from descant_engine.music import Melody
+from descant_sessions.studio.advice import Opinion
 from descant_tui import narration
+from descant_tui.latest_task import LatestTask, after_painting
 from descant_tui.screens.compose.drawing import bar, hints, lines
+from descant_tui.screens.compose.state import ComposeState
 
 if TYPE_CHECKING:
     from descant_engine.model.explanation import Suggestion
 
 MOST_LISTED = 16
+FIRST_TIME = "The first time, it has to be compiled and trained. You can play and edit meanwhile."
+NO_MODEL = "No model is loaded. Press m to choose one."
 
 
 class NotePane(Widget, can_focus=True):
@@ -45,28 +48,30 @@ class NotePane(Widget, can_focus=True):
         pitch: int
         taken: bool
 
-    def __init__(self) -> None:
+    def __init__(self, state: ComposeState) -> None:
         super().__init__(classes="pane")
-        self.waiting = ""
-        """Shown while there is nothing else to show."""
         self.pitch = 0
-        self._melody: Melody | None = None
+        self._state = state
         self._note = 0
         self._ranked: list[tuple[int, float]] = []
         self._tags: dict[int, str] = {}
         self._suggestion: Suggestion | None = None
+        self._explanations = LatestTask(state.app)
+        self._explained: tuple[Opinion | None, int] = None, 0
+        self._seconds_loading = 0
+        state.observe(self._sync)
 
-    def show(
-        self, melody: Melody, note: int, prediction: Prediction | None, step: Step | None = None
-    ) -> None:
+    def _sync(self) -> None:
+        state = self._state
+        melody, note, prediction, step = state.melody, state.note, state.prediction, state.step
         written = int(melody.pitches[note])
         before = self._note, self._tags
-        self._melody, self._note, self._tags = melody, note, {written: "now"}
+        self._note, self._tags = note, {written: "now"}
         self._ranked = prediction.alternatives(note) if prediction else []
         heading = f"Note {note + 1} · {narration.place(melody, note)}"
         if len(heading) > self.size.width - 4:
             heading = heading.partition(",")[0]
-        if step and step.note == note:
+        if step:
             self._ranked = sorted(step.offered.items(), key=lambda offer: -offer[1])
             self._tags = {step.old[0]: "was", step.proposed[0]: "drawn"}
             written, heading = step.proposed[0], f"Offered at note {note + 1}"
@@ -76,14 +81,31 @@ class NotePane(Widget, can_focus=True):
             self._suggestion = None
         self.border_title = Content(heading)
         self.refresh()
+        self._explain()
 
-    def explain(self, suggestion: "Suggestion") -> None:
-        if suggestion.note == self._note:
-            self._suggestion = suggestion
-            self.refresh()
+    def _explain(self) -> None:
+        state, (opinion, note) = self._state, self._explained
+
+        def explained(found: "list[Suggestion]") -> None:
+            if found[0].note == self._note:
+                self._suggestion = found[0]
+                self.refresh()
+
+        stale = opinion is not state.opinion or note != state.note
+        if stale and state.opinion and not state.studio.sampler.running:
+            self._explained = state.opinion, state.note
+            work = partial(state.studio.advice.explain, state.sketch, [state.note])
+            self._explanations.request("Explaining", after_painting(work), explained)
 
     def on_mount(self) -> None:
         self.on_blur()
+        self.set_interval(1, self._count_second)
+
+    def _count_second(self) -> None:
+        loading = not (self._state.prediction or self._state.model_failed)
+        self._seconds_loading = self._seconds_loading + 1 if loading else 0
+        if loading:
+            self.refresh()
 
     def on_focus(self) -> None:
         self.border_subtitle = hints("↑↓ hear", "enter take")
@@ -104,8 +126,11 @@ class NotePane(Widget, can_focus=True):
 
     def render(self) -> Content:
         width, height = self.size
-        if not (self._melody and self._ranked):
-            return lines(_wrapped(self.waiting, width, "$foreground 70%"))
+        if not self._ranked:
+            seconds = self._seconds_loading
+            waiting = "Loading the model…" + f" {seconds} s. {FIRST_TIME}" * (seconds >= 3)
+            text = NO_MODEL if self._state.model_failed else waiting
+            return lines(_wrapped(text, width, "$foreground 70%"))
         reasons = self._reasons(width)
         room = max(3, min(MOST_LISTED, height - (4 if height < 16 else 9)))
         # The pitches that are spoken of always have a row, however unlikely they are.
@@ -115,12 +140,11 @@ class NotePane(Widget, can_focus=True):
         return lines([*rows, *[""] * (len(rows) + len(reasons) < height), *reasons])
 
     def _row(self, pitch: int, chance: float) -> Content:
-        assert self._melody
         pointed, tag = pitch == self.pitch and self.has_focus, self._tags.get(pitch, "")
         colour = "$accent" if tag in ("now", "drawn") else "$primary 70%"
         row = Content.assemble(
             (
-                f"{'▸' if pointed else ' '}{self._melody.key.spell(pitch)!s:<4}",
+                f"{'▸' if pointed else ' '}{self._state.melody.spell(self._note, pitch)!s:<4}",
                 "bold" if tag else "",
             ),
             (bar(chance / self._ranked[0][1], max(1, self.size.width - 17)), colour),

@@ -73,13 +73,13 @@ class Oddest(Dialog[int]):
         return lines(
             [
                 Content.styled(heading, "bold $accent" if chosen else "bold"),
-                self._choice("Written", odd.written),
-                self._choice("In style", odd.alternatives[0]),
+                self._choice("Written", odd.note, odd.written),
+                self._choice("In style", odd.note, odd.alternatives[0]),
             ]
         )
 
-    def _choice(self, label: str, choice: "Alternative") -> Content:
-        pitch = self._melody.key.spell(choice.pitch)
+    def _choice(self, label: str, note: int, choice: "Alternative") -> Content:
+        pitch = self._melody.spell(note, choice.pitch)
         figures = f"{pitch!s:<3} {narration.percent(choice.probability):>5} "
         head = Content.assemble((f"  {label:<9}", "$foreground 65%"), (figures, "bold"))
         why = wrap(choice.why, max(20, min(self.app.size.width, 120) - 4 - len(head)))

@@ -12,14 +12,16 @@ from textual.content import Content
 from textual.screen import ModalScreen
 
 from descant_engine.music import editing
+from descant_engine.sound import Playback
 from descant_sessions import Session
 from descant_sessions.studio.chain_runner import ChainState
 from descant_sessions.studio.comparison import Comparison
 from descant_tui.dialogs import Choose
+from descant_tui.latest_task import LatestTask
 from descant_tui.screens.compose.chain_pane import ChainPane
-from descant_tui.screens.compose.desk import FRAME_SECONDS, ghosts
-from descant_tui.screens.compose.errand import Errand
-from descant_tui.screens.compose.melody_pane import surprise_lane
+from descant_tui.screens.compose.drawing import ghosts, surprise_lane
+from descant_tui.screens.compose.state import FRAME_SECONDS
+from descant_tui.screens.compose.transport import in_same_pass
 from descant_tui.widgets.frame import KeysLine
 from descant_tui.widgets.piano_roll import PianoRoll
 
@@ -93,8 +95,8 @@ class SideBySide(ModalScreen[None]):
         super().__init__()
         self._models, self._sides = ["A", "D"], [Side(), Side()]
         self._comparison: Comparison | None = None
-        self._errand = Errand(self.app, self._draw)
-        self._owed, self._stepping, self._playing = 0, True, self._sides[0]
+        self._sampling = LatestTask(self.app, self._draw)
+        self._pending, self._stepping, self._playing = 0, True, self._sides[0]
 
     @property
     def _chosen(self) -> int:
@@ -115,13 +117,13 @@ class SideBySide(ModalScreen[None]):
     def action_step(self, count: int) -> None:
         if comparison := self._comparison:
             comparison.pause()
-            self._owed, self._stepping = self._owed + count, True
-            if self._owed and not self._errand.busy:
-                owed, self._owed = self._owed, 0
-                self._sample(lambda: comparison.step(owed))
+            self._pending, self._stepping = self._pending + count, True
+            if self._pending and not self._sampling.busy:
+                steps, self._pending = self._pending, 0
+                self._sample(lambda: comparison.step(steps))
 
     def action_run(self) -> None:
-        if (comparison := self._comparison) and self._errand.busy:
+        if (comparison := self._comparison) and self._sampling.busy:
             comparison.pause()
         elif comparison:
             self._stepping = False
@@ -129,14 +131,14 @@ class SideBySide(ModalScreen[None]):
 
     def action_play(self) -> None:
         if self.app.session.sound.position is None:
-            self._play()
+            self._play(self._sides[self._chosen])
         else:
             self.app.session.sound.stop()
 
     def action_side(self, side: int) -> None:
         self.set_focus(self._sides[side].roll)
-        if (place := self.app.session.sound.position) is not None:
-            self._play(self._sides[side], place)
+        if (playback := self.app.session.sound.playback) and playback.playing:
+            self._play(self._sides[side], playback)
 
     def action_model(self) -> None:
         side = self._chosen
@@ -181,15 +183,18 @@ class SideBySide(ModalScreen[None]):
     def _sample(self, work: Callable[[], None]) -> None:
         def done(_: None) -> None:
             self._draw()
-            if self._owed:
+            if self._pending:
                 self.action_step(0)
 
-        self._errand.request("Sampling", work, done)
+        self._sampling.request("Sampling", work, done)
 
-    def _play(self, side: Side | None = None, place: float | None = None) -> None:
-        self._playing = side or self._sides[self._chosen]
-        if self._playing.moment:
-            self.app.session.sound.play(self._playing.moment.melody, place)
+    def _play(self, side: Side, joining: Playback | None = None) -> None:
+        self._playing, sound = side, self.app.session.sound
+        if side.moment and joining:
+            performance = in_same_pass(sound.performance(side.moment.melody), joining)
+            sound.play(performance, joining.position)
+        elif side.moment:
+            sound.play(side.moment.melody)
 
     def _draw(self) -> None:
         if not (self._comparison and self.is_attached):

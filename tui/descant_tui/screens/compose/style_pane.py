@@ -1,11 +1,15 @@
 """The melody's descriptors beside the corpus's."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.content import Content
 from textual.widget import Widget
 
+from descant_sessions.studio.advice import Opinion
+from descant_tui.latest_task import LatestTask
 from descant_tui.screens.compose.drawing import hints, lines
+from descant_tui.screens.compose.state import ComposeState
 
 if TYPE_CHECKING:
     from descant_sessions.studies.taste import Appraisal
@@ -34,13 +38,26 @@ class StylePane(Widget):
     ALLOW_SELECT = False
     DEFAULT_CSS = "StylePane { text-wrap: nowrap; padding: 0 1; }"
 
-    def __init__(self) -> None:
+    def __init__(self, state: ComposeState) -> None:
         super().__init__(classes="pane")
+        self._state, self._appraisals = state, LatestTask(state.app)
+        self._opinion: Opinion | None = None
+        state.observe(self._sync)
         self._text = Content("")
         self.border_title = "Style"
         self.border_subtitle = hints("g grade", "B blind round", "V voices")
 
-    def show(self, appraisal: "Appraisal") -> None:
+    def on_show(self) -> None:
+        self._sync()
+
+    def _sync(self) -> None:
+        state = self._state
+        if state.opinion and state.opinion is not self._opinion and self.display:
+            self._opinion = state.opinion
+            work = partial(state.studio.advice.appraise, state.sketch)
+            self._appraisals.request("Describing", work, self._show)
+
+    def _show(self, appraisal: "Appraisal") -> None:
         if (text := descriptors(appraisal)) != self._text:
             self._text = text
             self.refresh()

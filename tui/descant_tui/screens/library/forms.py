@@ -21,7 +21,7 @@ def import_form(path: Path, corpus: str) -> Form[tuple[str, Choices]]:
     guess = "If this is empty, Descant takes it from each file or works it out."
     part = Field("part", "Part", hint=f"Which part is the tune, from 1. {guess}")
     others = [
-        Field("key", "Key", hint=f"Such as F# minor. {guess}"),
+        Field("key", "Key", hint=f"Such as F# minor or E dorian. {guess}"),
         Field("meter", "Metre", hint=f"Such as 6/8. {guess}"),
         Field("grid", "Grid", hint=f"Round to 1/16, say, or 1/8,1/12 for triplets. {guess}"),
         Field("pickup", "Pickup", hint=f"In quarter notes; 0 for none. {guess}"),

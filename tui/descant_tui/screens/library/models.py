@@ -9,13 +9,13 @@ from textual.content import Content
 from textual.widget import Widget
 
 from descant_engine.model.systems import SYSTEMS
-from descant_tui.screens.library.shelf import Deleter, Renamer, Shelf
+from descant_tui.screens.library.named_list import Deleter, NamedList, Renamer
 
 if TYPE_CHECKING:
     from descant_sessions.models import ModelEntry
 
 
-class ModelList(Shelf):
+class ModelList(NamedList):
     HELP = """
     **Models.** The lettered ones are built in, on the chorales. *Bits* is the mean surprise of a
     note in melodies that the model has not seen, by ten-fold cross-validation. Lower is better,
@@ -74,10 +74,10 @@ class ModelList(Shelf):
         self.fill([(e.name, e.corpus, e.system.name, _figure(e)) for e in entries])
 
 
-class Comparison(Widget):
+class ModelComparison(Widget):
     """The current model's recipe, under a bar for each model of the same corpus."""
 
-    DEFAULT_CSS = "Comparison { padding: 0 1; }"
+    DEFAULT_CSS = "ModelComparison { padding: 0 1; }"
 
     def __init__(self, models: ModelList) -> None:
         super().__init__(classes="pane")

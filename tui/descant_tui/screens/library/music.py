@@ -10,12 +10,12 @@ from textual.content import Content
 from descant_engine.music import Melody
 from descant_sessions.corpora import CorpusEntry
 from descant_tui.dialogs import Choose
-from descant_tui.screens.library.shelf import Deleter, Renamer, Shelf
+from descant_tui.screens.library.named_list import Deleter, NamedList, Renamer
 
 SAVED = "(saved)"
 
 
-class CorpusList(Shelf):
+class CorpusList(NamedList):
     HELP = """
     **Corpora** are what models learn from. `chorales` and `essen` are built in; Essen's folk songs
     are for non-commercial use, and are read on first use. What you have composed or recorded is
@@ -59,7 +59,7 @@ class CorpusList(Shelf):
         self.fill([*rows, (SAVED, f"{saved:,}", "")])
 
 
-class MelodyList(Shelf):
+class MelodyList(NamedList):
     HELP = "**Melodies** of the chosen corpus. The one at the cursor is drawn below."
     KIND = "melody"
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -21,7 +21,7 @@ from descant_sessions.corpora import Addition
 from descant_tui.dialogs import Confirm, FilePicker
 from descant_tui.screens.base import DescantScreen
 from descant_tui.screens.library.forms import ImportReport, import_form, train_form
-from descant_tui.screens.library.models import Comparison, ModelList
+from descant_tui.screens.library.models import ModelComparison, ModelList
 from descant_tui.screens.library.music import SAVED, CorpusList, MelodyList
 from descant_tui.widgets.piano_roll import PianoRoll
 from descant_tui.widgets.rows import Rows
@@ -45,10 +45,10 @@ class LibraryScreen(DescantScreen):
     DEFAULT_CSS = """
     LibraryScreen {
         & #left { width: 38; }
-        & Shelf, & PianoRoll, & Comparison { height: 1fr; }
+        & NamedList, & PianoRoll, & ModelComparison { height: 1fr; }
         &.-wide #left { width: 46; }
-        &.-short Comparison, &.-short.-comparing #music { display: none; }
-        &.-short.-comparing Comparison { display: block; }
+        &.-short ModelComparison, &.-short.-comparing #music { display: none; }
+        &.-short.-comparing ModelComparison { display: block; }
         &.-tall #music { height: 3fr; }
     }
     """
@@ -57,7 +57,7 @@ class LibraryScreen(DescantScreen):
 
     def body(self) -> ComposeResult:
         self.corpora, self.melodies, self.models = CorpusList(), MelodyList(), ModelList()
-        self.roll, self.comparison = PianoRoll(classes="pane"), Comparison(self.models)
+        self.roll, self.comparison = PianoRoll(classes="pane"), ModelComparison(self.models)
         self.roll.can_focus = False
         self.corpora.border_subtitle = Content(self.session.path.name)
         with Horizontal():

@@ -14,7 +14,7 @@ from textual.content import Content
 
 from descant_tui.dialogs import Choose, FilePicker, ask_where
 from descant_tui.screens.base import DescantScreen
-from descant_tui.screens.results.sheet import Sheet
+from descant_tui.screens.results.report_pane import ReportPane
 
 if TYPE_CHECKING:
     from descant_engine.study.analysis import Analysis
@@ -73,7 +73,7 @@ class ResultsScreen(DescantScreen):
         self._topic = SUMMARY
 
     def body(self) -> ComposeResult:
-        yield Horizontal(Sheet("summary"), Sheet("page"))
+        yield Horizontal(ReportPane("summary"), ReportPane("page"))
 
     def reload(self) -> None:
         rated, source = self._rated(), self._request.source
@@ -164,7 +164,7 @@ class ResultsScreen(DescantScreen):
         return topics[1:] if self.has_class("-wide") else topics
 
     def _draw(self) -> None:
-        summary, page = self.query(Sheet)
+        summary, page = self.query(ReportPane)
         topics = self._topics()
         if topics and self._topic not in topics:
             self._topic = topics[0]

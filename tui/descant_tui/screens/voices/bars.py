@@ -12,7 +12,7 @@ from descant_engine.voices.analysis import VoiceAnalysis
 from descant_tui.screens.voices.names import fitted
 from descant_tui.widgets.painted import Painted
 from descant_tui.widgets.roll_lines import Cell, Palette
-from descant_tui.widgets.roll_picture import Ink
+from descant_tui.widgets.roll_picture import Role
 
 NARROW, ROOMY = 20, 46
 """The least and the most cells that a column of bars takes."""
@@ -64,21 +64,21 @@ class VoiceBars(Painted):
         for place, part in enumerate(self.shown):
             bits, resting = levels[part], math.isnan(levels[part])
             quiet = part in self.muted or (self.soloed and part not in self.soloed)
-            ink = Ink.HIGHLIGHTED if part == leader else Ink.GHOST if quiet else Ink.PLAIN
+            role = Role.HIGHLIGHTED if part == leader else Role.GHOST if quiet else Role.PLAIN
             figure = "" if width < 26 else "     " if resting else f"{bits:4.1f} "
             room = max(1, width - name_width - len(figure) - 4)
             bar = _bar(bits / analysis.ceiling, room, crowded=pitch == 1)
             name = fitted(names[part], name_width)
             flag = "M" if part in self.muted else "S" if part in self.soloed else " "
             line = [
-                ("›" if part == self.selected else " ", Ink.CURSOR.name),
-                (name, "faint" if resting or quiet else Ink.SOUNDING.name),
-                (flag, Ink.CURSOR.name),
-                ("▶" if part == leader else " ", Ink.HIGHLIGHTED.name),
-                (bar + " ", ink.name),
+                ("›" if part == self.selected else " ", Role.CURSOR.name),
+                (name, "faint" if resting or quiet else Role.SOUNDING.name),
+                (flag, Role.CURSOR.name),
+                ("▶" if part == leader else " ", Role.HIGHLIGHTED.name),
+                (bar + " ", role.name),
                 (figure, "label"),
             ]
-            bare = [(" " * (name_width + 3) + bar + " " * (len(figure) + 1), ink.name)]
+            bare = [(" " * (name_width + 3) + bar + " " * (len(figure) + 1), role.name)]
             paper = "band" if part == self.selected else "paper"
             for row in range(thickness):
                 texts = line if row == (thickness - 1) // 2 else bare

@@ -9,7 +9,7 @@ from descant_tui.screens.voices.names import fitted
 from descant_tui.widgets.painted import Painted
 from descant_tui.widgets.piano_roll import GUTTER, PianoRoll
 from descant_tui.widgets.roll_lines import LEVELS, Cell, Palette
-from descant_tui.widgets.roll_picture import Ink, View
+from descant_tui.widgets.roll_picture import Role, View
 
 
 class Curves(Painted):
@@ -46,12 +46,12 @@ class Curves(Painted):
         eighths = np.where(np.isnan(levels), 0, np.rint(eighths)).astype(np.int64)
         rows = [self._marks(analysis, view)]
         for part in sorted(np.argsort(-claims, kind="stable")[:lanes].tolist()):
-            inks = np.where(leaders == part, Ink.HIGHLIGHTED.name, Ink.DIMMED.name).tolist()
-            colour = Ink.CURSOR.name if part == self.selected else "label"
+            roles = np.where(leaders == part, Role.HIGHLIGHTED.name, Role.DIMMED.name).tolist()
+            colour = Role.CURSOR.name if part == self.selected else "label"
             for level in reversed(range(height)):
                 label = fitted("" if level else names[part], GUTTER - 1) + " "
                 heights = np.clip(eighths[:, part] - 8 * level, 0, 8).tolist()
-                cells = [(LEVELS[h], ink, "paper") for h, ink in zip(heights, inks, strict=True)]
+                cells = [(LEVELS[h], role, "paper") for h, role in zip(heights, roles, strict=True)]
                 rows.append([(label, colour, "paper"), *cells])
         return rows
 
@@ -60,11 +60,11 @@ class Curves(Painted):
         found, marks = analysis.foreground, self.marks
         cells: list[Cell] = [("─", "barline", "paper")] * view.width
         columns = view.columns(analysis.notes.onsets)
-        for sign, ink, chosen in (
-            ("•", Ink.HIGHLIGHTED, found),
-            ("◇", Ink.SELECTED, marks & ~found),
-            ("◆", Ink.MARKED, marks & found),
+        for sign, role, chosen in (
+            ("•", Role.HIGHLIGHTED, found),
+            ("◇", Role.SELECTED, marks & ~found),
+            ("◆", Role.MARKED, marks & found),
         ):
             for x in columns[chosen & (columns >= 0) & (columns < view.width)].tolist():
-                cells[x] = (sign, ink.name, "paper")
+                cells[x] = (sign, role.name, "paper")
         return [(" " * GUTTER, "label", "paper"), *cells]

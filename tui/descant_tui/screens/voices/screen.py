@@ -17,7 +17,7 @@ from descant_engine.voices import settings
 from descant_tui.commands.voices import accuracy_table
 from descant_tui.dialogs import Ask, Choose, Confirm, Field, FilePicker, Form, Report
 from descant_tui.screens.base import DescantScreen
-from descant_tui.screens.voices.stage import Stage
+from descant_tui.screens.voices.score_view import ScoreView
 from descant_tui.widgets.piano_roll import PianoRoll
 
 if TYPE_CHECKING:
@@ -73,23 +73,23 @@ class VoicesScreen(DescantScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.stage = Stage()
+        self.view = ScoreView()
         self._asked = False
         self._method, self._measure = settings.METHOD, settings.MEASURE
         self._window = settings.WINDOW
 
     def body(self) -> ComposeResult:
-        yield self.stage
+        yield self.view
 
     def reload(self) -> None:
-        if self.stage.ready:
-            self.stage.show(self.stage.analysis, self.session.voices.marks(self.piece))
+        if self.view.ready:
+            self.view.show(self.view.analysis, self.session.voices.marks(self.piece))
         elif not self._asked:
             last = self.session.preferences.get("voices", FIRST_SCORE)
             self.open(last, failed=None if last == FIRST_SCORE else partial(self.open, FIRST_SCORE))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.stage.ready or action in OPENING or not hasattr(type(self), f"action_{action}")
+        return self.view.ready or action in OPENING or not hasattr(type(self), f"action_{action}")
 
     def open(self, source: "Source", failed: Callable[[], object] | None = None) -> None:
         self._asked = True
@@ -102,7 +102,7 @@ class VoicesScreen(DescantScreen):
 
         def opened(result: tuple["Piece", "VoiceAnalysis", "Labels"]) -> None:
             self.piece, analysis, labels = result
-            self.stage.show(analysis, labels)
+            self.view.show(analysis, labels)
             self.refresh_bindings()
             self._analyse()
             if self.piece.source:
@@ -144,35 +144,35 @@ class VoicesScreen(DescantScreen):
         self.app.ask(Form("Window", [field], read), self._set_window)
 
     def action_mark(self) -> None:
-        if (note := self.stage.note) is None:
+        if (note := self.view.note) is None:
             self.notify("The selected voice is resting here. Choose another with ↑ and ↓.")
         else:
             self._toggle(np.arange(len(self.piece.notes)) == note, move_on=True)
 
     def action_mark_bar(self) -> None:
-        notes, position = self.piece.notes, self.stage.position
-        ahead = (notes.parts == self.stage.bars.selected) & (notes.ends > position + 1e-6)
+        notes, position = self.piece.notes, self.view.position
+        ahead = (notes.parts == self.view.bars.selected) & (notes.ends > position + 1e-6)
         self._toggle(ahead & (notes.bars(notes.onsets) <= notes.bars(position)), move_on=True)
 
     def on_piano_roll_picked(self, message: PianoRoll.Picked) -> None:
         notes = self.piece.notes
         if message.note is None:
-            self.stage.go_to(min(max(message.time, 0), notes.moments[-1]))
+            self.view.go_to(min(max(message.time, 0), notes.moments[-1]))
             return
         note = notes.chord_of(message.note)
-        if note == self.stage.note:
+        if note == self.view.note:
             with self.app.plain_errors():
                 self._toggle(np.arange(len(notes)) == note)
         else:
-            self.stage.select(notes.parts[note])
-            self.stage.go_to(notes.onsets[note])
+            self.view.select(notes.parts[note])
+            self.view.go_to(notes.onsets[note])
 
     def action_table(self) -> None:
         self.app.run_task(
             "Scoring every measure",
             partial(self.session.voices.table, self.piece, list(settings.MEASURES)),
             lambda cells: self.app.push_screen(
-                Report(f"Against {self.stage.labels.extent}", accuracy_table(cells))
+                Report(f"Against {self.view.labels.extent}", accuracy_table(cells))
             ),
         )
 
@@ -180,7 +180,7 @@ class VoicesScreen(DescantScreen):
         def send(notes: str) -> None:
             self.app.run_task(
                 "Saving the foreground",
-                partial(self.session.voices.keep, self.piece, self.stage.analysis, notes),
+                partial(self.session.voices.keep, self.piece, self.view.analysis, notes),
                 lambda melody: self.app.send_to_compose(melody, melody.name),
             )
 
@@ -202,7 +202,7 @@ class VoicesScreen(DescantScreen):
         write = (
             partial(voices.export_marks, self.piece, path, force)
             if marks
-            else partial(voices.export, self.stage.analysis, path, force)
+            else partial(voices.export, self.view.analysis, path, force)
         )
         self.app.run_task("Exporting", write, lambda _: self.notify(f"Wrote {path}."))
 
@@ -212,34 +212,34 @@ class VoicesScreen(DescantScreen):
 
     def _analyse(self) -> None:
         """Bring the analysis into line with the settings."""
-        shown, wanted = self.stage.analysis, (self._method, self._measure, self._window)
+        shown, wanted = self.view.analysis, (self._method, self._measure, self._window)
 
         def show(analysis: "VoiceAnalysis") -> None:
             if analysis.notes is self.piece.notes:
-                self.stage.show(analysis, self.stage.labels)
+                self.view.show(analysis, self.view.labels)
 
         self.app.run_task("Analysing", partial(shown.changed, *wanted), show, group="analysis")
 
     def _toggle(self, chosen: Bools, move_on: bool = False) -> None:
-        stage, notes = self.stage, self.piece.notes
+        view, notes = self.view, self.piece.notes
         if not chosen.any():
             return
-        labels = self.session.voices.mark(self.piece, chosen, not stage.labels.melody[chosen].all())
-        stage.show(stage.analysis, labels)
+        labels = self.session.voices.mark(self.piece, chosen, not view.labels.melody[chosen].all())
+        view.show(view.analysis, labels)
         following = int(np.flatnonzero(chosen)[-1]) + 1
-        if move_on and not stage.playing and following < notes.voices[stage.bars.selected].stop:
-            stage.go_to(notes.onsets[following])
+        if move_on and not view.playing and following < notes.voices[view.bars.selected].stop:
+            view.go_to(notes.onsets[following])
 
 
 def show_among_voices(app: "DescantApp", variant: str | Melody, base: str | None = None) -> None:
     """From any screen: open a variant among its base's other voices, and say whether it leads."""
 
-    async def show(trial: "Arrangement") -> None:
+    async def show(arrangement: "Arrangement") -> None:
         await app.action_show("voices")
         screen = app.get_screen_stack("voices")[0]
         assert isinstance(screen, VoicesScreen)
-        screen.open(trial.score)
-        app.notify(trial.verdict, timeout=12)
+        screen.open(arrangement.score)
+        app.notify(arrangement.verdict, timeout=12)
 
     app.run_task(
         "Setting it among its voices",

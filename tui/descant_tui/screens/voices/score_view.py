@@ -26,9 +26,9 @@ STATUS = 5
 """The height of the pane beneath the bars."""
 
 
-class Stage(Horizontal):
+class ScoreView(Horizontal):
     DEFAULT_CSS = """
-    Stage {
+    ScoreView {
         & > #score { width: 1fr; }
         & > #side { width: 30; }
         & #status { padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }

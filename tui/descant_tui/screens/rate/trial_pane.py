@@ -23,7 +23,7 @@ class Comment(Input):
     ]
 
 
-class Trial(Vertical, can_focus=True):
+class TrialPane(Vertical, can_focus=True):
     HELP = """
     **Rating.** Listen to the whole melody, then answer. Judge the composition and not the
     performance. Each answer is saved as you give it, so you can stop at any time.
@@ -39,7 +39,7 @@ class Trial(Vertical, can_focus=True):
         Binding("backspace,up", "take_back", "Change", tooltip="Change your last answer"),
     ]
     DEFAULT_CSS = """
-    Trial {
+    TrialPane {
         & > Static { margin-bottom: 1; }
         & > #answers { color: $foreground 65%; }
         & > Input { background: $primary 20%; }

@@ -17,7 +17,7 @@ Renamer = Callable[[str, str], object]
 Deleter = Callable[[str], object]
 
 
-class Shelf(Rows):
+class NamedList(Rows):
     """Named things. The user's own can be renamed and deleted, and the keys show only then."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

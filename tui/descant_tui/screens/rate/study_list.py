@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 KINDS = {"round": "blind round", "copy": "from a study file", "synthetic": "synthetic ratings"}
 
 
-class Lobby(Rows):
+class StudyList(Rows):
     HELP = """
     **Studies.** A new study follows the paper's design: some base melodies, and a melody composed
     on each by each system. For a study of melodies of your own, type `:study create`.

@@ -13,7 +13,7 @@ T = TypeVar("T")
 PAINTING_SECONDS = 0.03
 
 
-class Errand:
+class LatestTask:
     """One request runs at a time. Of those that come meanwhile, only the latest follows it."""
 
     def __init__(self, app: "DescantApp", failed: Callable[[], object] | None = None) -> None:

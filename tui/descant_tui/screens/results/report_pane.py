@@ -8,8 +8,8 @@ from textual.strip import Strip
 from textual.worker import get_current_worker
 
 
-class Sheet(ScrollView, can_focus=True):
-    DEFAULT_CSS = "Sheet { padding: 0 1; overflow: hidden auto; scrollbar-gutter: stable; }"
+class ReportPane(ScrollView, can_focus=True):
+    DEFAULT_CSS = "ReportPane { padding: 0 1; overflow: hidden auto; scrollbar-gutter: stable; }"
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id, classes="pane")

@@ -15,7 +15,7 @@ from textual.widgets import Static
 from descant_engine.study.protocol import FAMILIARITIES, INSTRUCTIONS, QUESTIONNAIRE
 from descant_sessions.studies import Sitting, Study
 from descant_tui.dialogs import Answers, Field, Form, ask_where
-from descant_tui.screens.rate.trial import Trial
+from descant_tui.screens.rate.trial_pane import TrialPane
 
 if TYPE_CHECKING:
     from descant_tui.app import DescantApp
@@ -25,7 +25,7 @@ COMPOSER = "composer"
 UNSAID = "rather not say"
 
 
-class Page(VerticalScroll):
+class MessagePane(VerticalScroll):
     """Something to read. Enter goes on."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "go_on", "Go on")]
@@ -36,13 +36,13 @@ class Page(VerticalScroll):
         self.then()
 
 
-class Booth(Vertical):
+class Questionnaire(Vertical):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "stop", "Stop", tooltip="Stop for now; your answers are kept"),
         Binding("ctrl+q", "app.quit", "Quit"),
     ]
     DEFAULT_CSS = """
-    Booth {
+    Questionnaire {
         align: center middle;
         & > .pane { width: 76; max-width: 100%; height: 18; max-height: 100%; padding: 1 3; }
     }
@@ -61,7 +61,7 @@ class Booth(Vertical):
     _signed_in = False
 
     def compose(self) -> ComposeResult:
-        self._page, self._trial = Page(Static(), classes="pane"), Trial(classes="pane")
+        self._page, self._trial = MessagePane(Static(), classes="pane"), TrialPane(classes="pane")
         yield self._page
         yield self._trial
 
@@ -87,7 +87,7 @@ class Booth(Vertical):
         else:
             self._close("Your answers are saved. Give the same name next time to carry on.")
 
-    def on_trial_ended(self) -> None:
+    def on_trial_pane_ended(self) -> None:
         if self._sitting.question:
             text = "That was the practice. If you have any questions, ask them now."
             self._say("Ready", text, "begin", self._go_on)

@@ -1,0 +1,129 @@
+"""Opening, starting and exporting melodies, and going back through their history."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from descant_engine import formats
+from descant_engine.built_in import CHORALES
+from descant_engine.inference import Choices, Reading
+from descant_engine.music import Melody
+from descant_tui.dialogs import Ask, Choose, FilePicker
+from descant_tui.dialogs.saving import confirm_overwrite
+from descant_tui.screens.compose.export_picker import ExportPicker
+from descant_tui.screens.compose.forms import continuation_form, invention_form
+from descant_tui.screens.compose.state import ComposeState
+
+TYPING = "In ABC, as in: K:G M:3/4 D | G2 A | B3"
+BEGINNINGS = {
+    "continue": "Add bars to this melody",
+    "invent": "Compose from only a key, a metre and a number of bars",
+    "record": "Play it on a MIDI keyboard, against a click",
+    "type": "Write out its notes",
+}
+
+
+class FileActions:
+    def __init__(self, state: ComposeState, on_open: Callable[[], object]) -> None:
+        self._state, self._app, self._session = state, state.app, state.app.session
+        self._on_open = on_open
+
+    def open(self, melody: str | Melody, choices: Choices | None = None, source: str = "") -> None:
+        studio = self._state.studio
+        self._session.sound.stop()
+        self._state.perform("Opening", lambda: studio.open(melody, choices, source=source))
+        self._on_open()
+
+    def open_file(self) -> None:
+        def read(path: Path) -> None:
+            name, reader = str(path.resolve()), self._session.melodies.read
+            self._app.run_task("Reading", lambda: reader(name), lambda got: self._pick(name, got))
+
+        self._app.ask(FilePicker("Open a melody", formats.READERS), read)
+
+    def browse(self) -> None:
+        def choose(saved: list[str]) -> None:
+            names = [*reversed(saved), *(f"chorales/{title}" for title in CHORALES)]
+            self._app.ask(Choose("Open a saved melody or a chorale", names), self.open)
+
+        self._app.run_task("Listing", self._session.melodies.names, choose)
+
+    def new(self) -> None:
+        app, state, studio = self._app, self._state, self._state.studio
+
+        def begin(way: str) -> None:
+            if way == "continue":
+                app.ask(
+                    continuation_form(state.melody),
+                    lambda bars: state.perform("Composing", lambda: studio.extend(bars)),
+                )
+            elif way == "invent":
+                app.ask(
+                    invention_form(state.melody),
+                    lambda plan: state.perform("Composing", lambda: studio.invent(*plan)),
+                )
+            elif way == "record":
+                from descant_tui.dialogs.record import record_melody
+
+                record_melody(app, lambda recorded: self.open(recorded.name))
+            else:
+                app.ask(Ask("Type a melody", hint=TYPING), self.open)
+
+        app.ask(Choose("New", BEGINNINGS), begin)
+
+    def export(self) -> None:
+        app, session = self._app, self._session
+        session.studio.sampler.pause()
+        melody = session.studio.melody
+        picker = ExportPicker(melody)
+
+        def write(path: Path, overwrite: bool) -> None:
+            if path.suffix.lower() == ".wav":
+                session.sound.write_wav(melody, path, overwrite, bool(picker.accompany))
+            else:
+                session.melodies.export(melody, path, overwrite, accompany=picker.accompany)
+
+        def save(path: Path, overwrite: bool) -> None:
+            work = partial(write, path, overwrite)
+            app.run_task("Exporting", work, lambda _: app.notify(f"Wrote {path}"))
+
+        app.ask(picker, partial(confirm_overwrite, app, save))
+
+    def undo(self) -> None:
+        self._announce(f"Undid: {self._state.studio.undo()}")
+
+    def redo(self) -> None:
+        self._announce(f"Redid: {self._state.studio.redo()}")
+
+    def _pick(self, path: str, readings: Sequence[Reading]) -> None:
+        """Ask which melody or part of a file is meant, if there are several."""
+        first = readings[0]
+        if readings[1:]:
+            tunes = {str(n): reading.melody.name for n, reading in enumerate(readings, 1)}
+            self._app.ask(
+                Choose("Which melody?", tunes),
+                lambda n: self._pick(f"{path}#{n}", [readings[int(n) - 1]]),
+            )
+        elif first.parts[1:]:
+            parts = {
+                str(n): f"{part}, {notes} notes" for n, (part, notes) in enumerate(first.parts, 1)
+            }
+            self._app.ask(
+                Choose("Which part?", parts, first.decisions["part"].value.split()[0]),
+                lambda n: self.open(path, Choices(part=int(n))),
+            )
+        else:
+            self.open(first.melody, source=path)
+            if guesses := [
+                f"{subject} {value}"
+                for subject, (value, source) in first.decisions.items()
+                if source == "inferred" and subject in ("key", "meter")
+            ]:
+                self._app.notify(f"Inferred {' and '.join(guesses)}. ':open' can say otherwise.")
+        if first.remarks and not readings[1:]:
+            self._app.notify("\n".join(first.remarks), timeout=8)
+
+    def _announce(self, news: str) -> None:
+        self._state.reload()
+        self._app.clear_notifications()
+        self._app.notify(news, timeout=1.5)

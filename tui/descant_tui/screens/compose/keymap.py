@@ -1,0 +1,45 @@
+"""The keys that work in every pane, each with the collaborator's method that it calls."""
+
+from textual.binding import Binding, BindingType
+
+
+def _key(keys: str, method: str, meaning: str, *arguments: int, footer: str = "") -> Binding:
+    action = f"call({', '.join(map(repr, (method, *arguments)))})"
+    return Binding(keys, action, footer or meaning, show=bool(footer), tooltip=meaning)
+
+
+KEYS: list[BindingType] = [
+    _key("space", "transport.toggle", "Play the selection or the whole, or stop", footer="Play"),
+    _key("p", "transport.play_from_cursor", "Play from the cursor"),
+    _key("P", "transport.loop", "Play in a loop"),
+    _key("a", "transport.swap", "A/B: swap between this and the original as it plays"),
+    _key("A", "transport.pin", "Use this melody as the other side of A/B"),
+    _key("M", "transport.mute", "Mute the other parts, or bring them back"),
+    _key("o", "files.open_file", "Open a MIDI file or a score", footer="Open"),
+    _key("O", "files.browse", "Open a chorale or a saved melody"),
+    _key("e", "files.export", "Export it: the name's ending sets the format", footer="Export"),
+    _key("u,ctrl+z", "files.undo", "Undo", footer="Undo"),
+    _key("U,ctrl+y", "files.redo", "Redo"),
+    _key("n", "files.new", "Continue, invent, record or type a melody", footer="New"),
+    _key("left_square_bracket", "variants.action_move", "The variant before", -1),
+    _key("right_square_bracket", "variants.action_move", "The variant after", 1),
+    _key("ctrl+s", "variants.keep", "Keep this melody as a variant"),
+    _key("asterisk", "variants.star", "Star this melody, or take its star away"),
+    _key("B", "variants.blind_round", "Rate some variants blind"),
+    _key("v", "sampler.make_variants", "Make variants of the selection or the whole"),
+    _key("s", "sampler.step", "Take one step of the sampler", 1),
+    _key("b", "sampler.step", "Take a step back", -1),
+    _key("r", "sampler.run", "Resample the selection or the whole, or pause"),
+    _key("t", "sampler.toggle_teaching", "Teach: one note at a time by Metropolis, slowly"),
+    _key("c", "sampler.compare", "Compare two models side by side"),
+    _key("C", "sampler.check_convergence", "Check that several chains converge"),
+    _key("m", "sampler.choose_model", "Choose the model", footer="Model"),
+    _key("comma", "sampler.configure", "Range, key, sampler, form and the rest", footer="Settings"),
+    _key("w", "assessment.oddest", "Show the three oddest notes, and why"),
+    _key("g", "assessment.rate", "Rate this melody, with a comment if you like", footer="Grade"),
+    _key("d", "assessment.describe", "Its descriptors, and the points it loses", footer="Describe"),
+    _key("V", "assessment.among_voices", "Does it still lead among the other voices?"),
+    _key("left", "roll.resume", "", -1),
+    _key("right", "roll.resume", "", 1),
+    _key("escape", "roll.resume", "", 0),
+]

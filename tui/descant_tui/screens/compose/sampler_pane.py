@@ -1,0 +1,153 @@
+"""The current melody's chain, and the controls that step, run and set up the sampler."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+from textual.message import Message
+
+from descant_sessions.studio.chain_runner import ChainState
+from descant_tui import narration
+from descant_tui.dialogs import Choose, Report
+from descant_tui.screens.compose.chain_pane import ChainPane
+from descant_tui.screens.compose.drawing import hints, lines, spark
+from descant_tui.screens.compose.forms import settings_form
+from descant_tui.screens.compose.side_by_side import LESSON_SECONDS, SideBySide, describe_models
+from descant_tui.screens.compose.state import ComposeState
+
+if TYPE_CHECKING:
+    from descant_sessions.composer import Composition
+
+CHAINS = 4
+INVITATION = "Press v for variants of this melody, or s to watch the sampler take one step."
+AUDITION = "Space plays this variant, and a swaps it with the original. [ and ] go to the others."
+LESSON = "Press s for one step of Metropolis, and b to take it back. r runs it slowly."
+
+
+class SamplerPane(ChainPane):
+    class Finished(Message):
+        """A run has ended."""
+
+    def __init__(self, state: ComposeState) -> None:
+        super().__init__()
+        self._state, self._studio = state, state.studio
+        self.teaching = False
+        self._pending = 0
+        """Steps asked for while another was being taken; negative for steps back."""
+        self._stepping = False
+        self._count = 5
+        state.observe(self._sync)
+
+    def on_mount(self) -> None:
+        self.teach(self.teaching)
+
+    def teach(self, teaching: bool) -> None:
+        self.teaching = teaching
+        self.screen.set_class(teaching, "-teaching")
+        toggle = "t stop teaching" if teaching else "t teach"
+        self.border_subtitle = hints("s step", "b back", "r run", toggle, "c compare")
+
+    def toggle_teaching(self) -> None:
+        self._studio.set({"sampler": "default" if self.teaching else "metropolis"})
+        self.teach(not self.teaching)
+        self.screen.query_one("MelodyPane").focus()
+        self._state.reload()
+
+    def step(self, count: int) -> None:
+        self._pending += count
+        if self._stepping or not self._pending:
+            return
+        state, sampler = self._state, self._studio.sampler
+        steps, only = self._pending, state.selection
+        self._stepping, self._pending = True, 0
+        sampler.pause()
+
+        def stepped(chain: ChainState | None = None) -> None:
+            self._stepping, state.chain = False, chain
+            state.reload()
+            if chain and chain.step:
+                state.select(chain.step.note, only)
+            self._pending *= bool(chain)
+            self.step(0)
+
+        state.app.run_task(
+            "Sampling",
+            lambda: sampler.step(steps, only) if steps > 0 else sampler.back(-steps),
+            stepped,
+            failed=stepped,
+        )
+
+    def run(self) -> None:
+        sampler = self._studio.sampler
+        if sampler.running:
+            sampler.pause()
+        else:
+            run = partial(sampler.run, self._state.selection, LESSON_SECONDS * self.teaching)
+            self._state.perform("Sampling", run, lambda _: self.post_message(self.Finished()))
+
+    def make_variants(self) -> None:
+        state, only = self._state, self._state.selection
+
+        def make(count: int) -> None:
+            self._count = count
+            state.reload()
+            state.perform("Composing", lambda: self._studio.variants.make(count, only), made)
+
+        def made(variants: "list[Composition]") -> None:
+            # Someone who went on editing meanwhile still has the arrow keys for that.
+            if state.sketch.melody.name == variants[0].melody.name:
+                self.teach(False)
+                self.screen.query_one("VariantsPane").focus()
+
+        notes = f"notes {only.start + 1}-{only.stop} of " if only else ""
+        title = f"Variants of {notes}{state.sketch.melody.name}"
+        state.app.ask(settings_form(title, self._studio, self._count), make)
+
+    def configure(self) -> None:
+        self._state.app.ask(settings_form("Settings", self._studio), lambda _: self._state.reload())
+
+    def choose_model(self) -> None:
+        app, opinion = self._state.app, self._state.opinion
+
+        def choose(models: dict[str, str]) -> None:
+            app.ask(Choose("Model", models, opinion.model if opinion else None), self.use_model)
+
+        app.run_task("Listing the models", partial(describe_models, app.session), choose)
+
+    def use_model(self, model: str) -> None:
+        self._state.perform("Changing the model", lambda: self._studio.set({"model": model}))
+
+    def compare(self) -> None:
+        self._state.app.session.sound.stop()
+        self.app.push_screen(SideBySide(), lambda _: self._state.reload(variants=True))
+
+    def check_convergence(self) -> None:
+        app = self._state.app
+
+        def report(made: "list[Composition]") -> None:
+            text = lines([*_traces(made), "", str(app.session.composer.convergence(made))])
+            app.push_screen(Report(f"Bits a note in {CHAINS} chains, start to finish", text))
+
+        work = partial(self._studio.variants.try_out, CHAINS, self._state.selection)
+        app.run_task("Sampling", work, report)
+
+    def _sync(self) -> None:
+        state = self._state
+        if state.chain:
+            self.show(state.chain)
+        else:
+            copied = [narration.quoted(state.opinion.quotation)] if state.opinion else []
+            variant = state.sketch.kept and not state.melody.same_notes(state.original)
+            self.rest(LESSON if self.teaching else AUDITION if variant else INVITATION, "", *copied)
+
+
+def _traces(made: "list[Composition]") -> list[Content]:
+    """The chains on one scale, so that those which agree look alike."""
+    traces = [[mark.bits_per_note for mark in each.trace] for each in made]
+    span = min(map(min, traces)), max(map(max, traces))
+    rows = []
+    for each, trace in zip(made, traces, strict=True):
+        labels = ["", f"Seed {each.seed}", f"{each.bits_per_note:.2f} bits"]
+        for label, row in zip(labels, spark(trace, 56, len(labels), span), strict=True):
+            rows.append(Content.assemble(f"{label:<13}", (row, "$secondary")))
+    return rows

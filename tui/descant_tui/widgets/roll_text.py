@@ -1,0 +1,64 @@
+"""The piano roll's lines of text: bar numbers and repeat signs, chord symbols, and words."""
+
+from collections.abc import Mapping, Sequence
+
+from rich.cells import cell_len, set_cell_size
+
+from descant_engine.music import Timeline
+from descant_tui.widgets.roll_picture import View
+
+Label = tuple[float, str]
+"""Text, with the time at which it starts."""
+
+
+def ruler(view: View, timeline: Timeline, bars: Mapping[int, int]) -> list[tuple[str, str]]:
+    """A character and a colour for each column. `bars` has bar numbers by column."""
+    cells = [(" ", "label")] * view.width
+
+    def put(column: int, text: str, colour: str) -> int:
+        for x in range(max(0, column), min(column + len(text), view.width)):
+            cells[x] = text[x - column], colour
+        return column + len(text)
+
+    opening = {int(view.columns(repeat.start)) for repeat in timeline.repeats}
+    closing = {int(view.columns(repeat.end)) for repeat in timeline.repeats}
+    free = {x: x + 1 + (x in opening) for x in {*bars, *opening, *closing}}
+    for x, number in bars.items():
+        put(x, "▏", "barline")
+        free[x] = put(free[x], str(number), "label")
+    for start, end, passes in timeline.endings:
+        first, last = view.columns([start, end]).tolist()
+        first = free.get(first, first)
+        put(first, f"┌{','.join(map(str, passes))}.".ljust(last - first, "─"), "sign")
+    for x in opening:
+        put(x, "‖:", "sign")
+    for x in closing:
+        put(x - 1, ":‖", "sign")
+    return cells
+
+
+def labelled(view: View, labels: Sequence[Label], held: bool = False) -> list[str]:
+    """A character for each column. A label that has no room ends in `…`.
+
+    With `held`, each lasts until the next, so one that began out of sight is shown at the edge.
+    """
+    cells = [" "] * view.width
+    starts = view.columns([time for time, _ in labels]).tolist()
+    for start, stop, (_, text) in zip(starts, [*starts[1:], view.width], labels, strict=False):
+        start = max(start, 0) if held else start
+        room = min(stop, view.width) - start
+        if start < 0 or room <= 0:
+            continue
+        text = "".join(filter(str.isprintable, text))
+        if cell_len(text) > room:
+            text = text.removesuffix("-")
+        if cell_len(text) > room:
+            text = set_cell_size(text, room - 1) + "…"
+        x = start
+        for character in text:
+            if width := cell_len(character):
+                cells[x : x + width] = [character, ""][:width]
+                x += width
+            elif x:
+                cells[x - 1] += character
+    return cells[: view.width]
