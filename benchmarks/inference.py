@@ -15,7 +15,7 @@ from baseline import SHARED, TABLE
 from descant_engine import built_in, formats
 from descant_engine.inference import interpret
 from descant_engine.inference.parts import ORCHESTRA, tune_part
-from descant_engine.music import Bars, Part, Score, Timeline, ticks
+from descant_engine.music import Part, Score, Timeline, ticks
 from descant_engine.voices import learned
 from descant_engine.voices.labels import read_labels
 
@@ -61,7 +61,7 @@ def measure(name, melodies, keyed):
     f = 2 * (guess & truth).sum() / (guess.sum() + truth.sum())
     print(f"  phrase ends, without the last: F {f:.3f}")
 
-    regular = [m for m in melodies if m.bars == Bars.of(m.meter) and m.onsets[0] < m.meter.bar]
+    regular = [m for m in melodies if len(m.bars.changes) == 1 and m.onsets[0] < m.meter.bar]
     for label, upbeat in (("pickup found", True), ("no pickup invented", False)):
         chosen = [m for m in regular if (m.onsets[0] > 0) == upbeat]
         cut = [bare(replace(m, onsets=m.onsets - m.onsets[0]), performed=True) for m in chosen]

@@ -10,8 +10,8 @@ from descant_engine.errors import DescantError
 from descant_engine.inference.articulation import nearest
 from descant_engine.inference.barring import barring
 from descant_engine.inference.choices import Choices
-from descant_engine.inference.keys import find_keys
 from descant_engine.inference.line import top_notes
+from descant_engine.inference.modes import find_keys
 from descant_engine.inference.parts import tune_part
 from descant_engine.inference.phrases import find_phrase_ends
 from descant_engine.inference.timing import Timing, quantise
