@@ -17,7 +17,8 @@ LONGEST_MATCH = 12
 CANDIDATE = InputList()
 DEGREE = CANDIDATE.add("degree", DEGREES)
 LEAP = CANDIDATE.add("leap", LEAPS)
-MODAL = CANDIDATE.add("modal colour")
+MODAL_DEGREE = CANDIDATE.add("is the mode's own degree")
+DISPLACED_DEGREE = CANDIDATE.add("is the degree that the mode displaces")
 HEIGHT = CANDIDATE.add("height in the corpus's register")
 LEAP_SIZE = CANDIDATE.add("leap size")
 OVER_HIGHEST = CANDIDATE.add("over highest")
@@ -67,7 +68,8 @@ def describe_candidates(
             inputs[at] = 0
         degree, leap = degree_class(rhythm, note, pitch), leap_class(pitch - pitches[note - 1])
         inputs[DEGREE + degree], inputs[LEAP + leap] = 1, moving
-        inputs[MODAL] = MODAL_COLOUR[rhythm.mode[note], (pitch - rhythm.tonic[note]) % 12]
+        colour = MODAL_COLOUR[rhythm.mode[note], (pitch - rhythm.tonic[note]) % 12]
+        inputs[MODAL_DEGREE], inputs[DISPLACED_DEGREE] = colour > 0, colour < 0
         inputs[HEIGHT] = (pitch - centre) / 6
         for at in range(len(position_priors)):
             priors = position_priors[at, rhythm.positions[note, at]]

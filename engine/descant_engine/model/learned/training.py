@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from descant_engine.arrays import Float32s, Ints
 from descant_engine.model.encoded_corpus import EncodedCorpus
-from descant_engine.model.learned.candidate_features import MODAL
+from descant_engine.model.learned.candidate_features import DISPLACED_DEGREE, MODAL_DEGREE
 from descant_engine.model.learned.combiner import Combiner
 from descant_engine.model.learned.global_score import fit_global_score
 from descant_engine.model.learned.position_priors import count_position_priors
@@ -34,8 +34,8 @@ RATE = 0.008
 WARM_UP = 45
 WEIGHT_DECAY = {"from_context": 1.5, "from_candidate": 0.5, "to_score": 0.5}
 DROPOUT = 0.2
-MODAL_WEIGHT = 2.0
-"""The first weight of modal colour, which a corpus in major and minor leaves as it is."""
+MODAL_WEIGHTS = 0.5, -1.0
+"""Where the weights of a mode's own and displaced degrees start. Only modal tunes move them."""
 
 
 class Examples(NamedTuple):
@@ -137,7 +137,7 @@ def _fit(examples: Examples, blank: Combiner, progress: Progress) -> Combiner:
         to_score=random.normal(0, 0.05, UNITS).astype(np.float32),
         direct=np.zeros(examples.candidates.shape[2], np.float32),
     )
-    combiner.direct[MODAL] = MODAL_WEIGHT
+    combiner.direct[[MODAL_DEGREE, DISPLACED_DEGREE]] = MODAL_WEIGHTS
     notes = len(examples.contexts)
     batches = -(-notes // BATCH)
     optimiser = AdamW(combiner._asdict(), RATE, EPOCHS * batches, WARM_UP, WEIGHT_DECAY)
