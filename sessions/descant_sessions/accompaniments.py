@@ -5,6 +5,7 @@ from functools import lru_cache
 from hashlib import sha256
 from weakref import WeakKeyDictionary
 
+from descant_engine.errors import DescantError
 from descant_engine.music import Accompaniment, Melody
 from descant_sessions import packing
 from descant_sessions.store import Row, Store
@@ -21,11 +22,18 @@ class Accompaniments:
     def pack(self, melody: Melody) -> Row:
         """A melody's row. Call it in the transaction that inserts the row, just before that."""
         parts, key = melody.accompaniment, _id(melody.accompaniment)
-        if parts and not self._store.row("select 1 from accompaniments where id = ?", key):
-            with self._store.write() as db:
-                content = packing.pack_accompaniment(parts)
-                db.execute("insert into accompaniments values (?, ?)", [key, content])
-        return packing.pack(melody) | {"accompaniment": key}
+        row = packing.pack(melody) | {"accompaniment": key}
+        new = parts and not self._store.row("select 1 from accompaniments where id = ?", key)
+        content = packing.pack_accompaniment(parts) if parts and new else None
+        try:  # One row that cannot be read back would shut its whole corpus.
+            packing.unpack([row | {"accompaniment": content}], packing.unpack_accompaniment)
+        except DescantError as error:
+            raise DescantError(
+                f"'{melody.name}' cannot be stored: a time or a value is out of order or range."
+            ) from error
+        if content:
+            self._store.insert("accompaniments", {"id": key, "content": content})
+        return row
 
     def unpack(self, rows: Sequence[Row]) -> list[Melody]:
         return packing.unpack(rows, self._get)

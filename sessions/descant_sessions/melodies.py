@@ -11,6 +11,7 @@ from descant_engine import formats
 from descant_engine.built_in import CHORALES, chorale_score
 from descant_engine.errors import DescantError, unknown
 from descant_engine.formats import typed
+from descant_engine.formats.arranging import arranged
 from descant_engine.formats.output import check_output, write_output
 from descant_engine.inference import Choices, Reading, interpret, reinterpret
 from descant_engine.music import Melody
@@ -118,7 +119,11 @@ class Melodies:
 def _render(melodies: list[Melody], suffix: str, accompany: str | None) -> str | bytes:
     if not accompany:
         return formats.render(melodies, suffix)
-    return formats.render([melody.score(accompanied=True) for melody in melodies], suffix)
+    if suffix.lower() == ".csv":
+        raise DescantError(
+            "A note table holds only the tune. For other parts, write .mid, .musicxml or .abc."
+        )
+    return formats.render([arranged(melody, suffix) for melody in melodies], suffix)
 
 
 def _pick(readings: list[Reading], wanted: str) -> Reading:

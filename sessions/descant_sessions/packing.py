@@ -38,7 +38,7 @@ def unpack(
                 str(row["name"]),
                 **columns,
                 timeline=_timeline(row["timeline"]),
-                header=decode(Header, json.loads(row["header"])),
+                header=_header(row["header"]),
                 accompaniment=accompaniment(row["accompaniment"])
                 if accompaniment and row["accompaniment"]
                 else None,
@@ -80,6 +80,11 @@ def _timeline_text(timeline: Timeline) -> str:
 @lru_cache(maxsize=4096)
 def _timeline(text: str) -> Timeline:
     return _check(decode(Timeline, json.loads(text)))
+
+
+@lru_cache(maxsize=64)
+def _header(text: str) -> Header:
+    return decode(Header, json.loads(text))
 
 
 def _check(timeline: Timeline) -> Timeline:

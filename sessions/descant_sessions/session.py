@@ -44,6 +44,10 @@ class Session:
         self.corpora = Corpora(self.store, self._accompaniments, self._report)
         self._saved = SavedMelodies(self.store, self._accompaniments, self.corpora)
         self.melodies = Melodies(self._saved, self.corpora, self._report)
+        if self.store.found_version == 1:
+            from descant_sessions.other_parts import restore_other_parts
+
+            restore_other_parts(self.store, self._accompaniments, self._saved, self.melodies)
 
     @cached_property
     def models(self) -> "Models":

@@ -34,7 +34,9 @@ class Store:
         self._thread = threading.local()
         with self._plain_errors():
             path.parent.mkdir(parents=True, exist_ok=True)
-        if self._version() < VERSION:
+        self.found_version = self._version()
+        """The file's format before it was opened; 0 for a new one."""
+        if self.found_version < VERSION:
             with self.write() as db:
                 migrations.apply(db)
                 db.execute(f"pragma user_version = {VERSION}")

@@ -88,8 +88,8 @@ class StoredModels:
             owner = self._store.id_of("models", model.name)
             db.execute("delete from model_melodies where model = ?", [owner])
             db.conn.executemany(
-                "insert into model_melodies (model, name, timeline, header, notes)"
-                " values (:model, :name, :timeline, :header, :notes)",
+                "insert into model_melodies (model, name, timeline, notes)"
+                " values (:model, :name, :timeline, :notes)",
                 ({"model": owner, **pack(melody)} for melody in model.corpus_melodies),
             )
 

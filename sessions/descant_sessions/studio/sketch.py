@@ -12,7 +12,7 @@ from descant_engine.model.systems import SYSTEMS
 from descant_engine.music import Melody
 from descant_engine.music.editing import counterparts
 from descant_sessions.accompaniments import Accompaniments, same_music
-from descant_sessions.damage import decoding
+from descant_sessions.damage import decoding, require
 from descant_sessions.saved import SavedMelodies
 from descant_sessions.store import Store
 
@@ -89,6 +89,8 @@ class Sketchbook:
         with decoding("The current melody"):
             settings = Settings.from_json(json.loads(row["settings"]))
             chain = Bookmark(**json.loads(row["chain"])) if row["chain"] else None
+            require(not chain or len(chain.pitches) == len(melody))
+            require(not chain or {*chain.pitches} <= {*range(128)})
         return Sketch(
             melody,
             row["variant"],
