@@ -30,7 +30,7 @@ WORDS = ("**text", "**silbe")
 
 
 @dataclass
-class _Spine:
+class _OpenSpine:
     staff: Staff | None
     """None for lyrics, dynamics and the like."""
     voice: str = "0"
@@ -46,7 +46,7 @@ class _Spine:
 @dataclass
 class SpineReader:
     written: WrittenScore
-    spines: list[_Spine] = field(default_factory=list)
+    spines: list[_OpenSpine] = field(default_factory=list)
     now: float = 0.0
     bar_start: float = 0.0
     meter: Meter | None = None
@@ -79,7 +79,7 @@ class SpineReader:
 
     def line(self, tokens: list[str]) -> None:
         if not self.spines:
-            self.spines = [_Spine(None, free=self.now) for _ in tokens]
+            self.spines = [_OpenSpine(None, free=self.now) for _ in tokens]
         if len(tokens) != len(self.spines):
             raise DescantError(f"has {len(tokens)} spines where {len(self.spines)} are open.")
         if tokens[0].startswith("*"):
@@ -177,14 +177,14 @@ class SpineReader:
             if token == "*^":
                 spines.append(replace(spine, voice=f"{spine.voice}'", extenders=Extenders()))
             elif token == "*+":
-                spines.append(_Spine(None))
+                spines.append(_OpenSpine(None))
             previous = token
         swap = [index for index, token in enumerate(tokens) if token == "*x"]
         if len(swap) == 2 and len(spines) == len(tokens):
             spines[swap[0]], spines[swap[1]] = spines[swap[1]], spines[swap[0]]
         self.spines = spines
 
-    def _tandem(self, spine: _Spine, staff: Staff, token: str) -> None:
+    def _tandem(self, spine: _OpenSpine, staff: Staff, token: str) -> None:
         written = self.written
         if found := re.fullmatch(r"\*M([\d+]+)/(\d+)", token):
             self.meter = written_meter(*found.groups())
