@@ -12,7 +12,7 @@ from descant_sessions.damage import FAULTS
 from descant_sessions.melodies import Melodies
 from descant_sessions.packing import unpack
 from descant_sessions.saved import Saved, SavedMelodies
-from descant_sessions.store import Store
+from descant_sessions.store import Row, Store
 
 
 def restore_other_parts(
@@ -47,7 +47,7 @@ def _source(store: Store, root: Saved) -> str | None:
 def _give(
     store: Store,
     accompaniments: Accompaniments,
-    family: list[Saved],
+    family: list[Row],
     base: Melody,
     parts: Accompaniment,
 ) -> None:
@@ -56,7 +56,7 @@ def _give(
         key = accompaniments.pack(replace(base, accompaniment=parts))["accompaniment"]
         for member in family:
             for table, column in (("melodies", "id"), ("sketches", "variant")):
-                rows = store.rows(f"select * from {table} where {column} = ?", member.id)
+                rows = store.rows(f"select * from {table} where {column} = ?", member["id"])
                 for row, melody in zip(rows, unpack(rows), strict=True):
                     if (melody.key, melody.bars.changes) == (base.key, base.bars.changes):
                         sql = f"update {table} set accompaniment = ? where id = ?"

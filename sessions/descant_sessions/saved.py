@@ -30,10 +30,14 @@ FOREBEARS = """
         union select m.id, m.parent from melodies m join line on m.id = line.parent)
     select id from line
 """
-DESCENDANTS = """
+FAMILY = """
     with recursive family (id) as
         (select ? union select m.id from melodies m join family f on m.parent = f.id)
-    select id from family
+    select m.id, m.name, m.parent, m.starred, m.fingerprint,
+        coalesce(models.name, json_extract(origin, '$.model')) as model,
+        json_extract(origin, '$.seed') as seed, json_extract(origin, '$.bits_per_note') as bits
+    from family join melodies m using (id) left join models on models.id = m.model
+    order by m.id
 """
 
 
@@ -45,7 +49,6 @@ class Saved:
     name: str
     parent: str | None
     starred: bool
-    fingerprint: bytes
     _row: Row
     _accompaniments: Accompaniments
 
@@ -127,8 +130,9 @@ class SavedMelodies:
     def root(self, number: int | None) -> Saved | None:
         return next(iter(self._where(f"m.id in ({FOREBEARS} where parent is null)", number)), None)
 
-    def family(self, root: Saved) -> list[Saved]:
-        return self._where(f"m.id in ({DESCENDANTS})", root.id)
+    def family(self, root: Saved) -> list[Row]:
+        """A melody and its descendants, with only what a tree of thousands needs to show."""
+        return self._store.rows(FAMILY, root.id)
 
     def adopt_variants(self, root: Saved) -> None:
         """Become the parent of the parentless melodies that were composed from the same notes."""
@@ -162,8 +166,12 @@ class SavedMelodies:
     def _where(self, condition: str, *values: object) -> list[Saved]:
         return [
             Saved(
-                *(row["id"], row["name"], row["parent_name"], bool(row["starred"])),
-                *(row["fingerprint"], row, self._accompaniments),
+                row["id"],
+                row["name"],
+                row["parent_name"],
+                bool(row["starred"]),
+                row,
+                self._accompaniments,
             )
             for row in self._store.rows(f"{WITH_NAMES} where {condition} order by m.id", *values)
         ]

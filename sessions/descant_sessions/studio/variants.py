@@ -54,15 +54,15 @@ class Variants:
         if not (root := self._saved.root(sketch.variant)):
             return []
         children, ratings = defaultdict(list), self._ratings.by_fingerprint()
-        for saved in reversed(self._saved.family(root)):
-            children[saved.parent].append(saved)
-        tree, waiting = [], [(root, 0)]
+        for row in reversed(self._saved.family(root)):
+            children[row["parent"]].append(row)
+        tree, waiting = [], [(row, 0) for row in children[None]]
         while waiting:
-            saved, depth = waiting.pop()
-            marks = saved.starred, ratings.get(saved.fingerprint)
-            making = map(saved.origin.get, ("model", "seed", "bits_per_note"))
-            tree.append(Variant(saved.id, saved.name, depth, *marks, *making))
-            waiting += [(child, depth + 1) for child in children[saved.name]]
+            row, depth = waiting.pop()
+            marks = bool(row["starred"]), ratings.get(row["fingerprint"])
+            making = row["model"], row["seed"], row["bits"]
+            tree.append(Variant(row["id"], row["name"], depth, *marks, *making))
+            waiting += [(child, depth + 1) for child in children[row["id"]]]
         return tree
 
     def number(self, name: str) -> int | None:
