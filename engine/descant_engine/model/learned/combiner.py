@@ -1,5 +1,6 @@
 """System E's combiner: one hidden layer corrects the paper's score of each candidate pitch."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,7 @@ class Combiner(NamedTuple):
         return cls(**weights.from_bytes(data, _input_sizes(system), shapes))
 
 
+@cache
 def inputs_of(system: System) -> tuple[InputList, InputList]:
     """Those of a note's context, and those of each candidate pitch."""
     links = [link_name(link) for link in system.links]
