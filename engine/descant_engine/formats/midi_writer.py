@@ -77,9 +77,8 @@ def _header(score: Score, has_notice: bool) -> Iterator[Timed]:
         if not title:
             yield 0, annotation("untitled")
     for role, text in credits:
-        if role != "rights":
-            yield 0, annotation("credit", f"{role}: {text}")
-        elif not has_notice:
+        yield 0, annotation("credit", f"{role}: {text}")
+        if role == "rights" and not has_notice:
             yield 0, meta(midi.COPYRIGHT, text)
     for line in verses:
         yield 0, annotation("verse", line)
