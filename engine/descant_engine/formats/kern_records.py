@@ -82,6 +82,6 @@ class Sections:
         # Only the order says that a section is played more than twice.
         for (_, label), (end, _) in pairwise([*self.labels.items(), (last, "")]):
             if end in signs.closes:
-                signs.closes[end] = max(self.order.count(label), 2)
+                signs.closes[end] = max(self.order.count(label), signs.closes[end])
         if len(self.order) > len(set(self.order)) and not signs.closes:
             written.left_out.add("the order of sections")

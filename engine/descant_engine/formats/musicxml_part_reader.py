@@ -76,10 +76,9 @@ class PartReader:
             elif item.tag == "attributes":
                 self._attributes(item, now)
             elif item.tag == "harmony" and (chord := chord_of(item)):
-                offset = float(item.findtext("offset") or 0) / self.divisions
-                self.symbols[now + offset].append(chord)
+                self.symbols[now + self._offset(item)].append(chord)
             elif item.tag in ("direction", "sound"):
-                self._tempo(item, now)
+                self._tempo(item, max(now + self._offset(item), start))
             elif item.tag == "barline":
                 self.barlines.append((now, item))
             end = max(end, now)
@@ -113,6 +112,12 @@ class PartReader:
         for onset, chords in self.symbols.items():
             self.written.add_chords(chords, onset, max(until - onset, 0))
         self.symbols.clear()
+
+    def _offset(self, item: Element) -> float:
+        quarters = float(item.findtext("offset") or 0) / self.divisions
+        if not abs(quarters) < 1e6:
+            raise ValueError(quarters)
+        return quarters
 
     def _duration(self, item: Element) -> float:
         quarters = float(item.findtext("duration") or 0) / self.divisions
