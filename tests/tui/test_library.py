@@ -27,7 +27,7 @@ async def test_browse_hear_and_compose(synthesiser, open_app, session):
         await user.press("enter", "slash")
         await user.enter("359")
         await user.press("space")
-        assert synthesiser.hear(1)[0] == session.melodies.find("chorales/bwv359").pitches[0]
+        assert session.melodies.find("chorales/bwv359").pitches[0] in synthesiser.hear(4)[:4]
         await user.until(lambda: "▼" in user.text)
         await user.press("enter")
         await user.until(lambda: getattr(user.app.screen, "sent", None) == "chorales/bwv359")

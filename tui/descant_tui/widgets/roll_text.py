@@ -7,6 +7,8 @@ from rich.cells import cell_len, set_cell_size
 from descant_engine.music import Timeline
 from descant_tui.widgets.roll_picture import View
 
+NUDGE = 2
+"""A label may push the next one this many columns to the right."""
 Label = tuple[float, str]
 """Text, with the time at which it starts."""
 
@@ -44,21 +46,22 @@ def labelled(view: View, labels: Sequence[Label], held: bool = False) -> list[st
     """
     cells = [" "] * view.width
     starts = view.columns([time for time, _ in labels]).tolist()
+    x = 0
     for start, stop, (_, text) in zip(starts, [*starts[1:], view.width], labels, strict=False):
-        start = max(start, 0) if held else start
-        room = min(stop, view.width) - start
-        if start < 0 or room <= 0:
+        if stop <= 0 if held else start < 0:
             continue
-        text = "".join(filter(str.isprintable, text))
-        if cell_len(text) > room:
-            text = text.removesuffix("-")
+        x, text = max(x, start), "".join(filter(str.isprintable, text))
+        gap = int(not text.endswith("-"))
+        room = min(stop + NUDGE - gap, view.width) - x
+        if room <= 0:
+            continue
         if cell_len(text) > room:
             text = set_cell_size(text, room - 1) + "…"
-        x = start
         for character in text:
             if width := cell_len(character):
                 cells[x : x + width] = [character, ""][:width]
                 x += width
             elif x:
                 cells[x - 1] += character
+        x += gap
     return cells[: view.width]

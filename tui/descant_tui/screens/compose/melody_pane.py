@@ -198,6 +198,5 @@ class MelodyPane(PianoRoll):
 
     def _footing(self) -> Content:
         state = self._state
-        muted = state.melody.accompaniment and not state.app.session.sound.accompanied
-        said = " · ".join(narration.constraints(state.sketch) + ["other parts muted"] * bool(muted))
+        said = " · ".join(narration.constraints(state.sketch) + ["other parts muted"] * state.muted)
         return Content(said) or hints("←→ note", "↑↓ pitch", "shift+←→ select")

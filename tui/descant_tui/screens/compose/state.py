@@ -38,6 +38,8 @@ class ComposeState:
         self.pinned: Melody | None = None
         """The variant that stands in for the original in A/B listening."""
         self.hearing_reference = False
+        self.muted = False
+        """Whether the melody has other parts, which are not to sound."""
         self.variants_revision = 0
         """Goes up whenever the saved variants may have changed."""
         self._observers: list[Callable[[], None]] = []
@@ -46,8 +48,9 @@ class ComposeState:
     @property
     def melody(self) -> Melody:
         """The sketch's or, while the sampler runs, the chain's."""
-        running = self.chain and self.studio.sampler.running
-        return self.chain.melody if self.chain and running else self.sketch.melody
+        return (
+            self.chain.melody if self.chain and self.studio.sampler.running else self.sketch.melody
+        )
 
     @property
     def reference(self) -> Melody:
@@ -105,6 +108,7 @@ class ComposeState:
             self.opinion = None
         self.sketch, self.ready, self.model_failed = sketch, True, False
         self.chain = self.chain if sketch.chain and self.opinion else None
+        self.muted = bool(sketch.melody.accompaniment) and not self.app.session.sound.accompanied
         self.variants_revision += variants
         self.select(self.note, self.selection)
         if not self.studio.sampler.running:

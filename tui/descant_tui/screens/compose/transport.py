@@ -63,7 +63,8 @@ class Transport:
         if not self._state.melody.accompaniment:
             self._app.notify("This melody has no other parts.", timeout=2)
             return
-        self._sound.accompany(not self._sound.accompanied)
+        self._state.muted ^= True
+        self._sound.accompany(not self._state.muted)
         self._play(resume=True) if self._playing else self._state.publish()
 
     def hear_passage(self, note: int, pitch: int) -> None:
