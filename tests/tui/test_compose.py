@@ -195,3 +195,29 @@ async def test_new_melodies_and_the_checks_on_them(quick, open_app):
         await user.press("n", "enter", "enter")
         assert quick.melody.end >= fragment.end + 9 and "1 variant" in user.text
         assert (quick.melody.pitches[: len(fragment)] == fragment.pitches).all()
+
+
+async def test_the_remaining_keys_have_their_effects(quick, open_app, session):
+    quick.variants.make(2)
+    async with open_app(size=(120, 40)) as user:
+        first = quick.melody.name
+        await user.press("A", "right_square_bracket")
+        assert quick.melody.name != first and user.notices == [f"A/B now compares with {first}."]
+        await user.press("left_square_bracket", "right", "right", "shift+right", "P")
+        assert quick.melody.name == first and session.sound.playback.loop
+        assert sounding(session) == quick.melody.pitches[2:4].tolist()
+        await user.press("escape", "p")
+        assert sounding(session)[:3] == quick.melody.pitches[3:6].tolist()
+        await user.press("space", "up", "ctrl+s")
+        assert "3 variants" in user.text
+        await user.press("shift+tab", "delete", "y")
+        assert "2 variants" in user.text
+        for key, shown in {
+            "O": "saved melody",
+            "m": "viewpoint",
+            "comma": "Seed",
+            "d": "Points lost",
+        }.items():
+            await user.press(key)
+            assert shown in user.text
+            await user.press("escape")

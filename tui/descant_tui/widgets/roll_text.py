@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 from descant_engine.music import Timeline
 from descant_tui.widgets.roll_picture import View
 
-NUDGE = 2
+NUDGE = 3
 """A label may push the next one this many columns to the right."""
 Label = tuple[float, str]
 """Text, with the time at which it starts."""
