@@ -79,7 +79,7 @@ def by_bar(melody: "Melody") -> Rows:
 
 def later_verses(melody: "Melody") -> Rows:
     """The words that `by_bar` has no room for, and those that stand under no notes."""
-    verses = [] if melody.syllables is None else melody.syllables.T[1:]
+    verses = () if melody.syllables is None else melody.syllables.T[1:].tolist()
     return [
         *((f"Verse {number}: {_words(verse)}",) for number, verse in enumerate(verses, 2)),
         *((line,) for line in melody.header.verses),
