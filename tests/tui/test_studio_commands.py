@@ -30,8 +30,8 @@ def test_a_script_works_on_the_current_melody(script, tmp_path):
         "run",
         "show",
         "star",
-        f"export '{tmp_path / 'best.mid'}'",
-        f"show '{tmp_path / 'best.mid'}'",
+        f"export '{tmp_path / 'best.musicxml'}'",
+        f"show '{tmp_path / 'best.musicxml'}'",
         "undo",
         "redo",
     )

@@ -99,13 +99,13 @@ def test_exports(descant, duet, tmp_path):
     assert "exists" in descant.refusal("foreground", "export", duet, tmp_path / "line.mid")
 
 
-def test_a_kept_excerpt_starts_in_its_own_first_bar_and_finds_its_way_back(descant, session, duet):
+def test_a_kept_excerpt_starts_in_its_own_first_bar_with_the_other_voices(descant, session, duet):
     name = descant.json("foreground", "keep", duet, "--notes", "bars 3-4")["name"]
     melody = session.melodies.find(name)
     assert (melody.pitches[0], melody.onsets[0], len(melody), melody.tempo) == (72, 0, 7, 120)
     trial = session.voices.among_voices(melody.with_pitches(melody.pitches + 2), name)
-    variant, bass, earlier = trial.score.parts
-    assert (variant.onsets[0], variant.pitches[0], len(bass), len(earlier)) == (8, 74, 4, 8)
+    variant, bass = trial.score.parts
+    assert (variant.onsets[0], variant.pitches[0], bass.onsets.tolist()) == (0, 74, [0, 4])
 
 
 def test_a_dull_variant_of_a_variant_loses_the_lead(descant, session):
