@@ -162,14 +162,14 @@ def _reciprocal(length: Fraction) -> str:
 
 
 def _words(syllables: list[str]) -> Iterator[str]:
-    """Both sides of a break in a word have the hyphen, and a held word ends in `_`."""
+    """Both sides of a break in a word have the hyphen."""
     in_word = False
-    for syllable, following in zip(syllables, [*syllables[1:], ""], strict=False):
+    for syllable in syllables:
         if syllable in ("", "_"):
-            yield "."
-            continue
-        lead, in_word = "-" * in_word, len(syllable) > 1 and syllable.endswith("-")
-        yield lead + _data(syllable) + "_" * (following == "_" and not in_word)
+            yield syllable or "."
+        else:
+            yield "-" * in_word + _data(syllable)
+            in_word = len(syllable) > 1 and syllable.endswith("-")
 
 
 def _chord(chord: Chord) -> str:

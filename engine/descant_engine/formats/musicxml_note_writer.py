@@ -75,10 +75,10 @@ class VoiceWriter:
         following = self._next_syllables.get(symbol.start, ())
         for verse, syllable in enumerate(symbol.syllables):
             held, in_word = following[verse : verse + 1] == ("_",), self._in_word.get(verse, False)
-            if syllable == "_" and not in_word:
+            if syllable == "_":
                 lyric = child(note, "lyric", number=verse + 1)
                 child(lyric, "extend", type="continue" if held else "stop")
-            elif syllable not in ("", "_"):
+            elif syllable:
                 self._in_word[verse] = goes_on = len(syllable) > 1 and syllable.endswith("-")
                 lyric = child(note, "lyric", number=verse + 1)
                 text = syllable[:-1] if goes_on else syllable
