@@ -3,7 +3,6 @@
 import re
 import shutil
 import subprocess
-from dataclasses import replace
 from importlib import import_module
 from xml.etree import ElementTree
 
@@ -124,7 +123,9 @@ def test_music21_and_verovio_find_the_lead_sheet_in_a_variant(variant):
         assert ["".join(c.itertext()).replace("♯", "#") for c in mei.iter("harm")][:8] == CHORDS[:8]
         sung = [syl.text for syl in mei.iter("syl") if syl.text]
         assert sung[:6] == ["The", "A", "riv", "lan", "er", "tern"]
-        assert len(mei.findall(".//ending")) == 2
+        assert len(mei.findall(".//measure[@right='rptend']")) == 1
+        # Verovio reads no endings from ABC.
+        assert suffix == ".abc" or len(mei.findall(".//ending")) == 2
 
     picture = variant[".svg"].read_text()
     assert all(f">{text}<" in picture for text in ["The Dorian Waltz", "Trad.", "D7sus4", "lan"])
@@ -184,7 +185,7 @@ def lead_sheets(draw):
         st.sampled_from(
             [
                 ((), ()),
-                ((Repeat(pickup, b), Repeat(b, d, 3)), ()),
+                ((Repeat(pickup, b, 3), Repeat(b, d)), ()),
                 ((Repeat(a, c),), (Ending(b, c, (1,)), Ending(c, d, (2,)))),
                 ((Repeat(a, c, 3),), (Ending(b, c, (1, 2)), Ending(c, d, (3,)))),
             ]
@@ -193,7 +194,7 @@ def lead_sheets(draw):
     timeline = Timeline(
         Bars(((0.0, meter),), pickup, draw(st.sampled_from([(), ((3 * bar, 20),)]))),
         ((0.0, first), (draw(st.sampled_from(edges[:-1])), second)),
-        ((0.0, 100), (draw(st.sampled_from(grid[1:])), 72)),
+        ((0.0, 100), (draw(st.sampled_from(onsets[1:].tolist())), 72)),
         tuple(changes(SYMBOLS.map(Chord.parse))),
         repeats,
         endings,
@@ -240,7 +241,5 @@ def test_real_tunes_come_back_whole(shared, folder):
     for score in scores:
         whole = interpret(score).melody.score(accompanied=True)
         assert contents(whole)["chords"] or contents(whole)["words"]
-        for suffix in (".musicxml", ".abc"):
+        for suffix in NOTATIONS:
             assert differences(whole, written_and_read(whole, suffix)) == {}, score.name
-        whole = replace(whole, header=Header())
-        assert differences(whole, written_and_read(whole, ".krn")) == {}, score.name
