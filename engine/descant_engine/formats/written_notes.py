@@ -51,10 +51,6 @@ class Extenders:
 
     def pass_over(self, note: Note, new: dict[int, bool]) -> None:
         """`new` has the lines that start at this note, and whether the file marks their ends."""
-        # A hyphen is such a line too, which the rest of the word ends.
-        new = new | {
-            verse: True for verse, text in (note.words or {}).items() if text[1:][-1:] == "-"
-        }
         if not (self.lines or new):
             return
         own = set(note.words or ())
