@@ -35,19 +35,26 @@ class Beats:
     """Their onsets, and then the end of the last."""
     bars: Ints
     """Counted from 0."""
+    places: Ints
+    """In the bar, from 0. A short bar that is an upbeat has only the last places."""
     accents: Ints
     """`DOWNBEAT`, `STRONG` or `WEAK`."""
 
     @classmethod
     def of(cls, bars: Bars, end: float) -> Self:
-        lines = bars.lines(end + max(meter.bar for _, meter in bars.changes) + 1)
-        lines = ticks(lines[: np.searchsorted(ticks(lines), max(ticks(end), 1)) + 1])
-        lengths = ticks([(beat_length(meter), group_length(meter)) for _, meter in bars.changes])
-        beat, group = lengths[bars.sections(lines[:-1] / TICKS)].T
-        bar, place = ranges(np.zeros_like(beat), -(-np.diff(lines) // beat))
-        offsets = place * beat[bar]
+        lines = ticks(bars.lines(end + max(meter.bar for _, meter in bars.changes) + 1))
+        lines = lines[: np.searchsorted(lines, max(ticks(end), 1)) + 1]
+        units = ticks([(m.bar, beat_length(m), group_length(m)) for _, m in bars.changes])
+        full, beat, group = units[bars.sections(lines[:-1] / TICKS)].T
+        lengths = np.diff(lines)
+        upbeat = (2 * lengths < full) | (lengths + np.append(0, lengths[:-1]) == full)
+        upbeat &= np.append(lengths[1:], 0) + lengths != full
+        skipped = np.where(upbeat, full - lengths, 0)
+        bar, places = ranges(skipped // beat, -(-(skipped + lengths) // beat))
+        offsets = np.maximum(places * beat[bar], skipped[bar])
         accents = np.where(offsets % group[bar] == 0, np.where(offsets, STRONG, DOWNBEAT), WEAK)
-        return cls(np.append(lines[bar] + offsets, lines[-1]) / TICKS, bar, accents)
+        edges = np.append((lines[:-1] - skipped)[bar] + offsets, lines[-1]) / TICKS
+        return cls(edges, bar, places, accents)
 
     def __len__(self) -> int:
         return len(self.bars)
@@ -59,6 +66,15 @@ class Beats:
     @property
     def lengths(self) -> Floats:
         return np.diff(self.edges)
+
+    @property
+    def middles(self) -> Floats:
+        """Where to ask for a beat's chord: after one that is a little late, before an offbeat's."""
+        return self.onsets + 0.4 * self.lengths
+
+    def during(self, start: float, end: float) -> slice:
+        """The beats that this stretch of time touches."""
+        return slice(int(self.containing(start)), int(self.containing(end - 1 / TICKS)) + 1)
 
     def containing(self, times: Floats | float) -> Ints:
         found = np.searchsorted(ticks(self.onsets), ticks(times), side="right") - 1

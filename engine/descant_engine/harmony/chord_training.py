@@ -1,0 +1,73 @@
+"""Fitting the harmoniser's network to melodies with chords."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from descant_engine.arrays import Float32s, Ints
+from descant_engine.harmony import crf
+from descant_engine.harmony.beat_features import CONTEXT, PROFILES, WIDTH, beat_features
+from descant_engine.harmony.beats import Beats
+from descant_engine.harmony.chord_network import Weights, backward, forward
+from descant_engine.harmony.vocabulary import UNKNOWN, states_at
+from descant_engine.music import Melody
+from descant_engine.neural.optimiser import AdamW
+from descant_engine.progress import Progress, silently
+
+WINDOW, WINDOWS = 16, 32
+"""A batch is so many beats in a row, from so many places."""
+DROPOUT = 0.2
+"""The chance that a block of inputs is hidden from a window."""
+_BLOCKS = np.repeat(
+    np.arange(len(PROFILES) + len(CONTEXT)), [12] * len(PROFILES) + [*CONTEXT.values()]
+)
+
+
+class LabelledBeats(NamedTuple):
+    """The beats that have a chord, from many melodies end to end."""
+
+    features: Float32s
+    states: Ints
+
+    @classmethod
+    def of(cls, melodies: Iterable[Melody]) -> Self:
+        features, states = [np.zeros((0, WIDTH), np.float32)], [np.zeros(0, np.int64)]
+        for melody in melodies:
+            beats = Beats.of(melody.bars, melody.end)
+            span = beats.during(melody.onsets[0], melody.end)
+            found = states_at(melody.timeline, beats.middles[span])
+            features.append(beat_features(melody, beats)[span][found != UNKNOWN])
+            states.append(found[found != UNKNOWN])
+        return cls(np.concatenate(features), np.concatenate(states))
+
+    def loss(self, weights: Weights) -> float:
+        """In nats a beat."""
+        field = forward(weights, self.features[:, None])[0]
+        return crf.loss_and_gradient(field, self.states[:, None])[0] / len(self.states)
+
+
+def fitted(
+    start: Weights,
+    examples: LabelledBeats,
+    steps: int,
+    rate: float,
+    weight_decay: float = 0.0,
+    progress: Progress = silently,
+) -> Weights:
+    """New weights, the same every time."""
+    weights = {name: array.copy() for name, array in start.items()}
+    decays = dict.fromkeys(["tonal", "tonal_out", "root", "changes"], weight_decay)
+    optimiser = AdamW(weights, rate, steps, warm_up=10, weight_decay=decays)
+    random, count = np.random.default_rng(0), len(examples.states)
+    with threadpool_limits(1):
+        for step in range(steps):
+            progress("Learning chords", step, steps)
+            beats = (random.integers(count, size=WINDOWS) + np.arange(WINDOW)[:, None]) % count
+            shown = random.random((WINDOWS, _BLOCKS[-1] + 1)) > DROPOUT
+            features = examples.features[beats] * (shown / np.float32(1 - DROPOUT))[:, _BLOCKS]
+            field, seen = forward(weights, features)
+            gradient = crf.loss_and_gradient(field, examples.states[beats])[1]
+            optimiser.step(backward(weights, seen, gradient))
+    return weights
