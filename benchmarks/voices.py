@@ -18,8 +18,8 @@ from baseline import DESCANT, SHARED, report, timed
 from descant_engine.formats import midi_writer
 from descant_engine.voices.labels import read_labels
 from descant_engine.voices.learned import learned_foreground
-from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.prominence import Prominence
+from descant_engine.voices.top_notes import TopNotes
 from descant_sessions import Session
 
 MOVEMENT = SHARED / "voices" / "labelled" / "hs_beethoven-op-125-2.csv.gz"

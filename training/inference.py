@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from descant_engine import built_in, formats
-from descant_engine.inference import barlines, keys, network, phrases
+from descant_engine.inference import barlines, classifiers, keys, phrases
 from descant_engine.music import Key, Melody, Part, Timeline, ticks
 from descant_engine.neural.optimiser import AdamW
 
@@ -80,7 +80,7 @@ def fit(name, rows, units, penalty, epochs):
     features = np.vstack([row[0] for row in rows], dtype=np.float32)
     labels = np.concatenate([row[1] for row in rows]).astype(int)
     weights = np.concatenate([np.full(len(row[1]), row[2], np.float32) for row in rows])
-    random, outputs = np.random.default_rng(0), network.OUTPUTS[name]
+    random, outputs = np.random.default_rng(0), classifiers.OUTPUTS[name]
     hidden, output = f"{name}.hidden", f"{name}.output"
     layers = {
         layer: np.float32(random.normal(0, (2 / (above + below)) ** 0.5, (above + 1, below)))

@@ -23,12 +23,12 @@ from threadpoolctl import threadpool_limits
 from descant_engine.arrays import Bools, Float32s, Floats, Ints
 from descant_engine.neural.optimiser import AdamW
 from descant_engine.voices import learned
-from descant_engine.voices.features import Listener
+from descant_engine.voices.ensemble import Networks, forward, standardised
+from descant_engine.voices.features import NoteFeatures
 from descant_engine.voices.labels import Labels, read_labels
-from descant_engine.voices.network import Networks, forward, standardised
-from descant_engine.voices.notes import TopNotes
+from descant_engine.voices.parameters import MEASURE, WINDOW
 from descant_engine.voices.prominence import Prominence, highest_notes
-from descant_engine.voices.settings import MEASURE, WINDOW
+from descant_engine.voices.top_notes import TopNotes
 
 MASS = "hs_bach-bwv-232"
 DEVELOPMENT = {
@@ -60,10 +60,10 @@ class Example(NamedTuple):
     @classmethod
     def of(cls, labels: Labels, questions: Floats) -> Self:
         notes, places = learned.in_neutral_order(labels.notes)
-        listener, order = Listener(notes), np.argsort(notes.starts, kind="stable")
+        features, order = NoteFeatures(notes), np.argsort(notes.starts, kind="stable")
         truth = np.array([labels.melody, labels.melody | labels.doubles])[:, places[order]]
         weights = np.broadcast_to(questions[:, None], truth.shape)
-        return cls(listener.features()[:, order], listener.moment.ids[order], truth, weights)
+        return cls(features.table()[:, order], features.moment.ids[order], truth, weights)
 
     def excerpt(self, random: np.random.Generator, place: int) -> "Example":
         """A few moments, numbered for their place in a batch."""

@@ -17,7 +17,7 @@ TABLE_5 = 2.214, 2.006, 1.961, 1.943, 1.933, 1.925, 1.919, 1.917, 1.912, 1.911
 """After each of System D's viewpoints in turn."""
 
 
-class Figure(NamedTuple):
+class Replication(NamedTuple):
     """Bits a note."""
 
     name: str
@@ -27,8 +27,8 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Reproduction:
-    table_1: list[Figure]
-    table_5: list[Figure]
+    table_1: list[Replication]
+    table_5: list[Replication]
     selection: Selection
     """Table 5's search, run afresh."""
     melodies: dict[str, list[Composition]]
@@ -38,8 +38,8 @@ class Reproduction:
 def reproduce(
     store: Store, melodies: Melodies, models: Models, composer: Composer, seed: int
 ) -> Reproduction:
-    def measure(name: str, published: float, system: System) -> Figure:
-        return Figure(name, published, models.evaluate(BUILT_IN_CORPUS, system).bits_per_note)
+    def measure(name: str, published: float, system: System) -> Replication:
+        return Replication(name, published, models.evaluate(BUILT_IN_CORPUS, system).bits_per_note)
 
     table_1 = [measure(name, bits, SYSTEMS[name]) for name, bits in TABLE_1.items()]
     added = SYSTEMS["D"].viewpoints.split()

@@ -21,8 +21,8 @@ from descant_engine.voices import export
 from descant_engine.voices.analysis import VoiceAnalysis
 from descant_engine.voices.arrangement import Arrangement
 from descant_engine.voices.labels import Accuracy, Labels, is_labelled, read_labels
-from descant_engine.voices.notes import TopNotes
-from descant_engine.voices.settings import MEASURE, METHOD, PAPER_MEASURES, WINDOW, parse_measure
+from descant_engine.voices.parameters import MEASURE, METHOD, PAPER_MEASURES, WINDOW, parse_measure
+from descant_engine.voices.top_notes import TopNotes
 from descant_sessions.melodies import Melodies
 from descant_sessions.preferences import Preferences
 from descant_sessions.store import Store

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from descant_engine.arrays import Floats, Ints
-from descant_engine.inference.network import logits
+from descant_engine.inference.classifiers import logits
 from descant_engine.music import TICKS, Meter, Part, ticks
 
 COMMON_METERS = (Meter(4, 4), Meter(3, 4), Meter(6, 8))

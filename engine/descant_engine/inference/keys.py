@@ -3,7 +3,7 @@
 import numpy as np
 
 from descant_engine.arrays import Floats
-from descant_engine.inference.network import logits
+from descant_engine.inference.classifiers import logits
 from descant_engine.music import Key, Melody, Score
 
 FROM_TONIC = (np.arange(12)[:, None] + np.arange(12)) % 12

@@ -7,7 +7,7 @@ made of the notes nearby and of the like places in other bars, since phrases ten
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Ints
-from descant_engine.inference import network
+from descant_engine.inference import classifiers
 from descant_engine.music import Melody, ticks
 
 THRESHOLD = 0.4
@@ -16,8 +16,8 @@ REACH = 12
 
 def find_phrase_ends(melody: Melody) -> Bools:
     local = local_features(melody)
-    first = network.chances("phrase", local)
-    chances = network.chances("phrasing", np.hstack([local, context_features(melody, first)]))
+    first = classifiers.chances("phrase", local)
+    chances = classifiers.chances("phrasing", np.hstack([local, context_features(melody, first)]))
     chances[-1] = 1
     peaks = chances >= _around(chances, -2, 2).max(axis=1)
     return np.asarray(peaks & (chances > THRESHOLD))

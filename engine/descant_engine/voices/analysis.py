@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.voices.learned import learned_foreground
-from descant_engine.voices.notes import TopNotes
+from descant_engine.voices.parameters import parse_measure, parse_method
 from descant_engine.voices.prominence import Prominence, highest_notes
-from descant_engine.voices.settings import parse_measure, parse_method
+from descant_engine.voices.top_notes import TopNotes
 
 LINGER = 400
 """Milliseconds that a bar or a lead outlasts its note, so that staccato does not flicker."""

@@ -8,7 +8,7 @@ import numpy as np
 from descant_engine.errors import DescantError
 from descant_engine.music import Accompaniment, Melody, Notes, Part, Score, ticks
 from descant_engine.voices.analysis import VoiceAnalysis
-from descant_engine.voices.notes import TopNotes
+from descant_engine.voices.top_notes import TopNotes
 
 
 class Standing(NamedTuple):

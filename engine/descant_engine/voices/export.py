@@ -12,8 +12,8 @@ from descant_engine.errors import DescantError
 from descant_engine.formats.spreadsheet import format_sheet
 from descant_engine.music import TICKS, Score, ticks
 from descant_engine.voices.analysis import VoiceAnalysis
-from descant_engine.voices.notes import TopNotes
-from descant_engine.voices.settings import EXPORTS, MEASURES
+from descant_engine.voices.parameters import EXPORTS, MEASURES
+from descant_engine.voices.top_notes import TopNotes
 
 ACCENT, INK, FAINT = "#c25a00", "#1c64a3", "#b9c3cf"
 

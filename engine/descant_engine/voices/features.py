@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Ints
+from descant_engine.voices.ensemble import Singles
 from descant_engine.voices.measures import complexity
-from descant_engine.voices.network import Singles
-from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.texture import Groups, Neighbourhood, Texture
+from descant_engine.voices.top_notes import TopNotes
 
 # All in milliseconds.
 MOTIF, PHRASE, PASSAGE = 900, 2500, 10_000
@@ -23,7 +23,7 @@ THEMES = 4, 8
 """The lengths, in notes, of the figures that are traced through a piece."""
 
 
-class Listener:
+class NoteFeatures:
     def __init__(self, notes: TopNotes) -> None:
         self.notes, self.texture = notes, Texture(notes)
         neighbour, moments, pitches = self.texture.neighbour, self.texture.moments, notes.pitches
@@ -47,7 +47,7 @@ class Listener:
         self.phrase = Groups(notes.parts, np.cumsum(self.rest > BREATH))
         self.line = self._line()
 
-    def features(self) -> Singles:
+    def table(self) -> Singles:
         """A row for each feature and a column for each note."""
         return np.array([row.astype(np.float32) for row in self._features()])
 

@@ -22,9 +22,9 @@ from descant_engine.formats.limits import (
 )
 from descant_engine.formats.spreadsheet import Row, format_sheet, naming, parse_sheet
 from descant_engine.music import DEFAULT_TEMPO, TICKS, Part, Score, Timeline, parse_pitch, ticks
-from descant_engine.voices.notes import TopNotes
+from descant_engine.voices.parameters import PAPER_WINDOWS
 from descant_engine.voices.prominence import Prominence
-from descant_engine.voices.settings import PAPER_WINDOWS
+from descant_engine.voices.top_notes import TopNotes
 
 REQUIRED = ("part", "onset_q", "duration_q", "pitch", "is_melody")
 ALIASES = {"onset": "onset_q", "duration": "duration_q"}

@@ -13,9 +13,9 @@ from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.compiled import compiled
 from descant_engine.music import Score
 from descant_engine.voices.counterpoint import pull_of_entries
-from descant_engine.voices.features import Listener
-from descant_engine.voices.network import Networks
-from descant_engine.voices.notes import TopNotes, covered
+from descant_engine.voices.ensemble import Networks
+from descant_engine.voices.features import NoteFeatures
+from descant_engine.voices.top_notes import TopNotes, covered
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 VOTES = 0.3, 0.4, 0.3
@@ -33,10 +33,10 @@ def shipped() -> Networks:
 
 def learned_foreground(notes: TopNotes, networks: Networks | None = None) -> Bools:
     neutral, order = in_neutral_order(notes)
-    listener = Listener(neutral)
-    named, carried = (networks or shipped()).probabilities(listener.features(), listener.moment.ids)
-    elsewhere = listener.motif.mean(listener.doubling.max(carried))
-    merit = np.dot(VOTES, [named, carried, elsewhere]) + pull_of_entries(listener)
+    features = NoteFeatures(neutral)
+    named, carried = (networks or shipped()).probabilities(features.table(), features.moment.ids)
+    elsewhere = features.motif.mean(features.doubling.max(carried))
+    merit = np.dot(VOTES, [named, carried, elsewhere]) + pull_of_entries(features)
     chosen = np.empty(len(notes), dtype=bool)
     chosen[order] = follow(neutral, merit)
     return chosen & ~_beneath_a_held_note(notes)

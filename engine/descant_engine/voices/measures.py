@@ -9,7 +9,7 @@ import numpy as np
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.compiled import compiled
-from descant_engine.voices.notes import TopNotes
+from descant_engine.voices.top_notes import TopNotes
 
 NO_PITCH, PITCH_CLASS, INTERVAL = range(3)
 KINDS = 256

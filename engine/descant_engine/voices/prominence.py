@@ -12,8 +12,8 @@ import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.voices.measures import complexity
-from descant_engine.voices.notes import TopNotes, covered
-from descant_engine.voices.settings import check_window, parse_measure
+from descant_engine.voices.parameters import check_window, parse_measure
+from descant_engine.voices.top_notes import TopNotes, covered
 
 TIE = 1e-7
 """Bits. Anything closer is the noise of long sums."""

@@ -8,7 +8,7 @@ from descant_engine.inference import Choices, interpret
 from descant_engine.music import Repeat
 from descant_engine.voices.arrangement import Arrangement
 from descant_engine.voices.export import excerpt
-from descant_engine.voices.notes import TopNotes
+from descant_engine.voices.top_notes import TopNotes
 
 TUNE = "C5 E5 D5:0.5 F5:0.5 A5 G5:1.5 F5:0.5 E5 D5 B4 C5:0.5 E5:0.5 G5 D5 C5:4"
 BASS = "C3:2 F3:2 G3:2 A3:2 G3:2 G2:2 C3:4"

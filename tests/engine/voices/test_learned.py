@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from descant_engine.music import Part, Score
 from descant_engine.voices.counterpoint import pull_of_entries
-from descant_engine.voices.features import Listener
+from descant_engine.voices.features import NoteFeatures
 from descant_engine.voices.labels import Labels, read_labels
 from descant_engine.voices.learned import follow, learned_foreground, shipped, tune_part
-from descant_engine.voices.notes import TopNotes
 from descant_engine.voices.prominence import Prominence, highest_notes
+from descant_engine.voices.top_notes import TopNotes
 
 JOY = "E4 E4 F4 G4 G4 F4 E4 D4 C4 C4 D4 E4 E4:1.5 D4:0.5 D4:2 " * 2
 ALBERTI = ("C3:0.5 G3:0.5 E3:0.5 G3:0.5 " * 2 + "B2:0.5 G3:0.5 D3:0.5 G3:0.5 " * 2) * 4
@@ -44,7 +44,7 @@ def test_it_follows_a_subject_that_enters_beneath_the_other_voices(ensemble):
 def test_only_an_imitation_counts_as_an_entry(ensemble):
     def pulled(answer):
         notes = TopNotes.of(ensemble("G4 A4 B4 D5 C5 B4 A4 B4 " * 2, f"r:8 {answer}"))
-        return pull_of_entries(Listener(notes))[notes.parts == 1].any()
+        return pull_of_entries(NoteFeatures(notes))[notes.parts == 1].any()
 
     assert pulled("C4 D4 E4 G4 F4 E4 D4 E4")
     assert not pulled("C4 B3 A3 G3 A3 B3 C4 D4")
@@ -85,7 +85,7 @@ def test_the_path_ignores_a_blip_and_takes_a_real_change(ensemble):
 
 
 def test_the_weights_fit_the_features(ensemble):
-    table = Listener(TopNotes.of(ensemble(JOY, "C3"))).features()
+    table = NoteFeatures(TopNotes.of(ensemble(JOY, "C3"))).table()
     assert np.isfinite(table).all()
     assert len(shipped().centres) == len(table)
 

@@ -13,9 +13,9 @@ from descant_engine.errors import DescantError
 from descant_engine.model.sequence import short_term_bits
 from descant_engine.music import Part, Score, Timeline
 from descant_engine.voices.measures import complexity
-from descant_engine.voices.notes import TopNotes
+from descant_engine.voices.parameters import MEASURES, PAPER_MEASURES
 from descant_engine.voices.prominence import Prominence, highest_notes
-from descant_engine.voices.settings import MEASURES, PAPER_MEASURES
+from descant_engine.voices.top_notes import TopNotes
 
 
 def bits(score, measure, start=0, length=1000):

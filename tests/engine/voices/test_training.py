@@ -1,10 +1,10 @@
 import runpy
 from pathlib import Path
 
+from descant_engine.voices.ensemble import Networks
 from descant_engine.voices.labels import Labels
 from descant_engine.voices.learned import learned_foreground
-from descant_engine.voices.network import Networks
-from descant_engine.voices.notes import TopNotes
+from descant_engine.voices.top_notes import TopNotes
 
 SCRIPT = Path(__file__).parents[3] / "training" / "voices.py"
 

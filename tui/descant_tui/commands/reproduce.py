@@ -12,7 +12,7 @@ from descant_tui.commands.shell import Shell
 
 if TYPE_CHECKING:
     from descant_engine.music import Melody
-    from descant_sessions.reproduction import Figure, Reproduction
+    from descant_sessions.reproduction import Replication, Reproduction
 
 
 @descant.command()
@@ -37,7 +37,7 @@ def reproduce(shell: Shell, seed: int) -> None:
 
 
 def _in_words(done: "Reproduction") -> str:
-    def figures(heading: str, rows: list["Figure"]) -> str:
+    def figures(heading: str, rows: list["Replication"]) -> str:
         cells = [(name, f"{published:.3f}", f"{here:.3f}") for name, published, here in rows]
         return "\n".join(aligned([(heading, "Published", "Here"), *cells]))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from descant_engine.voices import settings
+from descant_engine.voices import parameters
 from descant_tui.commands.options import PATH, bundle, one_of
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell, table
@@ -21,21 +21,21 @@ if TYPE_CHECKING:
 complexity_options = bundle(
     click.option(
         "--measure",
-        metavar="|".join(settings.MEASURES),
+        metavar="|".join(parameters.MEASURES),
         help="What makes a voice complex: the entropy of pitch class (C), interval (I), duration"
-        f" (D) or several, compressed size, or surprise.  [default: {settings.MEASURE}]",
+        f" (D) or several, compressed size, or surprise.  [default: {parameters.MEASURE}]",
     ),
     click.option(
         "--window",
         type=float,
         metavar="SECONDS",
-        help=f"How much music is measured at a time.  [default: {settings.WINDOW:g}]",
+        help=f"How much music is measured at a time.  [default: {parameters.WINDOW:g}]",
     ),
 )
 analysis_options = bundle(
     click.option(
         "--method",
-        type=one_of(*settings.METHODS),
+        type=one_of(*parameters.METHODS),
         help="How to find the melody.  [default: learned; entropy with --measure or --window]",
     ),
     complexity_options,
@@ -72,7 +72,7 @@ def foreground() -> None:
 @click.pass_obj
 def paper_table(shell: Shell, source: str, every: bool) -> None:
     """Print the paper's Table 2 for a labelled or marked piece."""
-    measures = list(settings.MEASURES if every else settings.PAPER_MEASURES)
+    measures = list(parameters.MEASURES if every else parameters.PAPER_MEASURES)
     cells = shell.session.voices.table(source, measures)
     rows = [{"window": w, "measure": m, **cell._asdict()} for (w, m), cell in cells.items()]
     shell.reply({"file": source, "table": rows}, lambda: accuracy_table(cells))
@@ -148,7 +148,7 @@ def accuracy_table(cells: Mapping[tuple[float, str], "Accuracy"]) -> "Renderable
     """Laid out as in the paper, with a star at each window's best F."""
     measures = list(dict.fromkeys(measure for _, measure in cells))
     rows = []
-    for window in settings.PAPER_WINDOWS:
+    for window in parameters.PAPER_WINDOWS:
         row = [cells[window, measure] for measure in measures]
         best = max(cell.f for cell in row)
         rows += [

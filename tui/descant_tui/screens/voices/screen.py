@@ -13,7 +13,7 @@ from descant_engine.arrays import Bools
 from descant_engine.built_in import CHORALES
 from descant_engine.formats import READERS
 from descant_engine.music import Melody
-from descant_engine.voices import settings
+from descant_engine.voices import parameters
 from descant_tui.commands.voices import accuracy_table
 from descant_tui.dialogs import Ask, Choose, Confirm, Field, FilePicker, Form, Report
 from descant_tui.screens.base import DescantScreen
@@ -49,7 +49,7 @@ class VoicesScreen(DescantScreen):
     the method missed. Then come the curves, bright where the voice leads. Click a note to go to
     it, and again to mark it. P, R and F are precision, recall and F against your marks.
 
-    The measures: {"; ".join(f"`{name}` {about}" for name, about in settings.MEASURES.items())}.
+    The measures: {"; ".join(f"`{name}` {about}" for name, about in parameters.MEASURES.items())}.
     """
     AUTO_FOCUS = "PianoRoll"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -75,8 +75,8 @@ class VoicesScreen(DescantScreen):
         super().__init__()
         self.view = ScoreView()
         self._asked = False
-        self._method, self._measure = settings.METHOD, settings.MEASURE
-        self._window = settings.WINDOW
+        self._method, self._measure = parameters.METHOD, parameters.MEASURE
+        self._window = parameters.WINDOW
 
     def body(self) -> ComposeResult:
         yield self.view
@@ -123,11 +123,11 @@ class VoicesScreen(DescantScreen):
         )
 
     def action_measure(self, step: int) -> None:
-        self._measure = _after(list(settings.MEASURES), self._measure, step)
+        self._measure = _after(list(parameters.MEASURES), self._measure, step)
         self._analyse()
 
     def action_method(self) -> None:
-        self._method = _after(list(settings.METHODS), self._method, 1)
+        self._method = _after(list(parameters.METHODS), self._method, 1)
         self._analyse()
 
     def action_stretch(self, step: int) -> None:
@@ -138,7 +138,7 @@ class VoicesScreen(DescantScreen):
         field = Field("window", "Seconds", f"{self._window:g}", hint="The paper tried 1 to 4.")
 
         def read(answers: dict[str, str]) -> float:
-            settings.check_window(seconds := field.number(answers) or 0)
+            parameters.check_window(seconds := field.number(answers) or 0)
             return seconds
 
         self.app.ask(Form("Window", [field], read), self._set_window)
@@ -170,7 +170,7 @@ class VoicesScreen(DescantScreen):
     def action_table(self) -> None:
         self.app.run_task(
             "Scoring every measure",
-            partial(self.session.voices.table, self.piece, list(settings.MEASURES)),
+            partial(self.session.voices.table, self.piece, list(parameters.MEASURES)),
             lambda cells: self.app.push_screen(
                 Report(f"Against {self.view.labels.extent}", accuracy_table(cells))
             ),
