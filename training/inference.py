@@ -91,7 +91,7 @@ def fit(name, rows, units, penalty, epochs):
     optimiser = AdamW(layers, RATE, epochs * batches)
     for _ in range(epochs):
         for batch in np.array_split(random.permutation(len(labels)), batches):
-            active, logits = network.forward(layers, name, features[batch])
+            active, logits = classifiers.forward(layers, name, features[batch])
             errors = (softmax(logits, axis=1) if outputs > 1 else expit(logits)) - targets[batch]
             errors = np.float32(errors * weights[batch, None])
             deltas = errors @ layers[output][:-1].T * (active > 0)
@@ -149,11 +149,11 @@ def train(data):
         )
         for i, (features, ends, weight) in enumerate(local):
             if i // 8 % 3 == fold:
-                chances = expit(network.forward(first, "phrase", features)[1][:, 0])
+                chances = expit(classifiers.forward(first, "phrase", features)[1][:, 0])
                 context = phrases.context_features(data[i][0], chances)
                 second.append((np.hstack([features, context], dtype=np.float32), ends, weight))
     layers |= fit("phrase", local, 48, 0.05, 8)
-    network.save(layers | fit("phrasing", second, 48, 0.05, 8))
+    classifiers.save(layers | fit("phrasing", second, 48, 0.05, 8))
 
 
 def validate(data):

@@ -71,6 +71,8 @@ class Settings:
     """Notes that keep their pitch, counted from 0."""
     only: tuple[int, ...] = ()
     """If any, the notes that may change. Unlike locks, the rest may be out of key or range."""
+    locked_chords: tuple[float, ...] = ()
+    """The onsets of the chords that harmonising keeps."""
     compass: Annotated[
         tuple[int, int] | None,
         Setting(
