@@ -2,13 +2,12 @@
 
 One network learns from the songs' chord symbols, and from the chords that `infer_chords` finds in
 the hymns and chorales. A copy is then fine-tuned for each style. No dance tunes with chords may be
-learned from, so the folk style learns from Ryan's, O'Neill's and Aird's tunes as the song style
-harmonises them, with a dance band's leanings. Those few constants were chosen on the Nottingham
-books that `benchmarks/harmony.py` does not report on. No weight has seen a Nottingham tune.
+learned from, so the folk style learns from Ryan's, O'Neill's and Aird's tunes as the song and
+hymn styles harmonise them, with a dance band's leanings. Those few constants were chosen on the
+Nottingham books that `benchmarks/harmony.py` does not report on. No weight is fitted to Nottingham.
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,17 +18,18 @@ from descant_engine import harmony
 from descant_engine.harmony import crf
 from descant_engine.harmony.beat_features import beat_features, block
 from descant_engine.harmony.beats import WEAK, Beats
-from descant_engine.harmony.chord_network import Weights, forward, initial_weights
+from descant_engine.harmony.chord_network import forward, initial_weights
 from descant_engine.harmony.chord_training import LabelledBeats, fitted
 from descant_engine.harmony.harmoniser import Harmoniser
-from descant_engine.harmony.vocabulary import TONES, least_risky_path
+from descant_engine.harmony.vocabulary import KINDS, ROOTS, TONES, least_risky_path
 from descant_engine.music import Key, Melody
 
 TONAL_UNITS, ROOT_UNITS = 32, 24
 WEIGHT_DECAY = 0.1
-SONG_WEIGHT, BEAT_FIT, STRONG_NOTE_FIT = 0.5, 0.5, 0.6
+SHARES = {"song": 0.5, "hymn": 0.3}
+BEAT_FIT, STRONG_NOTE_FIT, FLAT_SEVENTH_REWARD, CHANGE_WEIGHT = 0.75, 0.6, 0.5, 1.25
 HOLD_REWARDS = np.array([0, 1, 3], np.float32)
-"""A dance band's leanings: chords that fit the notes, and change on strong beats."""
+"""A dance band's leanings: chords that fit the notes and change on strong beats, and bVII."""
 
 
 def in_its_key(song: Melody) -> Melody:
@@ -59,24 +59,26 @@ def sung_styles(tunes: list[Styled]) -> dict[str, Harmoniser]:
     }
 
 
-def as_a_band_would(song_weights: Weights, tune: Melody) -> LabelledBeats:
+def as_a_band_would(styles: dict[str, Harmoniser], tune: Melody) -> LabelledBeats:
     beats = Beats.of(tune.bars, tune.end)
     span = beats.during(tune.onsets[0], tune.end)
     features, accents = beat_features(tune, beats)[span, None], beats.accents[span, None]
-    field = forward(song_weights, features)[0]
+    fields = {style: forward(styles[style].weights, features)[0] for style in SHARES}
     strong_notes = features[..., block("first note")] * (accents != WEAK)[..., None]
     heard = BEAT_FIT * features[..., block("beat")] ** 2 + STRONG_NOTE_FIT * strong_notes
-    states = SONG_WEIGHT * field.states + heard @ TONES.T
-    field = crf.Potentials(states, field.holds + HOLD_REWARDS[accents], field.changes)
+    states = heard @ TONES.T + sum(SHARES[style] * fields[style].states for style in SHARES)
+    if tune.key.minor:
+        states[..., (ROOTS == 10) & (KINDS == 0)] += FLAT_SEVENTH_REWARD
+    song = fields["song"]
+    field = crf.Potentials(states, song.holds + HOLD_REWARDS[accents], CHANGE_WEIGHT * song.changes)
     return LabelledBeats(features[:, 0], least_risky_path(field))
 
 
-def folk_style(song: Harmoniser, dances: list[Melody], songs: list[Melody]) -> Harmoniser:
-    dances = [*dances, *in_other_modes(dances[::8])]
-    examples = [as_a_band_would(song.weights, tune) for tune in dances]
+def folk_style(styles: dict[str, Harmoniser], dances: list[Melody], songs: list[Melody]) -> Harmoniser:
+    examples = [as_a_band_would(styles, tune) for tune in (*dances, *in_other_modes(dances[::8]))]
     examples += [LabelledBeats.of(songs)] * 2
     joined = LabelledBeats(*map(np.concatenate, zip(*examples, strict=True)))
-    return replace(song, weights=fitted(song.weights, joined, 1000, 4e-3, WEIGHT_DECAY))
+    return Harmoniser(fitted(styles["song"].weights, joined, 1500, 5e-3, WEIGHT_DECAY), False)
 
 
 def main(tunes: Path) -> None:
@@ -84,7 +86,7 @@ def main(tunes: Path) -> None:
     styles = sung_styles(harmonised)
     dances = [melody for style, melody in unharmonised if style != "lied"]
     songs = [melody for style, melody in harmonised if style == "song"]
-    styles["folk"] = folk_style(styles["song"], dances[::2], songs)
+    styles["folk"] = folk_style(styles, dances[::2], songs)
     for name, harmoniser in styles.items():
         path = Path(harmony.__file__).with_name("weights") / f"{name}.npz"
         path.write_bytes(harmoniser.to_bytes(half=True))

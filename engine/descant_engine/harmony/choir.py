@@ -5,29 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from descant_engine.arrays import Floats, Ints
-from descant_engine.harmony.beats import WEAK, Beats
 from descant_engine.harmony.harmoniser import Harmoniser
-from descant_engine.harmony.voice_leading import RANGES, Sonority, lower_voices
-from descant_engine.music import (
-    NO_CHORD,
-    TICKS,
-    Chord,
-    Instrument,
-    Melody,
-    Part,
-    Score,
-    in_force,
-    snap,
-    ticks,
-)
+from descant_engine.harmony.sonorities import find_sonorities
+from descant_engine.harmony.voice_leading import RANGES, lower_voices
+from descant_engine.music import TICKS, Changes, Chord, Instrument, Melody, Part, Score, snap, ticks
 from descant_engine.wording import counted
 
 CHOIR_AAHS = 52
-INVERSION_COSTS = {"cadence": 12.0, "given": 5.0, "free": 1.2}
-"""At a phrase's last note; where the melody's own symbol asks for root position; and elsewhere."""
 
 
-def choir(melody: Melody) -> Score:
+def choir(melody: Melody, harmoniser: Harmoniser | None = None) -> Score:
     """Soprano, alto, tenor and bass, on the melody's chords or, where it has none, a hymn's.
 
     A tune that lies outside a soprano's range is moved by octaves if that helps, but never put
@@ -35,12 +22,15 @@ def choir(melody: Melody) -> Score:
     """
     melody, remarks = _for_soprano(melody)
     given = melody.timeline.chords
-    if not given or ticks(given[0][0]) > ticks(melody.onsets[0]):
+    stated_from = given[0][0] - 1 / TICKS if given else np.inf
+    if stated_from > melody.onsets[0]:
         locked = [onset for onset, _ in given]
-        (chords,) = Harmoniser.built_in("hymn").harmonise(melody, locked=locked)
+        (chords,) = (harmoniser or Harmoniser.built_in("hymn")).harmonise(melody, locked=locked)
         melody = melody.with_timeline(chords=chords)
-    starts, ends, sonorities = _sonorities(melody, given[0][0] if given else np.inf)
+    starts, ends, sonorities = find_sonorities(melody, stated_from)
     lower = lower_voices(sonorities)
+    chords = _with_basses(melody.timeline.chords, starts, lower[:, -1], stated_from)
+    melody = melody.with_timeline(chords=chords)
     parts = [Part("Soprano", **melody.columns)]
     for name, pitches in zip(list(RANGES)[1:], lower.T, strict=True):
         parts.append(_part(name, melody, starts, ends, pitches))
@@ -79,56 +69,15 @@ def _for_soprano(melody: Melody) -> tuple[Melody, tuple[str, ...]]:
     return melody.with_pitches(melody.pitches + 12 * octaves), tuple(remarks)
 
 
-def _sonorities(melody: Melody, given_from: float) -> tuple[Floats, Floats, list[Sonority]]:
-    """The lower voices move with each chord, and with the tune's notes on beats unless they pass."""
-    timeline, beats = melody.timeline, Beats.of(melody.bars, melody.end)
-    onsets, releases = ticks(melody.onsets), ticks(melody.onsets + melody.durations)
-    symbols = [*(chord for _, chord in timeline.chords), NO_CHORD]
-    under = in_force(timeline.chords, melody.onsets)
-    belongs = np.array(
-        [p % 12 in symbols[at].tones for p, at in zip(melody.pitches, under, strict=True)]
-    )
-    strong = np.isin(onsets, ticks(beats.onsets[beats.accents != WEAK]))
-    long = np.diff(onsets, append=releases[-1]) >= ticks(
-        beats.lengths[beats.containing(melody.onsets)]
-    )
-    on_beat = np.isin(onsets, ticks(beats.onsets))
-    entering = onsets - np.append(-TICKS, releases[:-1]) >= TICKS
-    changes = ticks([onset for onset, _ in timeline.chords])
-    chosen = strong | (on_beat & belongs & long) | entering | (melody.phrase_starts & on_beat)
-    starts = np.union1d(onsets[chosen], changes[changes >= onsets[0]])
-    stops = np.append(starts[1:], max(releases[-1], starts[-1]))
-    firsts, lasts = np.searchsorted(releases, starts, "right"), np.searchsorted(onsets, stops)
-    numbers = in_force(timeline.chords, starts / TICKS)
-    sung = (firsts < lasts) & np.array([bool(symbols[at].tones) for at in numbers])
-    starts, stops, firsts, lasts, numbers = (
-        each[sung] for each in (starts, stops, firsts, lasts, numbers)
-    )
-    accented = np.isin(starts, ticks(beats.onsets[beats.accents != WEAK]))
-    stated = np.isin(starts, changes) & (starts >= given_from * TICKS - 1)
-    final = (np.diff(firsts, append=len(melody)) > 0) & (
-        melody.phrase_ends[firsts] | (firsts == len(melody) - 1)
-    )
-    final[:1], final[-1:] = starts[:1] > -1, True
-    keys = in_force(timeline.keys, starts / TICKS)
-    sonorities = [
-        Sonority(
-            symbols[number],
-            timeline.keys[keys[at]][1],
-            tuple(melody.pitches[firsts[at] : lasts[at]].tolist()),
-            INVERSION_COSTS["cadence" if final[at] else "given" if stated[at] else "free"],
-            bool(accented[at] and at + 1 < len(numbers))
-            and _cadential(
-                symbols[number], symbols[numbers[at + 1]], timeline.keys[keys[at]][1].fifths
-            ),
-        )
-        for at, number in enumerate(numbers)
-    ]
-    return starts / TICKS, np.minimum(stops, releases[lasts - 1]) / TICKS, sonorities
-
-
-def _cadential(chord: Chord, following: Chord, tonic: int) -> bool:
-    return chord.root == tonic and following.root == tonic + 1 and following.bass is None
+def _with_basses(chords: Changes[Chord], starts: Floats, bass: Ints, until: float) -> Changes[Chord]:
+    """The symbols before `until` are made to show the inversions that are sung."""
+    sung = dict(zip(ticks(starts).tolist(), (bass % 12).tolist(), strict=True))
+    shown = []
+    for onset, chord in chords:
+        place = chord.tones.get(sung.get(int(ticks(onset)), -1))
+        inverted = onset < until and place != chord.root
+        shown.append((onset, replace(chord, bass=place) if inverted else chord))
+    return tuple(shown)
 
 
 def _part(name: str, melody: Melody, starts: Floats, ends: Floats, pitches: Ints) -> Part:

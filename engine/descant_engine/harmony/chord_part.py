@@ -29,6 +29,8 @@ class _Stretch(NamedTuple):
     """Where the bar would start if it were whole."""
     meter: Meter
     voicing: KeyboardVoicing
+    bars_before: int = 0
+    """How many this chord has already lasted."""
 
 
 def default_pattern(melody: Melody) -> str:
@@ -84,7 +86,7 @@ def _stretches(melody: Melody) -> Iterator[_Stretch]:
             barline = lines[bar]
             if beats.accents[np.searchsorted(beats.bars, bar)] != DOWNBEAT:
                 barline = np.append(lines[bar + 1 : bar + 2], beats.edges[-1])[0] - meter.bar
-            yield _Stretch(float(since), float(until), float(barline), meter, voicing)
+            yield _Stretch(since, until, barline, meter, voicing, bar + 1 - int(first))
 
 
 def _held(stretch: _Stretch) -> list[Sounded]:
@@ -101,7 +103,7 @@ def _oom_pah(stretch: _Stretch) -> list[Sounded]:
     threes = round(group / meter.beat) % 3 == 0
     step = group / 3 if threes else group / 2 if meter.beats % 2 == 0 else meter.beat
     sounded: list[Sounded] = []
-    for number, part in enumerate(_cut(stretch, group)):
+    for number, part in enumerate(_cut(stretch, group), stretch.bars_before * (group == meter.bar)):
         bass, *after = _cut(part, step)
         if meter.pulse > meter.beat and step < 1 and len(after) == 2:
             # A jig's chord is on the last of three.

@@ -10,8 +10,8 @@ from descant_engine.arrays import Floats, Ints
 from descant_engine.harmony.shortest_path import shortest_path
 from descant_engine.music import Chord, Melody
 
-BASS, UPPER = range(36, 53), range(48, 70)
-BASS_CENTRE, UPPER_CENTRE = 44, 58
+BASS, UPPER = range(38, 53), range(48, 70)
+BASS_CENTRE, UPPER_CENTRE = 46, 58
 NEEDED_FIRST = ("third", "fourth", "second", "seventh", "sixth", "thirteenth", "eleventh", "ninth")
 
 
@@ -73,7 +73,7 @@ def _placing(options: Ints, tune: Ints | list[int]) -> Floats:
     gaps = np.diff(upper)
     costs = 0.4 * abs(bass - BASS_CENTRE) + 0.5 * abs(upper.mean(axis=1) - UPPER_CENTRE)
     costs += 6 * (gaps == 1).any(axis=1) + 3 * ((gaps[:, 0] < 3) & (upper[:, 0] < 53))
-    costs += 4 * (upper[:, 0] - bass < 7)
+    costs += 3 * (upper[:, 0] - bass < 7) + 0.5 * (upper[:, 0] - bass - 12).clip(0)
     if len(tune):
         costs += 4 * (upper[:, -1] + 1 - min(tune)).clip(0)
     return np.asarray(costs)

@@ -2,37 +2,27 @@
 
 from functools import lru_cache
 from itertools import combinations, pairwise, product
-from typing import NamedTuple
 
 import numpy as np
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.harmony.shortest_path import shortest_path
+from descant_engine.harmony.sonorities import Sonority
 from descant_engine.music import Chord, Key
 
 RANGES = {"Soprano": (60, 81), "Alto": (55, 74), "Tenor": (48, 67), "Bass": (40, 60)}
 """C4 to A5, G3 to D5, C3 to G4, and E2 to C4."""
 CENTRES = np.array([65, 59, 50])
 CANDIDATES = 64
-PARALLEL, CROSSING, UNRESOLVED, NO_THIRD = 60.0, 40.0, 20.0, 25.0
+PARALLEL, CROSSING, UNRESOLVED = 60.0, 40.0, 20.0
 """A step in an inner voice costs about a half."""
 INNER_LEAPS = np.array([0, 0.4, 0.5, 1.3, 1.5, 2.5, 9, 4.5, 8, 9, 20, 25, 9, 40])
-BASS_LEAPS = np.array([0.6, 0.2, 0.2, 0.7, 0.7, 0.7, 7, 0.9, 3.5, 4, 15, 25, 1.8, 40])
+BASS_LEAPS = np.array([1.0, 0.2, 0.2, 0.7, 0.7, 0.7, 7, 0.9, 3.5, 4, 15, 25, 1.8, 40])
 """By semitones. The last is for anything over an octave."""
+MISSING = {"root": 20.0, "third": 25.0, "fourth": 25.0, "fifth": 3.0, "seventh": 10.0}
+DOUBLED = {"root": 0.0, "third": 2.0, "fifth": 0.8}
+DOUBLED_IF_DIMINISHED = {"root": 3.0, "third": 0.0, "fifth": 3.0}
 UPPER, LOWER = np.array(list(combinations(range(4), 2))).T
-
-
-class Sonority(NamedTuple):
-    """A moment at which the lower voices may move."""
-
-    chord: Chord
-    key: Key
-    tune: tuple[int, ...]
-    """The soprano's pitches from here to the next."""
-    inversion_cost: float
-    """For the third in the bass. Other inversions cost more."""
-    cadential: bool
-    """Whether a six-four would be at home: on a strong beat, before the chord on its bass."""
 
 
 def lower_voices(sonorities: list[Sonority]) -> Ints:
@@ -72,24 +62,12 @@ def _voicings(sonority: Sonority) -> tuple[Ints, Floats]:
     own = [pitch % 12 for pitch in sonority.tune[:2] if pitch % 12 in chord.tones][:1]
     costs = np.zeros(len(lower))
     for tone in chord.tones:
-        voices, role = (lower % 12 == tone).sum(axis=1) + (tone in own), chord.role(tone)
-        plain_fifth = role == "fifth" and (5, 0) in chord.degrees
-        missing = {"root": 20, "third": NO_THIRD, "fourth": NO_THIRD, "seventh": 10}.get(
-            role or "", 5
-        )
-        doubled = {
-            "root": 0.0,
-            "fifth": 0.8,
-            "third": 1.0 if (3, -1) in chord.degrees else 2.2,
-        }.get(role or "", UNRESOLVED)
-        if tone == leading_note(chord, sonority.key):
+        voices, role = (lower % 12 == tone).sum(axis=1) + (tone in own), chord.role(tone) or ""
+        doubled = (DOUBLED_IF_DIMINISHED if (5, -1) in chord.degrees else DOUBLED).get(role)
+        if doubled is None or tone == leading_note(chord, sonority.key):
             doubled = UNRESOLVED
-        elif (5, -1) in chord.degrees:
-            doubled = {"third": 0, "root": 3, "fifth": 3}.get(role or "", doubled)
-        costs += (voices == 0) * (
-            (1.5 if len(chord.degrees) > 3 else 3.5) if plain_fifth else missing
-        )
-        costs += (voices - 1).clip(0) * doubled + (bass % 12 == tone) * _as_bass(sonority, tone)
+        costs += (voices == 0) * MISSING.get(role, 5) + (voices - 1).clip(0) * doubled
+        costs += (bass % 12 == tone) * _as_bass(sonority, tone)
     costs += CROSSING * (alto > tune.min()) + 4 * (alto - tune.min()).clip(0)
     costs += 2.5 * (alto == tune[0]) + 2.5 * (alto == tenor) + 1.5 * (tenor == bass)
     costs += 3 * (tune[0] - alto - 12).clip(0) + 5 * (alto - tenor - 12).clip(0)
@@ -110,7 +88,7 @@ def _as_bass(sonority: Sonority, tone: int) -> float:
     if (5, -1) in chord.degrees and not seventh:
         return {"third": 0, "root": 3}.get(role or "", 15)
     if role == "fifth" and not seventh:
-        return cost + (0 if sonority.cadential else 15)
+        return -1 if sonority.six_four else cost + 15
     return {"root": 0, "third": cost, "fifth": cost + 2.5, "seventh": cost + 2}.get(role or "", 30)
 
 
