@@ -67,7 +67,9 @@ def tonic(melody):
 def unrelated(melodies, others):
     ours, theirs = Fingerprints.of(melodies), Fingerprints.of(others)
     related = {at for other in others for at in ours.settings_of(other).tolist()}
-    return [m for at, m in enumerate(melodies) if at not in related and not len(theirs.settings_of(m))]
+    return [
+        m for at, m in enumerate(melodies) if at not in related and not len(theirs.settings_of(m))
+    ]
 
 
 def roman_numerals():
@@ -89,7 +91,10 @@ def roman_numerals():
         timeline = replace(melody.timeline, chords=infer_chords(melody))
         for beat in np.arange(melody.onsets[0], melody.end):
             numeral, chord = labels[in_force(labels, beat)][1], timeline.chord_at(beat)
-            root, third = (numeral.root().pitchClass + shift) % 12, numeral.semitonesFromChordStep(3)
+            root, third = (
+                (numeral.root().pitchClass + shift) % 12,
+                numeral.semitonesFromChordStep(3),
+            )
             same.append(root_and_third(chord) == (root, (third or 0) - 4))
     print(f"Analysis, against Roman numerals for {used} chorales: {np.mean(same):.1%} of beats")
 
@@ -110,7 +115,10 @@ def singable(name, scores):
     print(
         f"{name}: {found['bars']} bars, {found['parallels'] / found['bars']:.4f} parallels a bar,",
         f"{found['out of range']} notes out of range, {found['crossings']} crossings,",
-        *(f"{kind} {found[kind + ' resolved']}/{found[kind]}" for kind in ("sevenths", "leading notes")),
+        *(
+            f"{kind} {found[kind + ' resolved']}/{found[kind]}"
+            for kind in ("sevenths", "leading notes")
+        ),
     )
 
 
@@ -166,7 +174,11 @@ def main():
     bach = (formats.read(built_in.corpus_folder() / "bach" / f"{m.name}.mxl")[0] for m in chorales)
     singable(
         "Bach's own",
-        (replace(s, timeline=m.timeline) for s, m in zip(bach, chorales, strict=True) if len(s.parts) == 4),
+        (
+            replace(s, timeline=m.timeline)
+            for s, m in zip(bach, chorales, strict=True)
+            if len(s.parts) == 4
+        ),
     )
 
 

@@ -74,7 +74,9 @@ def as_a_band_would(styles: dict[str, Harmoniser], tune: Melody) -> LabelledBeat
     return LabelledBeats(features[:, 0], least_risky_path(field))
 
 
-def folk_style(styles: dict[str, Harmoniser], dances: list[Melody], songs: list[Melody]) -> Harmoniser:
+def folk_style(
+    styles: dict[str, Harmoniser], dances: list[Melody], songs: list[Melody]
+) -> Harmoniser:
     examples = [as_a_band_would(styles, tune) for tune in (*dances, *in_other_modes(dances[::8]))]
     examples += [LabelledBeats.of(songs)] * 2
     joined = LabelledBeats(*map(np.concatenate, zip(*examples, strict=True)))

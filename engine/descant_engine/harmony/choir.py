@@ -69,7 +69,9 @@ def _for_soprano(melody: Melody) -> tuple[Melody, tuple[str, ...]]:
     return melody.with_pitches(melody.pitches + 12 * octaves), tuple(remarks)
 
 
-def _with_basses(chords: Changes[Chord], starts: Floats, bass: Ints, until: float) -> Changes[Chord]:
+def _with_basses(
+    chords: Changes[Chord], starts: Floats, bass: Ints, until: float
+) -> Changes[Chord]:
     """The symbols before `until` are made to show the inversions that are sung."""
     sung = dict(zip(ticks(starts).tolist(), (bass % 12).tolist(), strict=True))
     shown = []

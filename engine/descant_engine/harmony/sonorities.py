@@ -48,7 +48,9 @@ def find_sonorities(melody: Melody, stated_from: float) -> tuple[Floats, Floats,
     costs = np.where(closing | dominant, CADENCE, np.where(stated, STATED, FREE))
     costs[:1] = CADENCE
     sonorities = [
-        Sonority(chord, key, tuple(melody.pitches[first:last].tolist()), float(cost), bool(cadential))
+        Sonority(
+            chord, key, tuple(melody.pitches[first:last].tolist()), float(cost), bool(cadential)
+        )
         for chord, key, first, last, cost, cadential in zip(
             chords, keys, firsts, lasts, costs, six_four & ~stated, strict=True
         )
@@ -61,7 +63,9 @@ def _supported(melody: Melody, beats: Beats) -> Bools:
     onsets, releases = ticks(melody.onsets), ticks(melody.onsets + melody.durations)
     beat = beats.containing(melody.onsets)
     chords = _chords_at(melody, onsets)
-    belongs = [pitch % 12 in chord.tones for pitch, chord in zip(melody.pitches, chords, strict=True)]
+    belongs = [
+        pitch % 12 in chord.tones for pitch, chord in zip(melody.pitches, chords, strict=True)
+    ]
     slow = np.diff(onsets, append=releases[-1]) >= 0.6 * ticks(beats.lengths[beat])
     wanted = (beats.accents[beat] != WEAK) | (slow & belongs) | melody.phrase_starts
     rests = onsets - np.append(-TICKS, releases[:-1])
