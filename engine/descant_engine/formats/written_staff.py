@@ -39,6 +39,7 @@ class Staff:
         onsets, durations, pitches = columns(notes)
         starts = ticks(onsets)
         upper = np.array([note.upper for note in notes]) if shared else None
+        _, voices = np.unique([note.voice for note in notes], return_inverse=True)
         ends = None
         line = starts[(pitches != REST) & (True if upper is None else upper)]
         if phrase_ends is not None and len(line):
@@ -54,6 +55,7 @@ class Staff:
             fermatas=np.isin(starts, starts[held]) if held else None,
             syllables=_syllables(notes) if sung else None,
             upper=upper,
+            voices=voices + 1 if shared else None,
             instrument=Instrument(self.program if self.program in range(128) else None),
         )
         return part.take(pitches != REST).in_order()

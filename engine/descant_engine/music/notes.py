@@ -28,6 +28,8 @@ class Notes:
     velocities: Ints | None = None
     upper: Bools | None = None
     """Which notes are the upper voice of a shared staff."""
+    voices: Ints | None = None
+    """The voice that the file gives each note of a shared staff, from 1, in no special order."""
 
     def __len__(self) -> int:
         return len(self.pitches)
