@@ -12,5 +12,5 @@ def arranged(melody: Melody, suffix: str) -> Score:
     if not (others and others.score.performed and WRITERS.get(suffix.lower()) == "midi_writer"):
         return melody.score(accompanied=True)
     score = others.around(melody)
-    timeline = replace(score.timeline, chords=melody.timeline.moved(others.in_score).chords)
+    timeline = replace(score.timeline, chords=melody.score().timeline.moved(others.in_score).chords)
     return replace(score, name=melody.name, header=melody.header, timeline=timeline)

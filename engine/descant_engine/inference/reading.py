@@ -10,6 +10,7 @@ from descant_engine.errors import DescantError
 from descant_engine.inference.articulation import nearest
 from descant_engine.inference.barring import barring
 from descant_engine.inference.choices import Choices
+from descant_engine.inference.chords import with_inferred_chords
 from descant_engine.inference.line import top_notes
 from descant_engine.inference.modes import find_keys
 from descant_engine.inference.parts import tune_part
@@ -35,7 +36,7 @@ class Decision(NamedTuple):
 class Reading:
     melody: Melody
     decisions: dict[str, Decision] = field(default_factory=dict)
-    """By subject: part, grid, meter, pickup, key and phrases."""
+    """By subject: part, grid, meter, pickup, key, phrases and, if they were inferred, chords."""
     parts: tuple[tuple[str, int], ...] = ()
     """The name and number of notes of each part that could have been chosen."""
     remarks: tuple[str, ...] = ()
@@ -75,10 +76,12 @@ def reinterpret(melody: Melody, choices: Choices | None = None) -> Reading:
 
 def _source(melody: Melody, others: Accompaniment) -> Score:
     """The score that a melody came from, with the melody as it is now in its place."""
-    score, ours = others.around(melody), melody.timeline.moved(others.in_score)
+    score, ours = others.around(melody), melody.score().timeline.moved(others.in_score)
     tune, *parts = score.parts
     parts.insert(others.part, tune)
-    timeline = replace(score.timeline, keys=ours.keys, chords=ours.chords)
+    timeline = replace(
+        score.timeline, keys=ours.keys, chords=ours.chords, reharmonised=ours.reharmonised
+    )
     named = replace(score, name=melody.name, header=melody.header)
     return replace(named, parts=tuple(parts), timeline=timeline, keyed=True, hinted=())
 
@@ -126,6 +129,9 @@ class _Interpreter:
             header=score.header,
             accompaniment=others if _worth_keeping(rest, tune) else None,
         )
+        melody = with_inferred_chords(melody)
+        if melody.timeline.chords_inferred:
+            self._decide("chords", len(melody.timeline.chords), chosen=False, stated=False)
         return Reading(melody, self.decisions, _part_list(score), tuple(self.remarks))
 
     def _decide(self, subject: str, value: object, chosen: bool, stated: bool) -> None:

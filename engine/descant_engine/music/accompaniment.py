@@ -28,6 +28,8 @@ class Accompaniment:
     were too quick for the grid."""
     anchors: Floats
     """[melody, score]: times that are the same moment. Between them the two keep in proportion."""
+    cantus: bool = False
+    """The melody is a descant, and the first of `parts` is the tune that it was written against."""
 
     @property
     def parts(self) -> tuple[Part, ...]:

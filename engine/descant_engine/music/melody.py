@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from descant_engine.arrays import Bools, Ints
 from descant_engine.errors import DescantError
 from descant_engine.music.accompaniment import Accompaniment
-from descant_engine.music.bars import Bars, Meter, ticks
+from descant_engine.music.bars import Bars, Changes, Meter, ticks
+from descant_engine.music.chord import Chord
 from descant_engine.music.key import Key
 from descant_engine.music.notes import Notes
 from descant_engine.music.pitch import Spelling
@@ -82,6 +83,11 @@ class Melody(Notes):
     def with_timeline(self, **changes: Any) -> Self:
         return replace(self, timeline=replace(self.timeline, **changes))
 
+    def with_chords(self, chords: Changes[Chord]) -> Self:
+        """With chords that the user has chosen. If they are new, the other parts give way."""
+        new = self.timeline.reharmonised or chords != self.timeline.chords
+        return self.with_timeline(chords=chords, chords_inferred=False, reharmonised=new)
+
     def same_notes(self, other: "Melody") -> bool:
         """Whether the two have the same pitches in the same rhythm."""
         return (
@@ -91,7 +97,10 @@ class Melody(Notes):
         )
 
     def score(self, accompanied: bool = False) -> Score:
-        """As part 1 of a score: alone, or over the parts that it came with."""
+        """As part 1 of a score: alone, or over the parts that it came with.
+
+        A score is what is written, so inferred chords are left out.
+        """
         others = self.accompaniment if accompanied else None
         name, instrument = (
             (others.tune.name, others.instrument(others.tune)) if others else ("", Instrument())
@@ -101,9 +110,18 @@ class Melody(Notes):
         return Score(
             self.name,
             (tune, *parts),
-            self.timeline,
+            self._as_written(),
             self.header,
             unpitched,
             keyed=True,
             verbatim=True,
         )
+
+    def _as_written(self) -> Timeline:
+        """Inferred chords took the place of any other text above the staff, which comes back."""
+        timeline, others = self.timeline, self.accompaniment
+        if not timeline.chords_inferred:
+            return timeline
+        marks = others.score.timeline.moved(others.in_melody).chords if others else ()
+        text = tuple(mark for mark in marks if not mark[1].understood)
+        return replace(timeline, chords=text, chords_inferred=False)

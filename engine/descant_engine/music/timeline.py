@@ -30,11 +30,20 @@ class Timeline:
     chords: Changes[Chord] = ()
     repeats: tuple[Repeat, ...] = ()
     endings: tuple[Ending, ...] = ()
+    chords_inferred: bool = False
+    """Nobody wrote the chords: they were found in the other parts."""
+    reharmonised: bool = False
+    """The chords were chosen after the piece was read, so its other parts may clash with them."""
 
     @classmethod
     def of(cls, bars: Bars, key: Key = Key(), tempo: float = DEFAULT_TEMPO) -> Self:  # noqa: B008
         """With one key and one tempo throughout."""
         return cls(bars, ((0.0, key),), ((0.0, tempo),))
+
+    @property
+    def has_chords(self) -> bool:
+        """Fingerings and words such as `Fine` are often written as chords, and do not count."""
+        return any(chord.root is not None for _, chord in self.chords)
 
     def key_at(self, onset: float) -> Key:
         return self.keys[int(in_force(self.keys, onset))][1]
@@ -124,6 +133,8 @@ class Timeline:
             without_restatements(_spliced(self.keys, spans)),
             without_restatements(_spliced(self.tempos, spans)),
             _spliced(self.chords, spans),
+            chords_inferred=self.chords_inferred,
+            reharmonised=self.reharmonised,
         )
 
     def _barlines(self, end: float) -> Changes[Meter]:

@@ -29,6 +29,7 @@ def melody_json(melody: "Melody") -> dict[str, Any]:
         "title": header.title,
         "credits": [{"role": role, "text": text} for role, text in header.credits],
         "chords": _changes(timeline.chords, "symbol"),
+        "chords_inferred": timeline.chords_inferred,
         "keys": _changes(timeline.keys, "key"),
         "meters": _changes(timeline.bars.changes, "meter"),
         "tempos": [{"onset": onset, "tempo": tempo} for onset, tempo in timeline.tempos],

@@ -67,9 +67,8 @@ def by_bar(melody: "Melody") -> Rows:
         held[bar].append(note)
     notes, words = _notes(melody), melody.syllables
     numbers = bars.numbers(bars.lines(max([melody.end, *onsets]) + 1))
-    rows: Rows = [
-        ("Bar", "Chords" * bool(chords), "Pitch:quarter notes", "Words" * (words is not None))
-    ]
+    heading = "Chords" * bool(chords) + " (inferred)" * melody.timeline.chords_inferred
+    rows: Rows = [("Bar", heading, "Pitch:quarter notes", "Words" * (words is not None))]
     for bar in sorted({*symbols, *held}):
         pitches = " ".join(notes[note] for note in held[bar])
         sung = "" if words is None else _words(words[held[bar], 0])
