@@ -4,11 +4,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from descant_engine.arrays import Floats
+from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import check_length, check_verses
 from descant_engine.formats.written_bars import SLACK
-from descant_engine.formats.written_notes import REST, Note, columns, mark_upper_voice, merge_ties
+from descant_engine.formats.written_notes import (
+    HIDDEN,
+    REST,
+    Note,
+    columns,
+    mark_upper_voice,
+    merge_ties,
+)
 from descant_engine.music import TICKS, Instrument, Part, snap, ticks
 from descant_engine.music.notes import Syllables
 
@@ -39,7 +46,6 @@ class Staff:
         onsets, durations, pitches = columns(notes)
         starts = ticks(onsets)
         upper = np.array([note.upper for note in notes]) if shared else None
-        _, voices = np.unique([note.voice for note in notes], return_inverse=True)
         ends = None
         line = starts[(pitches != REST) & (True if upper is None else upper)]
         if phrase_ends is not None and len(line):
@@ -55,10 +61,15 @@ class Staff:
             fermatas=np.isin(starts, starts[held]) if held else None,
             syllables=_syllables(notes) if sung else None,
             upper=upper,
-            voices=voices + 1 if shared else None,
+            voices=_voices(notes) if shared else None,
             instrument=Instrument(self.program if self.program in range(128) else None),
         )
         return part.take(pitches != REST).in_order()
+
+
+def _voices(notes: list[Note]) -> Ints:
+    labels, voices = np.unique([note.voice for note in notes], return_inverse=True)
+    return np.where(labels[voices] == HIDDEN, 0, voices + 1)
 
 
 def _raise_words(notes: list[Note]) -> bool:

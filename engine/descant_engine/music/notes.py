@@ -29,7 +29,7 @@ class Notes:
     upper: Bools | None = None
     """Which notes are the upper voice of a shared staff."""
     voices: Ints | None = None
-    """The voice that the file gives each note of a shared staff, from 1, in no special order."""
+    """The file's voices on a shared staff, from 1 in no special order. An unprinted note has 0."""
 
     def __len__(self) -> int:
         return len(self.pitches)
