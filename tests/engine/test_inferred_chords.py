@@ -11,7 +11,7 @@ from descant_engine.music import Chord
 
 TRIADS = [(48, 52, 55), (53, 57, 60), (43, 47, 50), (48, 52, 55)]
 BLOCKS = part(*((4 * bar, 4, pitch) for bar, triad in enumerate(TRIADS) for pitch in triad[::-1]))
-ALBERTI = part(*((beat, 1, TRIADS[beat // 4][(0, 2, 1, 2)[beat % 4]]) for beat in range(16)))
+ALBERTI = part(*((at / 2, 0.5, TRIADS[at // 8][(0, 2, 1, 2)[at % 4]]) for at in range(32)))
 BASS = part(*((4 * bar, 4, triad[0]) for bar, triad in enumerate(TRIADS)))
 
 

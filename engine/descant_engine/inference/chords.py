@@ -37,5 +37,6 @@ def _chordal(melody: Melody, parts: tuple[Part, ...]) -> bool:
     # Only a note's first half counts, since played legato overlaps a little.
     overlapping = onsets[1:] < np.maximum.accumulate(onsets + durations / 2)[:-1]
     leaping = abs(np.diff(pitches)) > 2
-    quick = np.median(np.diff(onsets)) <= melody.meter.bar / 3
+    # With only one note to a beat, the analysis would take each for a new bass.
+    quick = np.median(np.diff(onsets)) < 0.75 * melody.meter.pulse
     return bool(overlapping.mean() > OVERLAPPING or (quick and leaping.mean() > LEAPING))
