@@ -80,14 +80,15 @@ def roman_numerals():
         number = re.search(r"BWV: ([^s\s]+)", path.read_text())[1].replace("(2).12", ".12-2")
         (score,) = formats.read(path.parents[1] / f"bwv{number}.mxl")
         melody = interpret(score, Choices(part=1, key=built_in.cadence_key(score))).melody
-        numerals = list(converter.parse(path).recurse().getElementsByClass("RomanNumeral"))
+        measures = converter.parse(path).recurse().getElementsByClass("Measure")
+        numerals = [(m.number, each) for m in measures for each in m["RomanNumeral"]]
         lines = melody.bars.lines(melody.end)[::-1]
         bars = dict(zip(melody.bars.numbers(lines).tolist(), lines, strict=True))
-        if numerals[-1].measureNumber != max(bars):
+        if numerals[-1][0] != max(bars):
             continue  # An edition that is barred differently.
         used += 1
-        labels = [(bars[each.measureNumber] + float(each.beat) - 1, each) for each in numerals]
-        shift = int(score.parts[-1].pitches[-1]) - numerals[-1].bass().pitchClass
+        labels = [(bars[bar] + float(each.beat) - 1, each) for bar, each in numerals]
+        shift = int(score.parts[-1].pitches[-1]) - numerals[-1][1].bass().pitchClass
         timeline = replace(melody.timeline, chords=infer_chords(melody))
         for beat in np.arange(melody.onsets[0], melody.end):
             numeral, chord = labels[in_force(labels, beat)][1], timeline.chord_at(beat)

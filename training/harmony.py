@@ -41,7 +41,7 @@ def in_its_key(song: Melody) -> Melody:
 
 
 def with_modes(melodies: list[Melody]) -> LabelledBeats:
-    return LabelledBeats.of([*melodies, *in_other_modes(melodies[::2])])
+    return LabelledBeats.of([*melodies, *in_other_modes(melodies)])
 
 
 def sung_styles(tunes: list[Styled]) -> dict[str, Harmoniser]:
@@ -52,10 +52,10 @@ def sung_styles(tunes: list[Styled]) -> dict[str, Harmoniser]:
     # Both readings of the key are kept, since users' files come both ways.
     songs = [*songs, *map(in_its_key, songs)]
     start = initial_weights(TONAL_UNITS, ROOT_UNITS, np.random.default_rng(0))
-    common = fitted(start, with_modes([*chorales, *hymns, *songs]), 2000, 6e-3, WEIGHT_DECAY)
+    common = fitted(start, with_modes([*chorales, *hymns, *songs]), 2500, 6e-3, WEIGHT_DECAY)
     return {
         style: Harmoniser(fitted(common, with_modes(own), 300, 3e-3, WEIGHT_DECAY), style != "song")
-        for style, own in {"chorale": chorales, "hymn": hymns, "song": songs + hymns[::3]}.items()
+        for style, own in {"chorale": chorales, "hymn": hymns, "song": songs}.items()
     }
 
 

@@ -9,8 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from descant_engine.arrays import Bools, Floats, Ints
-from descant_engine.harmony.beats import DOWNBEAT, Beats, totals
+from descant_engine.arrays import Floats, Ints
+from descant_engine.harmony.beats import DOWNBEAT, Beats
+from descant_engine.harmony.heard_beats import NO_BASS, HeardBeats
 from descant_engine.harmony.spelling import spelled
 from descant_engine.music import NO_CHORD, Changes, Chord, Key, Melody, Notes, in_force, ticks
 from descant_engine.music.timeline import without_restatements
@@ -24,15 +25,15 @@ QUALITY_COSTS = {
 """Like every cost here, in nats for a beat of four parts."""
 CHANGE_COSTS = np.array([0.5, 1.0, 1.5])
 """By the beat's accent."""
+UNSTRUCK_COST = 2.0
+"""More, for a change at a beat with no bass."""
 FOREIGN_NOTE_COST = 3.0
 """For a note that sounds throughout a beat and is not in the chord."""
 CHROMATIC_COST = 0.5
 BASS_COSTS = {1: 0.0, 3: 0.6, 4: 1.5, 5: 1.1, 7: 1.1}
 FOREIGN_BASS_COST = 2.5
 MISSING_COSTS = {1: 1.0, 3: 0.5, 4: 1.0, 5: 0.15, 7: 1.0}
-STEPWISE_WEIGHT = 0.35
 STATES = [(root, suffix) for suffix in QUALITY_COSTS for root in range(12)]
-NO_BASS = 128
 
 
 def infer_chords(melody: Melody) -> Changes[Chord]:
@@ -46,40 +47,39 @@ def chords_of_parts(melody: Melody, parts: tuple[Notes, ...]) -> Changes[Chord]:
     if not _imply_harmony(melody, parts):
         return ()
     beats = Beats.of(melody.bars, melody.end)
-    others = sum((_weights(beats, part) for part in parts), np.zeros((len(beats), 12)))
-    accompanied = (np.bincount(beats.bars, others.sum(axis=1)) > 0)[beats.bars]
-    weights = others + 0.8 * _weights(beats, melody)
-    # An orchestra's doublings are no more evidence than four voices.
-    weights = np.minimum(weights, 1 + 0.2 * (weights - 1).clip(max=1))
-    bass, bass_weights = _bass(beats, parts)
-    keys = [key for _, key in melody.timeline.keys]
-    key_numbers = in_force(melody.timeline.keys, beats.onsets)
-    foreign, missing, under = _templates()
-    costs = weights @ foreign + bass_weights[:, None] * under[bass % 12]
-    costs += _absent(beats, weights) @ missing
-    priors = np.array([_priors(key) for key in keys])[key_numbers]
-    costs += priors * (weights.sum(axis=1, keepdims=True) / 3).clip(max=1)
-    change_costs = CHANGE_COSTS[beats.accents] + 2.0 * (others.sum(axis=1) == 0)
-    path = np.where(accompanied, _cheapest_path(costs, change_costs), -1)
-
-    first = int(beats.containing(melody.onsets[0]))
-    last = int(beats.containing(melody.end - 1e-3))
-    changes = (np.diff(path, prepend=-2) != 0) | (beats.accents == DOWNBEAT)
-    starts = [first, *(first + 1 + np.flatnonzero(changes[first + 1 : last + 1])).tolist()]
+    heard = HeardBeats.of(beats, melody, parts)
+    keys = [melody.timeline.keys[at][1] for at in in_force(melody.timeline.keys, beats.onsets)]
+    path = _likeliest_states(beats, heard, keys)
+    span = beats.during(melody.onsets[0], melody.end)
+    # The bass of a chord that lasts is looked at again in each bar.
+    changes = np.flatnonzero((np.diff(path, prepend=-2) != 0) | (beats.accents == DOWNBEAT))
+    starts = [span.start, *changes[(changes > span.start) & (changes < span.stop)].tolist()]
     chords: list[tuple[float, Chord]] = []
-    for start, stop in pairwise([*starts, last + 1]):
+    for start, stop in pairwise([*starts, span.stop]):
         chord = NO_CHORD
         if path[start] >= 0:
             root, suffix = STATES[path[start]]
-            lowest = _lowest(root, suffix, bass[start:stop])
-            if start > first and path[start] == path[start - 1] and (lowest - root) % 12 == 7:
+            lowest = _lowest(root, suffix, heard.bass[start:stop])
+            if chords and path[start] == path[start - 1] and (lowest - root) % 12 == 7:
                 continue  # An alternating bass.
-            if suffix == "dim7" and stop <= last:
+            if suffix == "dim7" and stop < span.stop:
                 root = _leading_note(root, STATES[path[stop]][0], lowest)
-            chord = spelled(keys[key_numbers[start]], root, suffix, lowest)
+            chord = spelled(keys[start], root, suffix, lowest)
         if chords or chord != NO_CHORD:
             chords.append((max(float(beats.onsets[start]), melody.bars.start), chord))
     return without_restatements(tuple(chords))
+
+
+def _likeliest_states(beats: Beats, heard: HeardBeats, keys: list[Key]) -> Ints:
+    """For each beat, an index into `STATES`, or -1 in a bar where the tune is alone."""
+    foreign, missing, under = _templates()
+    costs = heard.weights @ foreign + heard.absences @ missing
+    costs += heard.bass_weights[:, None] * under[heard.bass % 12]
+    fullness = (heard.weights.sum(axis=1, keepdims=True) / 3).clip(max=1)
+    costs += fullness * np.array([_priors(key) for key in keys])
+    change_costs = CHANGE_COSTS[beats.accents] + UNSTRUCK_COST * (heard.bass_weights == 0)
+    accompanied = np.bincount(beats.bars, heard.bass != NO_BASS) > 0
+    return np.where(accompanied[beats.bars], _cheapest_path(costs, change_costs), -1)
 
 
 def _imply_harmony(melody: Melody, parts: tuple[Notes, ...]) -> bool:
@@ -95,52 +95,6 @@ def _imply_harmony(melody: Melody, parts: tuple[Notes, ...]) -> bool:
     # One line is enough only if it is a bass, or breaks chords, well below the tune.
     notes_at_once = len(np.unique(ticks(onsets) * 128 + pitches)) / len(np.unique(ticks(onsets)))
     return bool(notes_at_once > 1.3 or np.mean((tune - pitches)[own]) > 10)
-
-
-def _weights(beats: Beats, part: Notes) -> Floats:
-    """[beat, pitch class]: how much of each is heard as harmony."""
-    ends = part.onsets + part.durations
-    note, beat, share = beats.overlaps(part.onsets, ends)
-    starts, stops = (ticks(times) * 256 + part.pitches for times in (part.onsets, ends))
-    falls = _any_in(stops, starts, (-1, -2))
-    left = falls | _any_in(stops, starts, (1, 2))
-    approached = _any_in(starts, stops, (-2, -1, 1, 2))
-    late = ticks(part.onsets[note]) - ticks(beats.edges[beat])
-    ending = ticks(ends[note]) <= ticks(beats.edges[beat + 1])
-    passing = (late > 0) & (left | approached)[note]
-    suspended = (late < 0) & falls[note] & ending
-    # A short chord stands for the beat that it is struck on.
-    share = np.where((late == 0) & ~left[note], np.maximum(share, 0.8), share)
-    share = np.where(passing | suspended, STEPWISE_WEIGHT * share, np.sqrt(share))
-    return totals(beat, part.pitches[note], share, len(beats))
-
-
-def _any_in(codes: Ints, among: Ints, steps: tuple[int, ...]) -> Bools:
-    among, wanted = np.sort(among), codes[:, None] + steps
-    found = among[np.searchsorted(among, wanted).clip(max=len(among) - 1)]
-    return np.asarray((found == wanted).any(axis=1))
-
-
-def _bass(beats: Beats, parts: tuple[Notes, ...]) -> tuple[Ints, Floats]:
-    """The lowest note early in each beat, and 1 if it is the bass and not the "pah" above it."""
-    bass = np.full(len(beats), NO_BASS)
-    for part in parts:
-        note, beat, _ = beats.overlaps(part.onsets, part.onsets + part.durations)
-        early = part.onsets[note] < (beats.onsets + beats.lengths / 4)[beat]
-        np.minimum.at(bass, beat[early], part.pitches[note[early]])
-    floor = np.minimum(bass, np.append(NO_BASS, bass[:-1]))
-    floor = np.minimum(floor, bass[np.searchsorted(beats.bars, beats.bars)])
-    above = np.where(beats.accents == DOWNBEAT, 0, bass - floor)
-    return bass, np.where(bass == NO_BASS, 0, np.where(above > 7, 0.3, 1.0))
-
-
-def _absent(beats: Beats, weights: Floats) -> Floats:
-    """A note of a broken chord may be in the beat before or after, within the bar."""
-    joined = (np.diff(beats.bars) == 0)[:, None]
-    near = 2 * weights
-    near[1:] += 0.5 * joined * weights[:-1]
-    near[:-1] += 0.5 * joined * weights[1:]
-    return np.asarray((1 - near).clip(0) * weights.any(axis=1, keepdims=True))
 
 
 @cache

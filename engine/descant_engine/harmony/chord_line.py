@@ -127,7 +127,7 @@ def _onsets(count: int, start: float, stop: float, meter: Meter) -> Floats:
 
 def _spread(count: int, slots: int, group: int) -> list[int]:
     """Where the chords cannot be equal, the earlier ones last longer."""
-    if slots % count and slots == 2 * group:
+    if count > 1 and slots == 2 * group:
         halves = _spread(count // 2, group, group), _spread(count - count // 2, group, group)
         return [*halves[0], *(group + place for place in halves[1])]
     return [at * (slots // count) + min(at, slots % count) for at in range(count)]

@@ -75,7 +75,7 @@ def _placing(options: Ints, tune: Ints | list[int]) -> Floats:
     costs += 6 * (gaps == 1).any(axis=1) + 3 * ((gaps[:, 0] < 3) & (upper[:, 0] < 53))
     costs += 3 * (upper[:, 0] - bass < 7) + 0.5 * (upper[:, 0] - bass - 12).clip(0)
     if len(tune):
-        costs += 4 * (upper[:, -1] + 1 - min(tune)).clip(0)
+        costs += 8 * (upper[:, -1] + 1 - min(tune)).clip(0)
     return np.asarray(costs)
 
 

@@ -137,8 +137,12 @@ class ChordLattice:
 
 
 def _first_change(melody: Melody, beats: Beats, pickups: bool) -> float:
+    """A tune that starts late in a bar has a pickup, even if that bar is filled out with rests."""
     first = int(beats.containing(melody.onsets[0]))
-    if not pickups and beats.bars[first] == 0 and melody.bars.start:
-        bar_one = int(np.searchsorted(beats.bars, 1))
-        first = bar_one if bar_one < len(beats) else first
+    downbeat, following = np.searchsorted(beats.bars, beats.bars[first] + np.arange(2))
+    pickup = melody.bars.start > beats.onsets[downbeat] or 2 * first >= downbeat + following
+    if not pickups and not pickup:
+        first = downbeat
+    elif not pickups and following < len(beats):
+        first = following
     return max(float(beats.onsets[first]), melody.bars.start)
