@@ -24,6 +24,8 @@ STYLES = {"chorale": "chorale", "hymn": "hymn", "song": "song"} | dict.fromkeys(
 """Each with its weights. The folk styles differ in metre and rhythm, which the network can see."""
 FILE_SHAPES = {**SHAPES, "pickups": ()}
 EPOCHS, MOST_STEPS, RATE = 20, 220, 7e-3
+RETAINED = 0.2
+"""The share of the old weights that is mixed back in, against overfitting."""
 MOST_MELODIES = 400
 """More would not be seen in `MOST_STEPS`."""
 
@@ -65,6 +67,7 @@ class Harmoniser:
             return self
         steps = min(-(-EPOCHS * len(examples.states) // (WINDOW * WINDOWS)), MOST_STEPS)
         weights = fitted(self.weights, examples, steps, RATE, progress=progress)
+        weights = {name: w + RETAINED * (self.weights[name] - w) for name, w in weights.items()}
         bare = [m.timeline.chords[0][0] > m.onsets[0] for m in melodies if m.bars.start]
         return type(self)(weights, bool(np.mean(bare) < 0.5) if bare else self.pickups)
 

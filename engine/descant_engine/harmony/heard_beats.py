@@ -26,7 +26,11 @@ class HeardBeats(NamedTuple):
         weights = sum((_weights(beats, p) for p in parts), TUNE_WEIGHT * _weights(beats, tune))
         # An orchestra's doublings are little more evidence than one voice.
         weights = np.minimum(weights, 1 + 0.2 * (weights - 1).clip(max=1))
-        return cls(weights, _absent(beats, weights), *_bass(beats, parts))
+        absences, (bass, bass_weights) = _absent(beats, weights), _bass(beats, parts)
+        # In oom-pah, the first bass note is remembered to the end of its bar.
+        lingers = np.isin(beats.bars, beats.bars[(bass_weights == 0) & (bass != NO_BASS)])
+        absences[lingers, bass[np.searchsorted(beats.bars, beats.bars)][lingers] % 12] = 0
+        return cls(weights, absences, bass, bass_weights)
 
 
 def _weights(beats: Beats, part: Notes) -> Floats:
@@ -78,5 +82,3 @@ def _absent(beats: Beats, weights: Floats) -> Floats:
     near[1:] += reliance[1:] * joined * weights[:-1]
     near[:-1] += reliance[:-1] * joined * weights[1:]
     return np.asarray((1 - near).clip(0) * weights.any(axis=1, keepdims=True))
-
-

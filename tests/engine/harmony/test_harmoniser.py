@@ -9,6 +9,8 @@ from descant_engine.harmony.beat_features import WIDTH
 from descant_engine.harmony.chord_line import format_chords
 from descant_engine.harmony.chord_network import backward, forward, initial_weights
 from descant_engine.harmony.harmoniser import STYLES, Harmoniser
+from descant_engine.music import Chord
+from descant_engine.music.timeline import without_restatements
 
 REEL = "M:4/4 L:1/8 K:G D2|GBdB GBdB|cege cege|dBGB dBGB|AFDF AFDF|GBdB GBdB|cege cege|dBGB AFDF|G6"
 
@@ -22,7 +24,8 @@ def roots(melody, chords):
 def test_broken_chords_get_those_chords(sheet, style):
     melody = sheet(REEL)
     (chords,) = Harmoniser.built_in(style).harmonise(melody)
-    line = format_chords(chords, melody.bars, melody.end).replace("7", "")
+    triads = tuple((at, Chord.parse(str(chord).removesuffix("7"))) for at, chord in chords)
+    line = format_chords(without_restatements(triads), melody.bars, melody.end)
     assert line == "G | C | G | D | G | C | G D | G"
 
 
