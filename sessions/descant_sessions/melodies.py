@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,22 +11,25 @@ from descant_engine import formats
 from descant_engine.built_in import CHORALES, chorale_score
 from descant_engine.errors import DescantError, unknown
 from descant_engine.formats import typed
-from descant_engine.formats.arranging import arranged
 from descant_engine.formats.output import check_output, write_output
 from descant_engine.inference import Choices, Reading, interpret, reinterpret
-from descant_engine.music import Melody
+from descant_engine.music import Melody, Score
 from descant_engine.progress import Progress
 from descant_sessions.corpora import Corpora
 from descant_sessions.importing import read_file
 from descant_sessions.names import check_name
 from descant_sessions.saved import SavedMelodies
 
-ACCOMPANIMENTS = ("original",)
+Arranger = Callable[[Melody, str, str | None, str | None], Score]
+"""From a melody, a file's suffix, an accompaniment and a pattern to what is written."""
 
 
 class Melodies:
-    def __init__(self, saved: SavedMelodies, corpora: Corpora, progress: Progress) -> None:
+    def __init__(
+        self, saved: SavedMelodies, corpora: Corpora, arrange: Arranger, progress: Progress
+    ) -> None:
         self._saved, self._corpora, self._progress = saved, corpora, progress
+        self.arranged = arrange
         self.save, self.saved, self.names = saved.add, saved.get, saved.names
         self.rename, self.star, self.delete = saved.rename, saved.star, saved.delete
         self.list = saved.all
@@ -83,13 +86,15 @@ class Melodies:
         choices: Choices | None = None,
         suffix: str | None = None,
         accompany: str | None = None,
+        pattern: str | None = None,
+        remark: Callable[[str], object] = lambda _: None,
     ) -> list[Path]:
         """Write one file of the kind that `path` ends in, or, given a suffix, a folder of them.
 
-        `accompany="original"` writes each melody with the other parts that it came with.
+        `accompany` is `original` for the parts that each melody came with, `chords` for its chords
+        played in `pattern`, `choir`, or `none` for a descant without its tune. `remark` is told
+        what the user should know of the result.
         """
-        if accompany not in (None, *ACCOMPANIMENTS):
-            raise unknown("accompaniment", accompany or "", ACCOMPANIMENTS)
         path, melodies = Path(path).expanduser(), []
         for name in [names] if isinstance(names, str | Melody) else names:
             found = [Reading(name)] if isinstance(name, Melody) else self.read(name, choices)
@@ -101,7 +106,13 @@ class Melodies:
             files = {path: melodies}
         for file in files:
             check_output(file, force)
-        contents = {file: _render(held, file.suffix, accompany) for file, held in files.items()}
+        contents = {}
+        for file, held in files.items():
+            accompany = _that_fits(file.suffix, accompany)
+            scores = [self.arranged(each, file.suffix, accompany, pattern) for each in held]
+            contents[file] = formats.render(scores, file.suffix)
+            for name, news in ((score.name, news) for score in scores for news in score.remarks):
+                remark(f"{name}: " * (len(melodies) > 1) + news)
         for done, (file, content) in enumerate(contents.items(), 1):
             write_output(file, content, force)
             self._progress("Writing files", done, len(files))
@@ -116,14 +127,14 @@ class Melodies:
         return unknown("melody", name, [*self.names(), *self._corpora.addresses(), *chorales])
 
 
-def _render(melodies: list[Melody], suffix: str, accompany: str | None) -> str | bytes:
-    if not accompany:
-        return formats.render(melodies, suffix)
-    if suffix.lower() == ".csv":
+def _that_fits(suffix: str, accompany: str | None) -> str | None:
+    if suffix.lower() != ".csv":
+        return accompany
+    if accompany not in (None, "none"):
         raise DescantError(
             "A note table holds only the tune. For other parts, write .mid, .musicxml or .abc."
         )
-    return formats.render([arranged(melody, suffix) for melody in melodies], suffix)
+    return "none"
 
 
 def _pick(readings: list[Reading], wanted: str) -> Reading:

@@ -1,21 +1,14 @@
 """Recording a melody from a MIDI keyboard."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from time import perf_counter
-from typing import TYPE_CHECKING
 
-from descant_engine.errors import DescantError
 from descant_engine.inference import Choices, Reading, interpret
-from descant_engine.music import Meter
-from descant_engine.sound import ports
-from descant_engine.sound.speaker import Speaker
-from descant_engine.sound.take import KeyboardTake, click
+from descant_engine.sound import Playback, ports
+from descant_engine.sound.take import KeyboardTake
 from descant_sessions.melodies import Melodies
-from descant_sessions.names import check_name
-
-if TYPE_CHECKING:
-    from descant_sessions.sound import Sound
 
 NO_INPUT = "There is no MIDI input here. Connect a keyboard and try again."
 
@@ -25,25 +18,18 @@ class Recording:
 
     def __init__(
         self,
-        sound: "Sound",
         melodies: Melodies,
         name: str,
-        tempo: float,
-        meter: Meter,
-        port: str | None,
+        port: str,
+        take: KeyboardTake,
+        click: Playback,
+        echo: Callable[[int], None] | None,
     ) -> None:
-        check_name(name)
-        self._sound, self._melodies, self._name = sound, melodies, name
-        if not (inputs := sound.inputs()):
-            raise DescantError(NO_INPUT)
-        self.port = ports.find_port(port, inputs) if port else inputs[0]
-        self.take = KeyboardTake(meter, tempo)
-        # A keyboard with no voice of its own is heard through the built-in piano.
-        self._echo = isinstance(sound.output, Speaker)
+        """`click` has just begun, and is the recording's to stop. `echo` sounds each key."""
+        self._melodies, self._name, self.port, self.take = melodies, name, port, take
+        self._click, self._origin, self._echo = click, click.origin, echo
         with ExitStack() as running:
-            self._click = sound.play(click(meter, tempo), loop=True)
-            self._origin = self._click.origin
-            running.callback(self._click.stop)
+            running.callback(click.stop)
             running.callback(ports.MidiInput(self.port, self._receive).close)
             self._running = running.pop_all()
 
@@ -74,4 +60,4 @@ class Recording:
     def _receive(self, time: float, velocity: int, pitch: int) -> None:
         self.take.key(self._place_at(time), pitch, velocity)
         if velocity and self._echo:
-            self._sound.audition(pitch)
+            self._echo(pitch)

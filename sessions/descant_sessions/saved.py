@@ -34,7 +34,8 @@ FAMILY = """
     with recursive family (id) as
         (select ? union select m.id from melodies m join family f on m.parent = f.id)
     select m.id, m.name, m.parent, m.starred, m.fingerprint,
-        coalesce(models.name, json_extract(origin, '$.model')) as model,
+        coalesce(models.name, json_extract(origin, '$.model'),
+            json_extract(origin, '$.harmoniser') || ' chords') as model,
         json_extract(origin, '$.seed') as seed, json_extract(origin, '$.bits_per_note') as bits
     from family join melodies m using (id) left join models on models.id = m.model
     order by m.id

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Self
 
 from platformdirs import user_data_path
 
+from descant_engine.formats.arranging import arranged
+from descant_engine.music import Melody, Score
 from descant_engine.progress import Progress, silently
 from descant_sessions.accompaniments import Accompaniments
 from descant_sessions.corpora import Corpora
@@ -18,6 +20,7 @@ from descant_sessions.store import Store
 
 if TYPE_CHECKING:
     from descant_sessions.composer import Composer
+    from descant_sessions.harmony import Harmony
     from descant_sessions.models import Models
     from descant_sessions.reproduction import Reproduction
     from descant_sessions.sound import Sound
@@ -43,7 +46,7 @@ class Session:
         self._accompaniments = Accompaniments(self.store)
         self.corpora = Corpora(self.store, self._accompaniments, self._report)
         self._saved = SavedMelodies(self.store, self._accompaniments, self.corpora)
-        self.melodies = Melodies(self._saved, self.corpora, self._report)
+        self.melodies = Melodies(self._saved, self.corpora, self._arrange, self._report)
         if self.store.found_version == 1:
             from descant_sessions.other_parts import restore_other_parts
 
@@ -69,6 +72,15 @@ class Session:
             lambda *asked: self._taste.steering(*asked),
             self._report,
         )
+
+    @cached_property
+    def harmony(self) -> "Harmony":
+        from descant_sessions.harmonisers import Harmonisers
+        from descant_sessions.harmony import Harmony
+        from descant_sessions.stored_models import StoredModels
+
+        harmonisers = Harmonisers(StoredModels(self.store), lambda _: "hymn", self._report)
+        return Harmony(self.store, self.melodies, self._saved, harmonisers, self._report)
 
     @cached_property
     def sound(self) -> "Sound":
@@ -112,6 +124,7 @@ class Session:
             self.melodies,
             lambda: self.models,
             lambda: self.composer,
+            lambda: self.harmony,
             lambda: self._taste,
             self._report,
         )
@@ -133,6 +146,14 @@ class Session:
         from descant_sessions.reproduction import reproduce
 
         return reproduce(self.store, self.melodies, self.models, self.composer, seed)
+
+    def _arrange(
+        self, melody: Melody, suffix: str, accompany: str | None, pattern: str | None
+    ) -> Score:
+        """A part made from chords needs some chords, and is played as the user hears it."""
+        if accompany == "chords":
+            melody, pattern = self.harmony.with_some_chords(melody), pattern or self.sound.pattern
+        return arranged(melody, suffix, accompany, pattern)
 
     def _report(self, task: str, done: int, total: int) -> None:
         """`progress` may be replaced after the subjects are made."""

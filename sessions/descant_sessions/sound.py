@@ -2,22 +2,23 @@
 
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from descant_engine.errors import DescantError
+from descant_engine.errors import DescantError, unknown
 from descant_engine.formats.output import check_output, write_output
+from descant_engine.harmony.chord_part import PATTERNS
 from descant_engine.music import DEFAULT_TEMPO, Melody, Meter, Score
 from descant_engine.progress import Progress
 from descant_engine.sound import Output, Performance, Playback, perform, perform_score, ports
 from descant_engine.sound.instruments import program
 from descant_engine.sound.performance import check_tempo
 from descant_engine.sound.routing import CHOICES, open_output
+from descant_engine.sound.speaker import Speaker
 from descant_engine.sound.synth import wav
+from descant_engine.sound.take import KeyboardTake, click
 from descant_sessions.melodies import Melodies
+from descant_sessions.names import check_name
 from descant_sessions.preferences import Preferences
-
-if TYPE_CHECKING:
-    from descant_sessions.recording import Recording
+from descant_sessions.recording import NO_INPUT, Recording
 
 Music = str | Melody | Score | Performance
 
@@ -86,8 +87,14 @@ class Sound:
 
     @property
     def accompanied(self) -> bool:
-        """Whether a melody's other parts sound under it, unless a call says otherwise."""
+        """Whether a melody's other parts or chords sound under it, unless a call says otherwise."""
         return bool(self._preferences.get("accompanied", True))
+
+    @property
+    def pattern(self) -> str | None:
+        """How chords are played and exported. None takes the pattern that suits each melody."""
+        pattern: str | None = self._preferences.get("pattern")
+        return pattern
 
     def require_audible(self) -> None:
         if not self.audible:
@@ -122,11 +129,20 @@ class Sound:
         self._preferences.set("tempo", tempo)
 
     def accompany(self, on: bool) -> None:
-        """Remember whether a melody's other parts sound under it, or are muted."""
+        """Remember whether a melody's other parts or chords sound under it, or are muted."""
         self._preferences.set("accompanied", on)
 
+    def use_pattern(self, pattern: str | None) -> None:
+        if pattern not in (None, *PATTERNS):
+            raise unknown("pattern", str(pattern), PATTERNS)
+        self._preferences.set("pattern", pattern)
+
     def performance(
-        self, music: Music, tempo: float | None = None, accompanied: bool | None = None
+        self,
+        music: Music,
+        tempo: float | None = None,
+        accompanied: bool | None = None,
+        pattern: str | None = None,
     ) -> Performance:
         """Music as `play` would play it. A performance is already timed, so it stays as it is."""
         if isinstance(music, Performance):
@@ -135,7 +151,8 @@ class Sound:
         if isinstance(music, Score):
             return perform_score(music, tempo=tempo)
         accompanied = self.accompanied if accompanied is None else accompanied
-        return perform(self._melodies.find(music), tempo, accompanied=accompanied)
+        melody, pattern = self._melodies.find(music), pattern or self.pattern
+        return perform(melody, tempo, accompanied=accompanied, pattern=pattern)
 
     def play(
         self,
@@ -178,11 +195,17 @@ class Sound:
         tempo: float = DEFAULT_TEMPO,
         meter: Meter | None = None,
         port: str | None = None,
-    ) -> "Recording":
+    ) -> Recording:
         """Start a click and listen to a MIDI input: by default, the first that is a device."""
-        from descant_sessions.recording import Recording
-
-        return Recording(self, self._melodies, name, tempo, meter or Meter(), port)
+        check_name(name)
+        if not (inputs := self.inputs()):
+            raise DescantError(NO_INPUT)
+        port, meter = ports.find_port(port, inputs) if port else inputs[0], meter or Meter()
+        take = KeyboardTake(meter, tempo)
+        # A keyboard with no voice of its own is heard through the built-in piano.
+        echo = self.audition if isinstance(self.output, Speaker) else None
+        clicking = self.play(click(meter, tempo), loop=True)
+        return Recording(self._melodies, name, port, take, clicking, echo)
 
     def write_wav(
         self, music: Music, path: Path, force: bool = False, accompanied: bool | None = None

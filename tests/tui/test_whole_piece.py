@@ -112,6 +112,7 @@ async def test_the_roll_shows_chords_repeats_and_words(waltz, open_app):
 
 
 async def test_swapping_in_a_repeat_does_not_take_it_again(waltz, open_app, session):
+    session.sound.accompany(False)
     async with open_app() as user:
         await user.press("space")
         first = session.sound.playback

@@ -50,6 +50,19 @@ class Melody(Notes):
         return self.timeline.tempo_at(self.onsets[0])
 
     @property
+    def is_descant(self) -> bool:
+        return bool(self.accompaniment and self.accompaniment.cantus)
+
+    @property
+    def tune(self) -> "Melody":
+        """The line that chords are chosen for: this one or, for a descant, the one under it."""
+        if not (self.accompaniment and self.is_descant):
+            return self
+        line = self.accompaniment.parts[0]
+        columns = {"phrase_ends": np.arange(len(line)) == len(line) - 1} | line.columns
+        return Melody(self.name, **columns, timeline=self.timeline, header=self.header)
+
+    @property
     def phrase_starts(self) -> Bools:
         return np.concatenate([[True], self.phrase_ends[:-1]])
 

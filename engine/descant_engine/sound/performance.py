@@ -75,6 +75,13 @@ class Performance:
             places=np.r_[self.place(first), self.places[inside], self.place(last)],
         )
 
+    def in_same_pass(self, playing: "Performance", seconds: float) -> Self:
+        """Less the repeats that `playing` has taken by then, so as to join it in step."""
+        ahead = np.count_nonzero((np.diff(playing.places) < 0) & (playing.clock[1:] > seconds))
+        passes = [0, *np.flatnonzero(np.diff(self.places) < 0) + 1]
+        first = passes[max(0, len(passes) - 1 - int(ahead))]
+        return replace(self, clock=self.clock[first:], places=self.places[first:])
+
     def take(self, notes: Ints) -> Self:
         return replace(
             self,

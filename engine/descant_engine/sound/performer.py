@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from descant_engine.arrays import Bools, Ints
+from descant_engine.harmony.backing import backed
 from descant_engine.music import Melody, Part, Score, Timeline
 from descant_engine.sound.performance import DRUMS, TUNE, VELOCITY, Performance, check_tempo
 
@@ -24,20 +25,23 @@ def perform(
     accents: bool = False,
     phrase_rests: bool = False,
     accompanied: bool = False,
+    pattern: str | None = None,
 ) -> Performance:
     """A melody from the first note that sounds. `tempo` is the one at the melody's first note.
 
-    It may have metrical accents, a beat's rest between phrases, and its other parts under it.
+    It may have metrical accents, a beat's rest between phrases, and under it its other parts or
+    its chords, played in `pattern`.
     """
     stretch = melody.tempo / check_tempo(melody.tempo if tempo is None else tempo)
-    bars, score = melody.bars, melody.score(accompanied)
+    bars, score = melody.bars, backed(melody, pattern) if accompanied else melody.score()
     (tune, *others), drums = score.parts, list(filter(None, score.unpitched))
     if accents:
         levels = np.minimum(bars.levels(tune.onsets), len(ACCENTS))
         tune = replace(tune, velocities=ACCENTS[levels - 1])
     others = list(filter(None, others))
     channels = [*_channels(others), *[DRUMS] * len(drums)]
-    parts = [tune, *(_under(tune, part) for part in others + drums)]
+    equals = int(accompanied and melody.is_descant)
+    parts = [tune, *others[:equals], *(_under(tune, part) for part in others[equals:] + drums)]
     played = _as_written(parts, [TUNE, *channels], score, stretch)
     if phrase_rests:
         onsets = melody.onsets[melody.phrase_starts][1:]

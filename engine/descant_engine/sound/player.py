@@ -36,9 +36,14 @@ class Playback:
         return not self._ended.is_set()
 
     @property
+    def elapsed(self) -> float:
+        """Seconds since this time through began."""
+        return perf_counter() - self.origin
+
+    @property
     def position(self) -> float | None:
         """The place in quarter notes, or None once it has ended."""
-        return self.performance.place(perf_counter() - self.origin) if self.playing else None
+        return self.performance.place(self.elapsed) if self.playing else None
 
     def stop(self) -> None:
         """Release every note, and play no more."""

@@ -17,6 +17,7 @@ from descant_sessions.store import Store
 from descant_sessions.stored_models import StoredModels
 from descant_sessions.studio import setting_text
 from descant_sessions.studio.advice import Advice
+from descant_sessions.studio.chord_editor import ChordEditor
 from descant_sessions.studio.comparison import Comparison
 from descant_sessions.studio.sampler import Sampler
 from descant_sessions.studio.sketch import Sketch, Sketchbook
@@ -25,6 +26,7 @@ from descant_sessions.studio.variants import Variants
 
 if TYPE_CHECKING:
     from descant_sessions.composer import Composer
+    from descant_sessions.harmony import Harmony
     from descant_sessions.models import Models
     from descant_sessions.studies.taste import Taste
 
@@ -42,6 +44,7 @@ class Studio:
         melodies: Melodies,
         models: Callable[[], "Models"],
         composer: Callable[[], "Composer"],
+        harmony: Callable[[], "Harmony"],
         taste: Callable[[], "Taste"],
         progress: Progress,
     ) -> None:
@@ -52,6 +55,7 @@ class Studio:
         self.advice = Advice(self._models, self._composer, self.sampler, taste)
         parts = self.book, self._composer, self.sampler, self.advice
         self.variants = Variants(store, saved, QuickRatings(store), *parts, self.open)
+        self.chords = ChordEditor(self.book, self.variants, harmony, self._change)
 
     @property
     def sketch(self) -> Sketch:
@@ -87,7 +91,8 @@ class Studio:
             sketch, before = Sketch(found, variant), self.book.current()
             if before:
                 related = variants.related(before, sketch)
-                carried = before if related else before.with_settings(locks=(), form=None)
+                freed = before.with_settings(locks=(), locked_chords=(), form=None)
+                carried = before if related else freed
                 sketch = replace(carried.with_melody(found), variant=variant)
                 if related and before.action.startswith("go to"):
                     # A walk through the variants is one thing to undo.

@@ -89,13 +89,15 @@ class Variants:
         self.keep()
         sketch = self._book.sketch
         made = self._composer.variants(sketch, count, only, save=True)
-        with self._book.lock:
-            # Anyone who went on editing meanwhile is left where they are.
-            if self._book.sketch.number == sketch.number and not self._sampler.running:
-                first = made[0].melody
-                opened = replace(sketch.with_melody(first), variant=self.number(first.name))
-                self._book.add(opened, f"open {first.name}")
+        self.open_made(sketch, made[0].melody)
         return made
+
+    def open_made(self, sketch: Sketch, made: Melody) -> None:
+        """Go from a sketch to a variant of it, unless the user has gone on editing meanwhile."""
+        with self._book.lock:
+            if self._book.sketch.number == sketch.number and not self._sampler.running:
+                opened = replace(sketch.with_melody(made), variant=self.number(made.name))
+                self._book.add(opened, f"open {made.name}")
 
     def try_out(self, count: int, only: Sequence[int] = ()) -> list["Composition"]:
         """Run several chains and save nothing, to see whether they converge."""

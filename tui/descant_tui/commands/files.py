@@ -19,6 +19,7 @@ from descant_tui.commands.readings import (
 )
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell
+from descant_tui.commands.sound import pattern_option
 
 FORMATS = {
     "midi": ".mid",
@@ -67,8 +68,12 @@ def show(shell: Shell, /, melody: str | None, save: str | None, **options: Any) 
     help="Make FILE a folder, with a file for each melody.",
 )
 @click.option(
-    "--accompany", type=one_of("original"), help="Write the parts that the melody came with too."
+    "--accompany",
+    type=one_of("original", "chords", "choir", "none"),
+    help="Add the parts that the melody came with, a part that plays its chords, or alto, tenor and"
+    " bass. 'none' leaves out a descant's tune.",
 )
+@pattern_option
 @force_option
 @reading_options
 @click.pass_obj
@@ -79,24 +84,34 @@ def export(
     file: Path,
     kind: str | None,
     accompany: str | None,
+    pattern: str | None,
     force: bool,
     **options: Any,
 ) -> None:
     """Write melodies, or whole corpora, for other programs.
 
     FILE ends in .mid, .musicxml, .abc, .krn, .csv or .svg. Only ABC and CSV hold many melodies.
-    With no MELODY, it writes the current one.
+    With no MELODY, it writes the current one. Chords are found for
+    an accompaniment that needs them.
     """
+    if pattern and accompany != "chords":
+        raise click.UsageError("--pattern goes with --accompany chords.")
+    remarks: list[str] = []
     written = shell.session.melodies.export(
         melody or shell.melody,
         file,
         force,
         choices_from(options),
         kind and FORMATS[kind],
-        accompany=accompany,
+        accompany,
+        pattern,
+        remarks.append,
     )
     where = str(written[0]) if len(written) == 1 else f"{counted(len(written), 'file')} in {file}"
-    shell.reply({"files": [str(path) for path in written]}, lambda: f"Wrote {where}")
+    shell.reply(
+        {"files": [str(path) for path in written], "remarks": remarks},
+        lambda: "\n".join([f"Wrote {where}", *remarks]),
+    )
 
 
 @descant.group()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from descant_tui.commands.options import one_of
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell, table
 
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 OWN = "own"
+PATTERNS = ("held", "oom-pah", "broken")
+
+pattern_option = click.option(
+    "--pattern", type=one_of(*PATTERNS), help="How chords are played; by default, as 'ports' says."
+)
 
 
 @descant.command()
@@ -22,7 +28,8 @@ OWN = "own"
 @click.option("--tempo", type=float, metavar="BPM", help="Quarter notes a minute.")
 @click.option("--instrument", help="A General MIDI name, or a number from 1 to 128.")
 @click.option("--loop", is_flag=True, help="Repeat until stopped.")
-@click.option("--solo", is_flag=True, help="Play the tune without its other parts.")
+@click.option("--solo", is_flag=True, help="Play the tune without its other parts or chords.")
+@pattern_option
 @click.option(
     "--wav", type=click.Path(dir_okay=False, path_type=Path), help="Write the sound to a WAV file."
 )
@@ -36,17 +43,18 @@ def play(
     instrument: str | None,
     loop: bool,
     solo: bool,
+    pattern: str | None,
     wav: Path | None,
     force: bool,
 ) -> None:
     """Play a melody: a file, corpus/name or a saved name.
 
-    Its other parts sound under it, and repeats are played out. With no MELODY, it plays the current
-    one. At a prompt, it plays in the background.
+    Its other parts or its chords sound under it, and repeats are played out. With no MELODY, it
+    plays the current one. At a prompt, it plays in the background.
     """
     sound = shell.session.sound
     tune = shell.session.melodies.find(melody or shell.melody)
-    performance = sound.performance(tune, tempo, accompanied=False if solo else None)
+    performance = sound.performance(tune, tempo, False if solo else None, pattern)
     facts = {"melody": tune.name, "notes": len(tune), "seconds": performance.seconds}
     if wav:
         sound.write_wav(performance, wav, force)
@@ -101,8 +109,15 @@ def record(shell: Shell, name: str, port: str | None, tempo: float, meter: str) 
 @click.option("--use", metavar="OUTPUT", help="Remember an output: any part of its name will do.")
 @click.option("--instrument", help=f"Remember a General MIDI name or number, or '{OWN}' for none.")
 @click.option("--tempo", metavar="BPM", help=f"Remember a tempo, or '{OWN}' for each piece's.")
+@click.option(
+    "--pattern",
+    type=one_of(*PATTERNS, OWN),
+    help=f"Remember how chords are played, or '{OWN}' for what suits each melody.",
+)
 @click.pass_obj
-def ports(shell: Shell, use: str | None, instrument: str | None, tempo: str | None) -> None:
+def ports(
+    shell: Shell, use: str | None, instrument: str | None, tempo: str | None, pattern: str | None
+) -> None:
     """List the outputs and MIDI inputs, and choose where the sound goes."""
     sound = shell.session.sound
     if use or instrument or tempo:
@@ -111,6 +126,8 @@ def ports(shell: Shell, use: str | None, instrument: str | None, tempo: str | No
             None if instrument == OWN else instrument or sound.instrument,
             None if tempo == OWN else click.FLOAT(tempo or sound.tempo),
         )
+    if pattern:
+        sound.use_pattern(None if pattern == OWN else pattern)
     outputs, inputs = sound.outputs(), sound.inputs()
     facts = {
         "outputs": list(outputs),
@@ -120,6 +137,7 @@ def ports(shell: Shell, use: str | None, instrument: str | None, tempo: str | No
         "audible": sound.audible,
         "instrument": sound.instrument,
         "tempo": sound.tempo,
+        "pattern": sound.pattern,
     }
 
     def plain() -> "RenderableType":
@@ -134,6 +152,7 @@ def ports(shell: Shell, use: str | None, instrument: str | None, tempo: str | No
             f"MIDI inputs: {', '.join(inputs) or 'none'}",
             f"Instrument: {sound.instrument or 'left as it is'}",
             f"Tempo: {sound.tempo:g}" if sound.tempo else "Tempo: each piece's own",
+            f"Chords: {sound.pattern or 'as suits each melody'}",
             f"Sound goes to {sound.where}." if sound.audible else NO_SOUND,
         )
 

@@ -19,6 +19,7 @@ SETTINGS = {setting.name: setting for setting in STUDIO_SETTINGS.values()}
 
 def facts(shell: Shell) -> dict[str, Any]:
     """The current melody as `show` gives it, with its locks and settings."""
+    from descant_sessions.studio.chord_editor import locked_chords
     from descant_sessions.studio.setting_text import written
 
     sketch = shell.session.studio.sketch
@@ -26,6 +27,7 @@ def facts(shell: Shell) -> dict[str, Any]:
         "melodies": [melody_json(sketch.melody)],
         "saved": sketch.kept,
         "locks": [note + 1 for note in sketch.settings.locks],
+        "locked_chords": list(locked_chords(sketch)),
         "settings": {name: text or None for name, text in written(sketch).items()},
         "iteration": sketch.chain.iteration if sketch.chain else 0,
     }

@@ -43,6 +43,8 @@ class PianoRoll(Painted, can_focus=True):
     lane: reactive[Lane | None] = reactive(None)
     ghosts: reactive[Mapping[int, int]] = reactive(dict)
     """Other pitches to draw faintly, by note: a proposal, say, or the original."""
+    locked_chords: reactive[tuple[float, ...]] = reactive(())
+    """By their onsets."""
 
     @dataclass
     class Picked(Message):
@@ -70,7 +72,7 @@ class PianoRoll(Painted, can_focus=True):
         self.refresh()
         if not notes:
             return
-        low, high = int(notes.pitches.min()), int(notes.pitches.max())
+        low, high = notes.compass
         if keep_view:
             self._range = min(low, self._range[0]), max(high, self._range[1])
         else:
@@ -80,7 +82,7 @@ class PianoRoll(Painted, can_focus=True):
     def fit_range(self) -> None:
         """Give up the room that earlier variants needed."""
         if self.notes:
-            self._range = int(self.notes.pitches.min()), int(self.notes.pitches.max())
+            self._range = self.notes.compass
             self.refresh()
 
     def mark(self, **kinds: Iterable[int] | Ints) -> None:
@@ -169,7 +171,7 @@ class PianoRoll(Painted, can_focus=True):
         painter = Painter(notes, self.view, palette, by_role, self.playhead)
         lines = [painter.ruler()]
         if notes.chords:
-            lines.append(painter.text(notes.chords, held=True))
+            lines.append(painter.chords(self.locked_chords))
         lines += painter.rows(self.ghosts)
         if notes.melody:
             lines.append(painter.marks(notes.melody))

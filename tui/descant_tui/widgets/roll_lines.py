@@ -119,8 +119,14 @@ class Painter:
         earlier = "‹" * bool(view.columns(self._notes.start) < 0)
         return self._strip(earlier, Role.CURSOR.name, cells)
 
-    def text(self, labels: Sequence[Label], held: bool = False) -> Strip:
-        return self._strip("", "label", self._text(labelled(self._view, labels, held), "text"))
+    def text(self, labels: Sequence[Label]) -> Strip:
+        return self._strip("", "label", self._text(labelled(self._view, labels), "text"))
+
+    def chords(self, locked: Sequence[float]) -> Strip:
+        locks, inferred = set(locked), self._notes.timeline.chords_inferred
+        labels = [(at, "■" * (at in locks) + symbol) for at, symbol in self._notes.chords]
+        cells = self._text(labelled(self._view, labels, held=True), "label" if inferred else "text")
+        return self._strip("inf." * inferred, "faint", cells)
 
     def rows(self, ghosts: Mapping[int, int]) -> list[Strip]:
         notes, view = self._notes, self._view
@@ -130,6 +136,10 @@ class Painter:
         pitches[len(self._visible) :] = [ghosts[note] for note in ghosted]
         roles[len(self._visible) :] = Role.GHOST
         grid = view.paint(notes.onsets[drawn], notes.ends[drawn], pitches, roles)
+        if tune := notes.cantus:
+            dimmed = np.full(len(tune), Role.DIMMED.value)
+            behind = view.paint(tune.onsets, tune.onsets + tune.durations, tune.pitches, dimmed)
+            grid = np.maximum(grid, behind)
 
         blanks = {paper: self._blank_row(paper) for paper in ("paper", "stripe")}
         strips = []

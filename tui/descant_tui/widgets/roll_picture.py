@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from descant_engine.arrays import Floats, Ints
-from descant_engine.music import Melody, Score, Timeline
+from descant_engine.music import Melody, Notes, Score, Timeline
 
 ZOOMS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 6, 8, 12, 16)
 """Columns to the quarter note."""
@@ -63,6 +63,16 @@ class RollNotes:
             return []
         sung = zip(self.onsets.tolist(), self.melody.syllables[:, 0], strict=True)
         return [(onset, syllable) for onset, syllable in sung if syllable not in ("", "_")]
+
+    @cached_property
+    def cantus(self) -> Notes | None:
+        """A descant's tune, which is drawn behind it."""
+        return self.melody.tune if self.melody and self.melody.is_descant else None
+
+    @cached_property
+    def compass(self) -> tuple[int, int]:
+        pitches = np.append(self.pitches, self.cantus.pitches) if self.cantus else self.pitches
+        return int(pitches.min()), int(pitches.max())
 
     @cached_property
     def start(self) -> float:

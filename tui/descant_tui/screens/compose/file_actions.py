@@ -77,15 +77,23 @@ class FileActions:
         melody = session.studio.melody
         picker = ExportPicker(melody)
 
-        def write(path: Path, overwrite: bool) -> None:
-            if path.suffix.lower() == ".wav":
-                session.sound.write_wav(melody, path, overwrite, bool(picker.accompany))
+        def write(path: Path, overwrite: bool) -> str:
+            news, accompany = [f"Wrote {path}"], picker.accompany
+            if path.suffix.lower() != ".wav":
+                session.melodies.export(
+                    melody, path, overwrite, accompany=accompany, remark=news.append
+                )
+            elif accompany == "original":
+                session.sound.write_wav(melody, path, overwrite, accompanied=True)
             else:
-                session.melodies.export(melody, path, overwrite, accompany=picker.accompany)
+                score = session.melodies.arranged(melody, path.suffix, accompany, None)
+                session.sound.write_wav(
+                    score if score.parts[1:] else melody, path, overwrite, False
+                )
+            return "\n".join(news)
 
         def save(path: Path, overwrite: bool) -> None:
-            work = partial(write, path, overwrite)
-            app.run_task("Exporting", work, lambda _: app.notify(f"Wrote {path}"))
+            app.run_task("Exporting", partial(write, path, overwrite), app.notify)
 
         app.ask(picker, partial(confirm_overwrite, app, save))
 

@@ -6,9 +6,11 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
+from descant_engine.harmony.backing import plays_chords
 from descant_engine.model.prediction import Prediction
 from descant_engine.music import Key, Melody, editing
 from descant_engine.music.selection import parse_notes, written_notes
+from descant_sessions.studio.chord_editor import locked_chords
 from descant_sessions.studio.sketch import Sketch
 from descant_tui import narration
 from descant_tui.dialogs import Answers, Field, Form
@@ -29,9 +31,9 @@ class MelodyPane(PianoRoll):
     **The melody.** Under the bar numbers, each note is a block at its pitch; faint marks are the
     original's, or a proposal's. Beneath them `▲` is the cursor, `━` the selection, `■` a locked
     note, `•` an odd one, and `╰──╯` a phrase. The columns marked *bits* are each note's surprise.
-    Chord symbols stand above the notes, and the first verse below. On the ruler, `‖:` and `:‖`
-    are repeat signs, and `┌1.` starts an ending. Keys act on the selection, or else on the
-    note at the cursor.
+    Chord symbols stand above the notes, marked *inf.* if inferred, and `■` if locked. The
+    first verse is below. On the ruler, `‖:` and `:‖` are repeat signs, and `┌1.` starts an ending.
+    A descant's tune is drawn dimly. Keys act on the selection, or else on the note at the cursor.
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("l", "lock", "Lock", tooltip="Lock or free notes against the sampler", group=LOCK),
@@ -177,6 +179,7 @@ class MelodyPane(PianoRoll):
         if state.sketch is not self._sketch:
             self._sketch = state.sketch
             self.mark(locked=state.sketch.settings.locks, highlighted=())
+            self.locked_chords = locked_chords(state.sketch)
         if state.selection != self._selection:
             self._selection = state.selection
             self.mark(selected=state.selection)
@@ -198,5 +201,6 @@ class MelodyPane(PianoRoll):
 
     def _footing(self) -> Content:
         state = self._state
-        said = " · ".join(narration.constraints(state.sketch) + ["other parts muted"] * state.muted)
+        muted = f"{'chords' if plays_chords(state.melody) else 'other parts'} muted"
+        said = " · ".join(narration.constraints(state.sketch) + [muted] * state.muted)
         return Content(said) or hints("←→ note", "↑↓ pitch", "shift+←→ select")

@@ -28,6 +28,7 @@ class NotePane(Widget, can_focus=True):
     HELP = """
     **The note at the cursor.** Every pitch that could go here, the likeliest first, given the
     notes before it. The reason counts the passages of the corpus that led up to the same choice.
+    The top line names the chord there, and `j` offers others.
     Just after a step, this is the distribution that the proposal was drawn from.
     """
     ALLOW_SELECT = False
@@ -130,14 +131,25 @@ class NotePane(Widget, can_focus=True):
             seconds = self._seconds_loading
             waiting = "Loading the model…" + f" {seconds} s. {FIRST_TIME}" * (seconds >= 3)
             text = NO_MODEL if self._state.model_failed else waiting
-            return lines(_wrapped(text, width, "$foreground 70%"))
-        reasons = self._reasons(width)
-        room = max(3, min(MOST_LISTED, height - (4 if height < 16 else 9)))
+            chord = self._chord() if self._state.ready else []
+            return lines([*chord, *_wrapped(text, width, "$foreground 70%")])
+        reasons, chord = self._reasons(width), self._chord()
+        room = max(3, min(MOST_LISTED, height - len(chord) - (4 if height < 16 else 9)))
         # The pitches that are spoken of always have a row, however unlikely they are.
         named = {self.pitch, *self._tags}
         others = [pitch for pitch, _ in self._ranked if pitch not in named][: room - len(named)]
         rows = [self._row(*offer) for offer in self._ranked if offer[0] in {*named, *others}]
+        rows = [*chord, *rows]
         return lines([*rows, *[""] * (len(rows) + len(reasons) < height), *reasons])
+
+    def _chord(self) -> list[Content]:
+        """The chord at the cursor, and what the pitch that is pointed at would be in it."""
+        melody = self._state.melody
+        if not (chord := melody.timeline.chord_at(melody.onsets[self._note])).tones:
+            return []
+        pitch, role = melody.spell(self._note, self.pitch), chord.role(self.pitch)
+        part = f" · {pitch} is {f'its {role}' if role else 'not in it'}"
+        return [Content.assemble((f" {chord}", "bold"), (part, "$foreground 70%"))]
 
     def _row(self, pitch: int, chance: float) -> Content:
         pointed, tag = pitch == self.pitch and self.has_focus, self._tags.get(pitch, "")

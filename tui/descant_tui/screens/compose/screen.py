@@ -11,6 +11,7 @@ from textual.containers import Grid
 from descant_engine.errors import DescantError
 from descant_tui.screens.base import DescantScreen, MelodySent, ModelSent
 from descant_tui.screens.compose.assessment import Assessment
+from descant_tui.screens.compose.chord_actions import ChordActions
 from descant_tui.screens.compose.file_actions import FileActions
 from descant_tui.screens.compose.keymap import KEYS
 from descant_tui.screens.compose.melody_pane import MelodyPane
@@ -27,7 +28,8 @@ WATCH_SECONDS = 0.5
 class ComposeScreen(DescantScreen):
     HELP = """
     **Compose.** Lock the notes that you want to keep, press `v` for variants of the rest, and
-    listen. Tab goes from pane to pane. Every change can be undone, and is saved as you make it.
+    listen. `h` finds chords, `H` types them, and `j` offers others at the cursor. Tab goes from
+    pane to pane. Every change can be undone, and is saved as you make it.
     """
     AUTO_FOCUS = "MelodyPane"
     BINDINGS: ClassVar[list[BindingType]] = KEYS
@@ -56,6 +58,7 @@ class ComposeScreen(DescantScreen):
         self.roll, self.choices = MelodyPane(state), NotePane(state)
         self.sampler, self.variants = SamplerPane(state), VariantsPane(state)
         self.transport = Transport(state)
+        self.chords = ChordActions(state, self.transport)
         self.files = FileActions(state, on_open=self.roll.focus)
         self.assessment = Assessment(state, self.roll, self.transport)
 

@@ -39,7 +39,7 @@ class ComposeState:
         """The variant that stands in for the original in A/B listening."""
         self.hearing_reference = False
         self.muted = False
-        """Whether the melody has other parts, which are not to sound."""
+        """Whether the melody has other parts or chords, which are not to sound."""
         self.variants_revision = 0
         """Goes up whenever the saved variants may have changed."""
         self._observers: list[Callable[[], None]] = []
@@ -51,6 +51,10 @@ class ComposeState:
         return (
             self.chain.melody if self.chain and self.studio.sampler.running else self.sketch.melody
         )
+
+    @property
+    def has_backing(self) -> bool:
+        return bool(self.sketch.melody.accompaniment) or self.sketch.melody.timeline.has_chords
 
     @property
     def reference(self) -> Melody:
@@ -108,7 +112,7 @@ class ComposeState:
             self.opinion = None
         self.sketch, self.ready, self.model_failed = sketch, True, False
         self.chain = self.chain if sketch.chain and self.opinion else None
-        self.muted = bool(sketch.melody.accompaniment) and not self.app.session.sound.accompanied
+        self.muted = self.has_backing and not self.app.session.sound.accompanied
         self.variants_revision += variants
         self.select(self.note, self.selection)
         if not self.studio.sampler.running:

@@ -1,11 +1,9 @@
 """Playing, looping and A/B listening."""
 
-from dataclasses import replace
-from time import perf_counter
-
-import numpy as np
-
-from descant_engine.music import Melody, editing
+from descant_engine.harmony.backing import plays_chords
+from descant_engine.harmony.chord_editing import with_chord
+from descant_engine.harmony.chord_part import PATTERNS, default_pattern
+from descant_engine.music import Chord, Melody, editing
 from descant_engine.sound import Performance, Playback
 from descant_tui.screens.compose.state import ComposeState
 
@@ -13,12 +11,7 @@ Span = tuple[float | None, float | None]
 
 
 def in_same_pass(performance: Performance, playback: Playback) -> Performance:
-    """Less the repeats that `playback` has taken, so that joining it never takes one again."""
-    playing, elapsed = playback.performance, perf_counter() - playback.origin
-    ahead = np.count_nonzero((np.diff(playing.places) < 0) & (playing.clock[1:] > elapsed))
-    passes = [0, *np.flatnonzero(np.diff(performance.places) < 0) + 1]
-    first = passes[max(0, len(passes) - 1 - int(ahead))]
-    return replace(performance, clock=performance.clock[first:], places=performance.places[first:])
+    return performance.in_same_pass(playback.performance, playback.elapsed)
 
 
 class Transport:
@@ -55,17 +48,45 @@ class Transport:
 
     def pin(self) -> None:
         state, melody = self._state, self._state.sketch.melody
-        state.pinned = None if state.reference.same_notes(melody) else melody
+        state.pinned = None if _sound_alike(state.reference, melody) else melody
         self._app.notify(f"A/B now compares with {state.reference.name}.")
         state.publish()
 
     def mute(self) -> None:
-        if not self._state.melody.accompaniment:
-            self._app.notify("This melody has no other parts.", timeout=2)
+        if not self._state.has_backing:
+            self._app.notify("This melody has no other parts, and no chords.", timeout=2)
             return
         self._state.muted ^= True
         self._sound.accompany(not self._state.muted)
         self._play(resume=True) if self._playing else self._state.publish()
+
+    def change_pattern(self) -> None:
+        """Go round the patterns, and back to the one that suits each melody."""
+        melody, choices = self._state.melody, (None, *PATTERNS)
+        pattern = choices[(choices.index(self._sound.pattern) + 1) % len(choices)]
+        self._sound.use_pattern(pattern)
+        news = f"Chords: {pattern or f'as suits the melody ({default_pattern(melody.tune)})'}."
+        if not plays_chords(melody) and melody.timeline.has_chords:
+            news += " Until they are changed, the original parts play instead."
+        self._app.clear_notifications()
+        self._app.notify(news, timeout=3)
+        if self._playing:
+            self._play(resume=True)
+
+    def hear_chord(self, onset: float, chord: Chord, passage: bool) -> None:
+        """Play the note at the cursor over a chord, or the bars on either side of it too."""
+        state = self._state
+        melody = with_chord(state.sketch.melody, onset, chord).with_timeline(reharmonised=True)
+        meter, note_end = (
+            melody.bars.meter_at(onset),
+            editing.span(melody, range(state.note + 1))[1],
+        )
+        start, end = onset, max(note_end, onset + meter.pulse)
+        if passage:
+            barline = onset - float(melody.bars.locate(onset)[1])
+            start, end = max(0, barline - meter.bar), barline + 2 * meter.bar
+        heard = self._sound.performance(melody, None, True, None if passage else "held")
+        self._sound.play(heard, start, end)
 
     def hear_passage(self, note: int, pitch: int) -> None:
         """Play a note with its neighbours, at the given pitch."""
@@ -104,6 +125,10 @@ class Transport:
     def _follow_edits(self) -> None:
         """The music plays on from the same place, in the melody that is now shown."""
         melody = self._state.sketch.melody
-        if self._playing and self._heard and not self._heard.same_notes(melody):
+        if self._playing and self._heard and not _sound_alike(self._heard, melody):
             self._state.hearing_reference = False
             self._play(resume=True)
+
+
+def _sound_alike(one: Melody, other: Melody) -> bool:
+    return one.same_notes(other) and one.timeline.chords == other.timeline.chords
