@@ -1,8 +1,12 @@
 """Small scores for the voice analysis."""
 
+from dataclasses import replace
+from functools import reduce
+
 import numpy as np
 import pytest
 
+from descant_engine.formats import midi_writer
 from descant_engine.music import Part, Score, Timeline, parse_pitch
 
 
@@ -25,3 +29,21 @@ def ensemble():
         return Score("piece", parts, Timeline(tempos=((0.0, tempo),)))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def on_one_track():
+    def merge(score):
+        bare = (Part("Piano", part.onsets, part.durations, part.pitches) for part in score.parts)
+        return replace(score, parts=(reduce(Part.joined, bare).in_order(),))
+
+    return merge
+
+
+@pytest.fixture
+def piano_and_bass(tmp_path, ensemble, on_one_track):
+    """A MIDI file whose first part has a tune over a slower voice."""
+    piano = on_one_track(ensemble("E5 E5 F5 G5 G5 F5 E5 D5", "G4:2 A4:2 B4:2 G4:2"))
+    score = replace(piano, parts=(*piano.parts, *ensemble("C3:4 G2:4").parts))
+    (path := tmp_path / "piano.mid").write_bytes(midi_writer.write(score))
+    return path

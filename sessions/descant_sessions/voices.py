@@ -10,18 +10,19 @@ from pathlib import Path
 import numpy as np
 
 from descant_engine import formats
-from descant_engine.arrays import Bools
+from descant_engine.arrays import Bools, Ints
 from descant_engine.built_in import CHORALES, chorale_score
 from descant_engine.errors import DescantError
 from descant_engine.formats.output import check_output, write_output
 from descant_engine.inference import Choices, interpret
-from descant_engine.music import TICKS, Melody, Score, ticks
+from descant_engine.music import Melody, Score, ticks
 from descant_engine.sound import Performance, perform_score
 from descant_engine.voices import export
 from descant_engine.voices.analysis import VoiceAnalysis
 from descant_engine.voices.arrangement import Arrangement
 from descant_engine.voices.labels import Accuracy, Labels, is_labelled, read_labels
 from descant_engine.voices.parameters import MEASURE, METHOD, PAPER_MEASURES, WINDOW, parse_measure
+from descant_engine.voices.separation import Separation
 from descant_engine.voices.top_notes import TopNotes
 from descant_sessions.melodies import Melodies
 from descant_sessions.preferences import Preferences
@@ -41,9 +42,20 @@ class Piece:
 
     @cached_property
     def fingerprint(self) -> str:
-        notes = self.notes
+        """Of whole parts, so that marks outlast any change in how voices are found."""
+        notes = TopNotes.of(self.notes.separation.whole)
         music = np.array([notes.parts, ticks(notes.onsets), notes.pitches], dtype="<i8")
         return hashlib.sha256(music.tobytes()).hexdigest()[:24]
+
+    @cached_property
+    def addresses(self) -> Ints:
+        """[part, onset] under which each of the score's notes is marked, whatever its voice.
+
+        The top of a chord has its part's index. Each note further down adds the number of parts.
+        """
+        voices = self.notes.separation
+        parts = voices.parts[voices.owners[voices.places]] + len(voices.counts) * voices.depths
+        return np.array([parts, ticks(np.concatenate([p.onsets for p in voices.score.parts]))])
 
 
 Source = str | Path | Score | Piece
@@ -60,11 +72,11 @@ class Voices:
         if isinstance(source, Piece):
             return source
         if isinstance(source, Score):
-            return Piece(None, Labels.blank(TopNotes.of(source)))
+            return Piece(None, Labels.blank(TopNotes.by_voice(Separation.of(source))))
         name, path = str(source), Path(os.path.expanduser(source))  # noqa: PTH111
         is_file = os.path.isfile(path)  # noqa: PTH113
         if is_file and is_labelled(path):
-            return Piece(str(path.resolve()), read_labels(path))
+            return Piece(str(path.resolve()), read_labels(path, by_voice=True))
         corpus, _, title = name.partition("/")
         if is_file and len(scores := formats.read(path)) == 1:
             name, score = str(path.resolve()), scores[0]
@@ -83,34 +95,53 @@ class Voices:
         """The file's own labels, with the user's marks over them."""
         piece = self.open(source)
         sql = "select part, onset, melody from voice_marks where score = ?"
-        rows = [list(row.values()) for row in self._store.rows(sql, piece.fingerprint)]
-        parts, onsets, marked = np.array(rows, dtype=np.int64).reshape(-1, 3).T
-        on, off = (
-            piece.notes.among(parts[kind], onsets[kind] / TICKS)
-            for kind in (marked > 0, marked == 0)
-        )
+        rows = self._store.rows(sql, piece.fingerprint)
+        stored = {(row["part"], row["onset"]): row["melody"] for row in rows}
+        marked = np.array([stored.get(at, -1) for at in map(tuple, piece.addresses.T.tolist())])
+        on, off = piece.notes.above(marked > 0), piece.notes.above(marked == 0)
         given = piece.given
         return replace(given, melody=(given.melody | on) & ~off, doubles=given.doubles & ~on)
 
     def mark(self, source: Source, chosen: Bools, melody: bool = True) -> Labels:
         """Say that the notes under a mask are melody, or that they are not."""
         piece = self.open(source)
-        notes = piece.notes.parts[chosen].tolist(), ticks(piece.notes.onsets[chosen]).tolist()
-        rows = [(piece.fingerprint, *note, melody) for note in zip(*notes, strict=True)]
+        notes = piece.addresses.T[piece.notes.places[chosen]].tolist()
+        rows = [(piece.fingerprint, *note, melody) for note in notes]
         with self._store.write() as db:
             db.conn.executemany("replace into voice_marks values (?, ?, ?, ?)", rows)
         return self.marks(piece)
 
-    def choose(self, source: Source, part: int | None, notes: str | None = None) -> Bools:
-        """A mask of some notes of a part, or of every part. Parts count from 1."""
+    def choose(
+        self,
+        source: Source,
+        part: int | None,
+        notes: str | None = None,
+        voice: int | None = None,
+        whole_chords: bool = False,
+    ) -> Bools:
+        """A mask of some notes of a voice, of a part, or of every part. All count from 1.
+
+        With no voice named, a part's notes are the tops of its chords. `whole_chords` adds what
+        its other voices strike with them.
+        """
         tops = self.open(source).notes
+        voices, score = tops.separation, tops.score.name
         if part is None:
-            chosen, name = np.ones(len(tops), dtype=bool), tops.score.name
-        elif 1 <= part <= len(tops.names):
-            chosen, name = tops.parts == part - 1, tops.names[part - 1]
+            own, name = np.ones(len(tops), dtype=bool), score
+        elif 1 <= part <= len(voices.counts):
+            own, name = voices.parts[tops.parts] == part - 1, voices.part_names[part - 1]
         else:
-            raise DescantError(f"'{tops.score.name}' has parts 1 to {len(tops.names)}, not {part}.")
-        return tops.select(chosen, notes or "first-last", name)
+            raise DescantError(f"'{score}' has parts 1 to {len(voices.counts)}, not {part}.")
+        if voice is None:
+            chosen = tops.select(own & (tops.depths == 0), notes or "first-last", name)
+            return tops.struck_with(chosen) if whole_chords else chosen
+        if part is None:
+            raise DescantError(f"Say which part has voice {voice}, as in --part 1.")
+        if not 1 <= voice <= (count := voices.counts[part - 1]):
+            has = f"voices 1 to {count}" if count > 1 else "only voice 1"
+            raise DescantError(f"'{name}' has {has}, not {voice}.")
+        own &= voices.ranks[tops.parts] == voice - 1
+        return tops.select(own, notes or "first-last", name)
 
     def table(
         self, source: Source, measures: Sequence[str] = PAPER_MEASURES
@@ -154,7 +185,7 @@ class Voices:
     def performance(
         self, analysis: VoiceAnalysis, heard: Bools, alone: bool = False
     ) -> Performance:
-        """The parts under a mask or, with `alone`, only their foreground notes.
+        """The voices under a mask or, with `alone`, only their foreground notes.
 
         Repeats are not taken, since the analysis is of the score as written.
         """

@@ -1,12 +1,19 @@
 import csv
 import gzip
+import hashlib
 import json
+import re
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from descant_engine import formats
+from descant_engine.errors import DescantError
 from descant_engine.formats import midi_writer
+from descant_engine.music import TICKS
 
 CHORALE = "chorales/bwv359"
 TUNE = "E5 E5 F5 G5 G5 F5 E5 D5 C5 C5 D5 E5 E5:1.5 D5:0.5 D5:2"
@@ -145,3 +152,62 @@ def test_a_variant_from_an_imported_book_has_its_own_tune_s_voices(session, tmp_
 def test_a_melody_with_no_other_voices_cannot_be_checked(descant, session, tune):
     session.melodies.save(tune("C4 D4 E4"))
     assert "no other voices" in descant.refusal("foreground", "check", "tune")
+
+
+def test_voices_within_a_part_leave_the_parts_numbered_as_in_the_file(descant, piano_and_bass):
+    reply = json.loads(descant("voices", piano_and_bass, "--json"))
+    assert [(part["name"], part["share"]) for part in reply["parts"]] == [
+        ("Piano", 1),
+        ("Voice 1", 0),
+    ]
+    assert [(one["part"], one["voice"]) for one in reply["voices"]] == [(1, 1), (1, 2), (2, 1)]
+    assert [(note["part"], note["voice"]) for note in reply["foreground"]] == [(1, 1)] * 8
+    assert re.search(r"1\.2 +Piano, voice 2", descant("voices", piano_and_bass))
+
+
+def test_an_inner_voice_is_marked_exported_and_cleared(descant, piano_and_bass, tmp_path):
+    def marked(*options):
+        return json.loads(descant("foreground", "mark", piano_and_bass, *options, "--json"))[
+            "marked"
+        ]
+
+    assert marked("--part", "1", "--voice", "2") == 4
+    descant("foreground", "export", piano_and_bass, table := tmp_path / "marks.csv", "--marks")
+    rows = csv.DictReader(table.read_text("utf-8-sig").splitlines())
+    assert [(r["part"], r["voice"]) for r in rows if r["is_melody"] == "1"] == [("1", "2")] * 4
+    again = json.loads(descant("voices", table, "--json"))
+    assert (len(again["voices"]), again["strict"]["f"]) == (3, 0)
+    assert marked("--part", "1") == 12
+    assert marked("--part", "1", "--notes", "bars 1", "--clear") == 6
+    assert marked("--clear") == 0
+
+
+def test_each_voice_has_a_curve(descant, piano_and_bass, tmp_path):
+    descant("foreground", "export", piano_and_bass, path := tmp_path / "curves.csv")
+    rows = list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+    assert [*rows[0]][3:6] == ["1.1 Piano, voice 1", "1.2 Piano, voice 2", "2 Voice 1"]
+    leaders = [(row["most_complex"], row["most_complex_voice"]) for row in rows]
+    assert max(leaders, key=leaders.count) == ("1", "1")
+
+
+def test_marks_stored_for_whole_parts_are_found_in_their_voices(session, piano_and_bass):
+    """The rows are as format 1 has them: a hash of each part's top notes, a part and an onset."""
+    tops = [(0, beat, pitch) for beat, pitch in enumerate([76, 76, 77, 79, 79, 77, 76, 74])]
+    music = np.array([*tops, (1, 0, 48), (1, 4, 43)], "<i8") * [1, TICKS, 1]
+    score = hashlib.sha256(music.T.tobytes()).hexdigest()[:24]
+    with closing(sqlite3.connect(session.path)) as db, db:
+        rows = [(score, 0, 2 * TICKS), (score, 1, 4 * TICKS)]
+        db.executemany("insert into voice_marks values (?, ?, ?, 1)", rows)
+    labels = session.voices.marks(piano_and_bass)
+    assert labels.notes.pitches[labels.melody].tolist() == [77, 43]
+
+
+def test_a_voice_that_is_not_there_is_refused(session, piano_and_bass):
+    with pytest.raises(DescantError, match="'Piano' has voices 1 to 2, not 3"):
+        session.voices.choose(piano_and_bass, 1, voice=3)
+
+
+def test_a_kept_foreground_has_the_files_own_parts_beneath_it(session, piano_and_bass):
+    piece = session.voices.open(piano_and_bass)
+    melody = session.voices.keep(piece, session.voices.analyse(piece))
+    assert [(p.name, len(p)) for p in melody.accompaniment.parts] == [("Piano", 4), ("Voice 1", 2)]

@@ -101,3 +101,17 @@ async def test_a_file_that_has_gone_gives_way_to_the_chorale(open_app, session, 
 )
 def test_a_short_name_keeps_its_number(name, width, short):
     assert fitted(name, width) == short
+
+
+async def test_a_voice_within_a_part_is_soloed_and_marked(open_app, session, piano_and_bass):
+    session.preferences.set("voices", str(piano_and_bass))
+    async with open_app("voices") as user:
+        assert "▶ Piano, voice 1" in user.text
+        await user.press("down", "x", "s", "home", "space")
+        assert session.sound.playback.performance.pitches.tolist() == [67, 69, 71, 67]
+    labels = session.voices.marks(piano_and_bass)
+    assert labels.notes.pitches[labels.melody].tolist() == [67]
+
+
+def test_a_short_name_keeps_its_voices_number():
+    assert [fitted("Violin 1, voice 2", width) for width in (4, 9)] == ["V1·2", "Vln 1 v2 "]

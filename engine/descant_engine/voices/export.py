@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from descant_engine.arrays import Bools
+from descant_engine.arrays import Bools, Ints
 from descant_engine.errors import DescantError
 from descant_engine.formats.spreadsheet import format_sheet
 from descant_engine.music import TICKS, Score, ticks
@@ -40,8 +40,7 @@ def excerpt(notes: TopNotes, chosen: Bools, name: str) -> Score:
     taken = np.isin(np.arange(len(notes)), order[ticks(room) > 0])
     line = notes.line(taken, name)
     line = replace(line, durations=np.minimum(line.durations, room[ticks(room) > 0]))
-    rest = (part.take(~own) for part, own in zip(score.parts, notes.by_part(taken), strict=True))
-    score = replace(score, name=name, parts=(line, *rest))
+    score = replace(score, name=name, parts=(line, *notes.without(taken)))
     barline = float(score.bars.lines(line.onsets[0] + 1 / TICKS)[-1])
     if not barline and line.end > notes.barlines[-1]:
         return score  # It is the whole piece, so its repeats still hold.
@@ -56,18 +55,19 @@ def excerpt(notes: TopNotes, chosen: Bools, name: str) -> Score:
 
 
 def _curves(analysis: VoiceAnalysis) -> str:
-    """A row for each period. Parts go by number as well, since they may share a name."""
-    prominence, names = analysis.prominence, analysis.notes.names
-    seconds = (prominence.edges / 1000).tolist()
-    periods = zip(
-        seconds, seconds[1:], prominence.leaders.tolist(), prominence.bits.tolist(), strict=False
-    )
-    rows = (
-        [start, end, leader + 1 or "", *("" if math.isnan(b) else round(b, 4) for b in bits)]
-        for start, end, leader, bits in periods
-    )
-    parts = (f"{number} {name}" for number, name in enumerate(names, 1))
-    return format_sheet(["start_s", "end_s", "most_complex", *parts], rows)
+    """A row for each period. Voices go by number as well, since they may share a name."""
+    prominence, voices = analysis.prominence, analysis.notes.separation
+    seconds, leaders = (prominence.edges / 1000).tolist(), prominence.leaders
+
+    def leading(indices: Ints) -> list[int | str]:
+        return [number or "" for number in ((indices[leaders] + 1) * (leaders >= 0)).tolist()]
+
+    columns = {"start_s": seconds[:-1], "end_s": seconds[1:], "most_complex": leading(voices.parts)}
+    for number, name, bits in zip(voices.numbers, voices.names, prominence.bits.T, strict=True):
+        columns[f"{number} {name}"] = ["" if math.isnan(b) else round(b, 4) for b in bits.tolist()]
+    if voices.ranks.any():
+        columns["most_complex_voice"] = leading(voices.ranks)
+    return format_sheet(list(columns), zip(*columns.values(), strict=True))
 
 
 def _plot(analysis: VoiceAnalysis, kind: str) -> bytes:

@@ -24,6 +24,7 @@ from descant_engine.formats.spreadsheet import Row, format_sheet, naming, parse_
 from descant_engine.music import DEFAULT_TEMPO, TICKS, Part, Score, Timeline, parse_pitch, ticks
 from descant_engine.voices.parameters import PAPER_WINDOWS
 from descant_engine.voices.prominence import Prominence
+from descant_engine.voices.separation import Separation
 from descant_engine.voices.top_notes import TopNotes
 
 REQUIRED = ("part", "onset_q", "duration_q", "pitch", "is_melody")
@@ -98,10 +99,10 @@ class Labels:
 
     def as_csv(self) -> str:
         """The table that `read_labels` reads."""
-        notes, score = self.notes, self.notes.score
+        notes, score, voices = self.notes, self.notes.score, self.notes.separation
         columns = {
-            "part": notes.parts + 1,
-            "part_name": np.array(notes.names)[notes.parts],
+            "part": voices.parts[notes.parts] + 1,
+            "part_name": np.array(voices.part_names)[voices.parts[notes.parts]],
             "onset_q": notes.onsets.round(6),
             "duration_q": notes.durations.round(6),
             "onset_s": score.timeline.seconds(notes.onsets).round(6),
@@ -109,6 +110,8 @@ class Labels:
             "is_melody": self.melody.astype(int),
             "doubles_melody": self.doubles.astype(int),
         }
+        if voices.ranks.any():
+            columns["voice"] = voices.ranks[notes.parts] + 1
         cells = (column.tolist() for column in columns.values())
         return format_sheet(list(columns), zip(*cells, strict=True))
 
@@ -121,8 +124,8 @@ def is_labelled(path: Path) -> bool:
         return bool(re.search(rb"(?i)is[\s_-]+melody", file.read(65536)))
 
 
-def read_labels(path: Path) -> Labels:
-    """A CSV file, gzipped or not, with a row for each note."""
+def read_labels(path: Path, by_voice: bool = False) -> Labels:
+    """A CSV file, gzipped or not, with a row for each note. Unless `by_voice`, parts stay whole."""
     with naming(path):
         sheet = parse_sheet(_unpacked(path), REQUIRED, ALIASES)
         if not sheet.rows:
@@ -131,17 +134,18 @@ def read_labels(path: Path) -> Labels:
         table = np.array([_note(row, "onset_s" in sheet.columns) for row in sheet.rows])
     titles = dict(zip(table[:, 0], (row.text("part_name") for row in sheet.rows), strict=True))
     table = table[np.lexsort((-table[:, 3], table[:, 1], table[:, 0]))]
-    numbers, onsets, durations, pitches, seconds, melody, doubles = table.T
-    present, places = np.unique(numbers, return_inverse=True)
+    numbers, onsets, durations, pitches, seconds, melody, doubles, voices = table.T
     parts = []
-    for place, number in enumerate(present):
-        own = places == place
-        parts.append(
-            Part(titles[number], onsets[own], durations[own], pitches[own].astype(np.int64))
-        )
+    for number in np.unique(numbers):
+        own = numbers == number
+        columns = onsets[own], durations[own], pitches[own].astype(np.int64)
+        labels = np.unique(np.r_[0, voices[own]], return_inverse=True)[1][1:]
+        parts.append(Part(titles[number], *columns, voices=labels if labels.any() else None))
     name = Path(path.name.removesuffix(".gz")).stem
-    notes = TopNotes.of(Score(name, tuple(parts), Timeline(tempos=_tempos(onsets, seconds))))
-    marked, doubling = (notes.among(places[on], onsets[on]) for on in (melody > 0, doubles > 0))
+    score = Score(name, tuple(parts), Timeline(tempos=_tempos(onsets, seconds)))
+    notes = TopNotes.by_voice(Separation.of(score) if by_voice else Separation.none(score))
+    owners = notes.separation.owners
+    marked, doubling = (notes.among(owners[on], onsets[on]) for on in (melody > 0, doubles > 0))
     return Labels(notes, marked, doubling)
 
 
@@ -167,7 +171,9 @@ def _note(row: Row, timed: bool) -> tuple[float, ...]:
         raise row.error(str(error)) from error
     seconds = row.number("onset_s") if timed else onset * 60 / DEFAULT_TEMPO
     flags = row.flag("is_melody"), row.flag("doubles_melody")
-    return row.number("part"), onset, duration, pitch, seconds, *flags
+    # From 1, as a table may count its voices from 0.
+    voice = 1 + abs(row.number("voice")) if row.text("voice") else 0
+    return row.number("part"), onset, duration, pitch, seconds, *flags, voice
 
 
 def _tempos(onsets: Floats, seconds: Floats) -> tuple[tuple[float, float], ...]:

@@ -12,10 +12,11 @@ import numpy as np
 from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.compiled import compiled
 from descant_engine.music import Score
+from descant_engine.voices.chords import covered
 from descant_engine.voices.counterpoint import pull_of_entries
 from descant_engine.voices.ensemble import Networks
 from descant_engine.voices.features import NoteFeatures
-from descant_engine.voices.top_notes import TopNotes, covered
+from descant_engine.voices.top_notes import TopNotes
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 VOTES = 0.3, 0.4, 0.3
@@ -24,6 +25,8 @@ THRESHOLD = 0.22
 """A note of less merit than this counts against the voice that holds it."""
 SWITCH = 0.4
 """What a change of voice costs, in notes that are surely melody."""
+LOWER_VOICE = 0.5
+"""What is left of a note's merit beneath its part's top voice. The networks know only parts."""
 
 
 @cache
@@ -37,6 +40,7 @@ def learned_foreground(notes: TopNotes, networks: Networks | None = None) -> Boo
     named, carried = (networks or shipped()).probabilities(features.table(), features.moment.ids)
     elsewhere = features.motif.mean(features.doubling.max(carried))
     merit = np.dot(VOTES, [named, carried, elsewhere]) + pull_of_entries(features)
+    merit[notes.separation.ranks[notes.parts[order]] > 0] *= LOWER_VOICE
     chosen = np.empty(len(notes), dtype=bool)
     chosen[order] = follow(neutral, merit)
     return chosen & ~_beneath_a_held_note(notes)
@@ -74,7 +78,7 @@ def follow(notes: TopNotes, merit: Floats) -> Bools:
 
 
 def _beneath_a_held_note(notes: TopNotes) -> Bools:
-    """Where a part has several voices, as a piano's has: the notes that are wholly covered."""
+    """Where notes overlap within one voice: those that are wholly covered."""
     clock = notes.parts * (notes.stops.max() + 1)
     afters = np.searchsorted(clock + notes.starts, clock + notes.stops)
     held, later = covered(np.arange(len(notes)), afters)

@@ -11,9 +11,10 @@ from typing import Self
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Ints
+from descant_engine.voices.chords import covered
 from descant_engine.voices.measures import complexity
 from descant_engine.voices.parameters import check_window, parse_measure
-from descant_engine.voices.top_notes import TopNotes, covered
+from descant_engine.voices.top_notes import TopNotes
 
 TIE = 1e-7
 """Bits. Anything closer is the noise of long sums."""
@@ -70,7 +71,9 @@ def highest_notes(notes: TopNotes) -> Bools:
     top = np.zeros(len(times), dtype=np.int64)
     np.maximum.at(top, at, notes.pitches[held])
     tops = np.flatnonzero(notes.pitches == top[moments])
-    return np.asarray(_highest(notes, tops, moments[tops], len(times))[moments] == notes.parts)
+    highest = _highest(notes, tops, moments[tops], len(times))[moments] == notes.parts
+    # A played chord's lower note may start a moment before its top.
+    return np.asarray(highest & (notes.depths == 0))
 
 
 def _highest(notes: TopNotes, rivals: Ints, steps: Ints, count: int) -> Ints:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from descant_engine.arrays import Floats, Ints
-from descant_engine.voices.top_notes import TopNotes, covered
+from descant_engine.voices.chords import covered
+from descant_engine.voices.top_notes import TopNotes
 
 
 class Groups:

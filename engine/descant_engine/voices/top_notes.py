@@ -1,4 +1,4 @@
-"""A score as the analysis hears it: one line for each part, with a chord as its top note."""
+"""A score as the analysis hears it: one line for each voice, with a chord as its top note."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -12,16 +12,18 @@ from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.errors import DescantError
 from descant_engine.music import TICKS, Part, Score, ticks
 from descant_engine.music.selection import select_notes
-
-PLAYED_TOGETHER = 0.03
-"""Seconds. A hand does not strike the notes of a chord at quite the same time."""
+from descant_engine.voices.chords import chords_of
+from descant_engine.voices.separation import Separation
 
 
 @dataclass(frozen=True, eq=False)
 class TopNotes:
-    """By part and then by onset. A foreground, or a set of marks, is a mask over these."""
+    """By voice and then by onset. A foreground, or a set of marks, is a mask over these.
 
-    score: Score
+    Here a part is one of `score`, which has a part for each voice. `separation` has the file's.
+    """
+
+    separation: Separation
     parts: Ints
     onsets: Floats
     durations: Floats
@@ -32,18 +34,38 @@ class TopNotes:
 
     @classmethod
     def of(cls, score: Score) -> Self:
+        """With each part as one voice."""
+        return cls.by_voice(Separation.none(score))
+
+    @classmethod
+    def by_voice(cls, separation: Separation) -> Self:
+        score = separation.score
         if not any(score.parts):
             raise DescantError(f"'{score.name}' has no notes.")
         columns, earlier = [], 0
         for number, part in enumerate(score.parts):
-            tops, sizes = _chords(score, part)
+            chords, depths = chords_of(part, score.timeline)
+            tops, sizes = np.flatnonzero(depths == 0), np.bincount(chords)
             lines = part.onsets[tops], part.durations[tops], part.pitches[tops]
             columns.append((np.full(len(tops), number), *lines, sizes, earlier + tops))
             earlier += len(part)
-        return cls(score, *map(np.concatenate, zip(*columns, strict=True)))
+        return cls(separation, *map(np.concatenate, zip(*columns, strict=True)))
 
     def __len__(self) -> int:
         return len(self.parts)
+
+    @property
+    def score(self) -> Score:
+        return self.separation.score
+
+    @property
+    def names(self) -> list[str]:
+        return self.separation.names
+
+    @cached_property
+    def depths(self) -> Ints:
+        """How many notes of the file's part are struck with each, and lie above it."""
+        return self.separation.depths[self.places]
 
     @cached_property
     def voices(self) -> list[slice]:
@@ -75,10 +97,6 @@ class TopNotes:
         return np.asarray(np.rint(1000 * seconds), dtype=np.int64)
 
     @cached_property
-    def names(self) -> list[str]:
-        return [part.name or f"Part {n}" for n, part in enumerate(self.score.parts, 1)]
-
-    @cached_property
     def moments(self) -> Floats:
         """Every onset, once."""
         return np.unique(ticks(self.onsets)) / TICKS
@@ -101,6 +119,16 @@ class TopNotes:
         """The top note above any note of the score."""
         return int(np.searchsorted(np.cumsum(self.chord_sizes), place, side="right"))
 
+    def above(self, chosen: Bools) -> Bools:
+        """The top notes above any of the score's notes."""
+        firsts = np.cumsum(self.chord_sizes) - self.chord_sizes
+        return np.asarray(np.logical_or.reduceat(chosen, firsts))
+
+    def struck_with(self, chosen: Bools) -> Bools:
+        """The chosen notes, and those of other voices in the same chords of the file's parts."""
+        chords = self.separation.chords[self.places]
+        return np.isin(chords, chords[chosen])
+
     def select(self, among: Bools, text: str, name: str) -> Bools:
         """Those of some notes that text such as `1-4,12` or `bars 1-2` names."""
         order = self.in_order(among)
@@ -121,31 +149,20 @@ class TopNotes:
 
     def by_part(self, chosen: Bools) -> list[Bools]:
         """The chosen notes as a mask over each part of the score."""
-        sizes = np.cumsum([len(part) for part in self.score.parts])
-        return np.split(np.isin(np.arange(sizes[-1]), self.places[chosen]), sizes[:-1])
+        return _masks(self.score, self.places[chosen])
+
+    def without(self, chosen: Bools) -> list[Part]:
+        """The file's own parts, less the chosen notes."""
+        whole = self.separation.whole
+        masks = _masks(whole, self.separation.places[self.places[chosen]])
+        return [part.take(~own) for part, own in zip(whole.parts, masks, strict=True)]
 
     def line(self, chosen: Bools, name: str) -> Part:
         """The chosen notes as one part, with their words and marks."""
-        every = replace(reduce(Part.joined, self.score.parts), upper=None)
+        every = replace(reduce(Part.joined, self.score.parts), upper=None, voices=None)
         return Part(name, **every.take(self.places[self.in_order(chosen)]).columns)
 
 
-def _chords(score: Score, part: Part) -> tuple[Ints, Ints]:
-    """The index of each chord's top note, and the number of notes in it."""
-    starts, stops = (
-        score.timeline.seconds(part.onsets),
-        score.timeline.seconds(part.onsets + part.durations),
-    )
-    begins = np.ones(len(starts), dtype=bool)
-    # A quick run is no chord: each of its notes has ended by the time the next is under way.
-    begins[1:] = np.diff(starts) > np.minimum(PLAYED_TOGETHER, (stops - starts)[:-1] / 4)
-    firsts = np.flatnonzero(begins)
-    from_the_top = np.lexsort((-part.durations, -part.pitches, np.cumsum(begins)))
-    return from_the_top[firsts], np.diff(firsts, append=len(starts))
-
-
-def covered(firsts: Ints, afters: Ints) -> tuple[Ints, Ints]:
-    """Pair each note with every step from its first up to, but not including, its `after`."""
-    counts = afters - firsts
-    notes = np.repeat(np.arange(len(counts)), counts)
-    return notes, np.arange(len(notes)) + (firsts - np.cumsum(counts) + counts)[notes]
+def _masks(score: Score, places: Ints) -> list[Bools]:
+    sizes = np.cumsum([len(part) for part in score.parts])
+    return np.split(np.isin(np.arange(sizes[-1]), places), sizes[:-1])

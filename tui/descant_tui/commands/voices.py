@@ -54,7 +54,8 @@ def voices(shell: Shell, /, sources: tuple[str, ...], **options: Any) -> None:
     """Find the line that a listener follows in a score.
 
     A FILE is a score, a labelled table, or a four-part chorale such as chorales/bwv359. If it has
-    labels or marks, the foreground is scored against them. See also: foreground.
+    labels or marks, the foreground is scored against them. A part
+    with several voices, such as a piano's, has a row for each. See also: foreground.
     """
     for done, source in enumerate(sources):
         shell.session.progress("Analysing", done, len(sources))
@@ -81,16 +82,22 @@ def paper_table(shell: Shell, source: str, every: bool) -> None:
 @foreground.command()
 @source_argument
 @click.option("--part", type=int, help="The part that has the melody.")
+@click.option(
+    "--voice", type=int, help="Its voice, from the top.  [default: each chord's top note]"
+)
 @notes_option
 @click.option("--clear", is_flag=True, help="Take marks away; in every part, without --part.")
 @click.pass_obj
-def mark(shell: Shell, source: str, part: int | None, notes: str | None, clear: bool) -> None:
+def mark(
+    shell: Shell, source: str, part: int | None, voice: int | None, notes: str | None, clear: bool
+) -> None:
     """Mark notes as melody. The session keeps the marks."""
     if part is None and not clear:
         raise click.UsageError("Say which part has the melody, as in --part 1.")
     actions = shell.session.voices
     piece = actions.open(source)
-    count = int(actions.mark(piece, actions.choose(piece, part, notes), not clear).melody.sum())
+    chosen = actions.choose(piece, part, notes, voice, whole_chords=clear)
+    count = int(actions.mark(piece, chosen, not clear).melody.sum())
     shell.reply({"file": source, "marked": count}, lambda: f"Notes marked as melody: {count:,}.")
 
 
@@ -173,23 +180,33 @@ def _analyse(shell: Shell, source: str, **options: Any) -> tuple["Piece", "Voice
 
 def _describe(shell: Shell, source: str, piece: "Piece", analysis: "VoiceAnalysis") -> None:
     notes, labels = analysis.notes, shell.session.voices.marks(piece)
-    order = notes.in_order(analysis.foreground)
-    columns = notes.parts[order] + 1, notes.onsets[order], notes.durations[order]
-    found = zip(*(column.tolist() for column in (*columns, notes.pitches[order])), strict=True)
-    parts = zip(notes.names, analysis.shares.tolist(), analysis.mean_bits.tolist(), strict=True)
+    order, voices = notes.in_order(analysis.foreground), notes.separation
+    parts, ranks, shares, bits = voices.parts, voices.ranks, analysis.shares, analysis.mean_bits
     data = {
         "file": source,
         "method": analysis.method,
         "measure": analysis.measure,
         "window": analysis.window,
-        "parts": [{"name": name, "share": share, "bits": bits} for name, share, bits in parts],
-        "foreground": [
-            {"part": part, "onset": onset, "duration": duration, "pitch": pitch}
-            for part, onset, duration, pitch in found
+        "parts": [
+            {"name": name, "share": shares[parts == n].sum(), "bits": bits[parts == n].max()}
+            for n, name in enumerate(voices.part_names)
         ],
+        "voices": _records(part=parts + 1, voice=ranks + 1, share=shares, bits=bits),
+        "foreground": _records(
+            part=parts[notes.parts[order]] + 1,
+            **({"voice": ranks[notes.parts[order]] + 1} if ranks.any() else {}),
+            onset=notes.onsets[order],
+            duration=notes.durations[order],
+            pitch=notes.pitches[order],
+        ),
         **{kind: one._asdict() for kind, one in _accuracies(labels, analysis).items()},
     }
     shell.reply(data, lambda: _summary(analysis, labels))
+
+
+def _records(**columns: Any) -> list[dict[str, float]]:
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def _accuracies(labels: "Labels", analysis: "VoiceAnalysis") -> dict[str, "Accuracy"]:
@@ -201,12 +218,12 @@ def _summary(analysis: "VoiceAnalysis", labels: "Labels") -> "RenderableType":
     from rich.console import Group
 
     notes = analysis.notes
-    parts = zip(notes.names, analysis.shares, analysis.mean_bits, strict=True)
+    columns = notes.separation.numbers, notes.names, analysis.shares, analysis.mean_bits
     rows = [
         (number, name, f"{bits:.2f}", f"{share:4.0%} {'█' * round(20 * share)}")
-        if notes.score.parts[number - 1]
+        if line
         else (number, name, "silent", "")
-        for number, (name, share, bits) in enumerate(parts, 1)
+        for line, number, name, share, bits in zip(notes.score.parts, *columns, strict=True)
     ]
     bits = f"bits ({analysis.measure}, {analysis.window:g} s)"
     return Group(

@@ -16,6 +16,9 @@ def fitted(name: str, width: int) -> str:
     name = " ".join(name.split())
     if cell_len(name) <= width:
         return set_cell_size(name, width)
+    if voice := re.fullmatch(r"(.+), voice (\d+)", name):
+        tail = f" v{voice[2]}" if width > 5 else f"·{voice[2]}"
+        return set_cell_size(fitted(voice[1], max(1, width - len(tail))).rstrip() + tail, width)
     name = re.sub(TRANSPOSITION, "", name)
     for long, short in STRINGS.items():
         name = name.replace(long, short)

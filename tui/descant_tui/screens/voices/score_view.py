@@ -213,7 +213,7 @@ class ScoreView(Horizontal):
         place = f"bar {notes.bars(self.position)} · {minutes}:{seconds:02}"
         text = f"{'▶ ' + notes.names[leader] if leader >= 0 else 'No one leads'}\n{self._accuracy}"
         shown, count = self.bars.shown, len(notes.names)
-        page = f"↑↓ parts {shown.start + 1}-{shown.stop} of {count}"
+        page = f"↑↓ voices {shown.start + 1}-{shown.stop} of {count}"
         hint = page if 0 < len(shown) < count else "m mute, s solo, f alone"
         if (said := title + place + text + hint) != self._said:
             self._said, self.bars.border_subtitle = said, hint
