@@ -7,6 +7,7 @@ are measured with weights that are trained here without them, or any other setti
 import re
 import sys
 import time
+import warnings
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +15,14 @@ from pathlib import Path
 import numpy as np
 from baseline import SHARED, report
 from harmony_faults import faults
+from sklearn.neural_network import MLPClassifier
 
 from descant_engine import built_in, formats
 from descant_engine.harmony.analysis import chords_of_parts, infer_chords
+from descant_engine.harmony.beat_features import beat_features, block
+from descant_engine.harmony.beats import Beats
+from descant_engine.harmony.chord_training import LabelledBeats
+from descant_engine.harmony.vocabulary import chord_of
 from descant_engine.harmony.choir import choir
 from descant_engine.harmony.chord_part import PATTERNS, chord_part
 from descant_engine.harmony.harmoniser import Harmoniser
@@ -111,6 +117,24 @@ def row(name, tunes, style, trained):
     print(name, len(tunes), "tunes: tonic {}, built in {}, trained {}".format(*found))
 
 
+def plain_network(training, tunes):
+    """The yardstick: 64 units that see a half bar and its neighbours, with no sequence model."""
+    inputs = ("group", "previous group", "next group", "group's first note", "half bar of four bars")
+    columns = np.r_[*map(block, (*inputs, "beats in bar", "compound", "minor"))]
+    seen = LabelledBeats.of(training)
+    network = MLPClassifier(64, alpha=0.3, learning_rate_init=3e-3, max_iter=60, random_state=0)
+    with warnings.catch_warnings(action="ignore"):
+        network.fit(seen.features[:, columns], seen.states // 2 * 2)
+
+    def find(melody):
+        beats = Beats.of(melody.bars, melody.end)
+        states = network.predict(beat_features(melody, beats)[:, columns]).tolist()
+        onsets = zip(beats.onsets, states, strict=True)
+        return tuple((at, chord_of(state, melody.timeline.key_at(at))) for at, state in onsets)
+
+    print("A plain network, trained on the same tunes:", agreement(tunes, find))
+
+
 def singable(name, scores):
     found = sum(map(faults, scores), Counter())
     print(
@@ -153,7 +177,9 @@ def main():
     random = np.random.default_rng(0)
     others = unrelated([m for book in books if book not in REPORTED for m in books[book]], tested)
     reel = Harmoniser.built_in("reel")
-    trained = reel.trained_on([others[at] for at in random.permutation(len(others))[:120]])
+    training = [others[at] for at in random.permutation(len(others))[:120]]
+    trained = reel.trained_on(training)
+    plain_network(training, tested)
     row("All dance tunes", tested, reel, trained)
     for style, prefix in {"reel": "reels", "hornpipe": "hpps", "waltz": "waltzes"}.items():
         tunes = [melody for book in REPORTED if book.startswith(prefix) for melody in books[book]]

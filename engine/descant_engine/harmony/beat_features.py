@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from descant_engine.arrays import Float32s, Floats, Ints
+from descant_engine.arrays import Bools, Float32s, Floats, Ints
 from descant_engine.harmony.beats import DOWNBEAT, WEAK, Beats, totals
 from descant_engine.music import Melody, in_force, ticks
 
@@ -37,7 +37,7 @@ def beat_features(melody: Melody, beats: Beats) -> Float32s:
     groups = np.cumsum((beats.accents != WEAK) | (np.diff(beats.bars, prepend=-1) > 0)) - 1
 
     heard = totals(beat, pitches, share, count)
-    first = totals(beat, pitches, 1.0 * (late <= 0), count)
+    first = totals(beat, pitches, (late <= 0).astype(float), count)
     group, bar = _means(heard, groups), _means(heard, beats.bars)
     group_first = first[np.flatnonzero(np.diff(groups, prepend=-1))]
     key_numbers = in_force(keys, beats.onsets)
@@ -101,7 +101,7 @@ def _means(rows: Floats, groups: Ints) -> Floats:
     return np.asarray(np.add.reduceat(rows, starts) / np.bincount(groups)[:, None])
 
 
-def _shifted(rows: Floats, by: int) -> Floats:
+def _shifted(rows: Floats | Bools, by: int) -> Floats:
     """For each row, the one so many after it, or zeros."""
     blank = np.zeros((abs(by), *rows.shape[1:]))
     return np.concatenate([rows, blank])[by:] if by >= 0 else np.concatenate([blank, rows])[:by]

@@ -43,7 +43,7 @@ class Beats:
     @classmethod
     def of(cls, bars: Bars, end: float) -> Self:
         lines = ticks(bars.lines(end + max(meter.bar for _, meter in bars.changes) + 1))
-        lines = lines[: np.searchsorted(lines, max(ticks(end), 1)) + 1]
+        lines = lines[: np.searchsorted(lines, ticks(end).clip(1)) + 1]
         units = ticks([(m.bar, beat_length(m), group_length(m)) for _, m in bars.changes])
         full, beat, group = units[bars.sections(lines[:-1] / TICKS)].T
         lengths = np.diff(lines)
@@ -98,4 +98,5 @@ def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
 
 def totals(rows: Ints, pitches: Ints, weights: Floats, count: int) -> Floats:
     """[row, pitch class]: the sum of the weights."""
-    return np.bincount(rows * 12 + pitches % 12, weights, count * 12).reshape(count, 12)
+    sums = np.bincount(rows * 12 + pitches % 12, weights, count * 12)
+    return sums.reshape(count, 12).astype(float)

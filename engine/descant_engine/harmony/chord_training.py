@@ -66,8 +66,8 @@ def fitted(
             progress("Learning chords", step, steps)
             beats = (random.integers(count, size=WINDOWS) + np.arange(WINDOW)[:, None]) % count
             shown = random.random((WINDOWS, _BLOCKS[-1] + 1)) > DROPOUT
-            features = examples.features[beats] * (shown / np.float32(1 - DROPOUT))[:, _BLOCKS]
-            field, seen = forward(weights, features)
+            scales = (shown / (1 - DROPOUT)).astype(np.float32)[:, _BLOCKS]
+            field, seen = forward(weights, examples.features[beats] * scales)
             gradient = crf.loss_and_gradient(field, examples.states[beats])[1]
             optimiser.step(backward(weights, seen, gradient))
     return weights

@@ -1,7 +1,7 @@
 """A bass note and a close chord for each symbol, moving as little as they can, under the tune."""
 
 from functools import lru_cache
-from itertools import pairwise, product
+from itertools import pairwise, product, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -33,9 +33,9 @@ def voice_under(melody: Melody) -> list[KeyboardVoicing | None]:
     options = [_voicings(changes[at][1]) for at in sounding]
     # A tune in the bass has the chords above it.
     high = np.median(melody.pitches) > UPPER[4]
-    tunes = [melody.pitches[firsts[at] : stops[at + 1]] if high else [] for at in sounding]
-    moves = (_motion(before, after) for before, after in pairwise([None, *options]))
-    steps = (m + _placing(o, t) for m, o, t in zip(moves, options, tunes, strict=True))
+    tunes = [melody.pitches[firsts[at] : stops[at + 1] if high else 0] for at in sounding]
+    moves = [np.zeros((1, 1)), *starmap(_motion, pairwise(options))]
+    steps = (move + _placing(o, tune) for move, o, tune in zip(moves, options, tunes, strict=False))
     voicings: list[KeyboardVoicing | None] = [None] * len(changes)
     for at, rows, row in zip(sounding, options, shortest_path(steps), strict=True):
         bass, *upper = rows[row].tolist()
@@ -68,7 +68,7 @@ def _voicings(chord: Chord) -> Ints:
     return np.array([(b, *u) for b, u in product(basses, sorted(uppers)) if u[0] - b >= 3])
 
 
-def _placing(options: Ints, tune: Ints | list[int]) -> Floats:
+def _placing(options: Ints, tune: Ints) -> Floats:
     bass, upper = options[:, 0], options[:, 1:]
     gaps = np.diff(upper)
     costs = 0.4 * abs(bass - BASS_CENTRE) + 0.5 * abs(upper.mean(axis=1) - UPPER_CENTRE)
@@ -79,7 +79,5 @@ def _placing(options: Ints, tune: Ints | list[int]) -> Floats:
     return np.asarray(costs)
 
 
-def _motion(before: Ints | None, after: Ints) -> Floats:
-    if before is None:
-        return np.zeros((1, len(after)))
+def _motion(before: Ints, after: Ints) -> Floats:
     return np.asarray(abs(before[:, None] - after) @ np.array([0.5, 0.7, 0.7, 1.0]))

@@ -119,7 +119,7 @@ class ChordLattice:
             max=len(path) - 1
         )
         # A reader who jumps to a repeat or an ending needs to be told its chord.
-        jumps = ticks([mark.start for mark in (*self.timeline.repeats, *self.timeline.endings)])
+        jumps = ticks([mark[0] for mark in (*self.timeline.repeats, *self.timeline.endings)])
         stated = np.isin(times, jumps) & np.isin(
             times, beats[self.beats.accents[self.span] == DOWNBEAT]
         )

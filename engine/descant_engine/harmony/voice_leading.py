@@ -60,11 +60,14 @@ def _voicings(sonority: Sonority) -> tuple[Ints, Floats]:
     alto, tenor, bass = lower.T
     # An appoggiatura stands for the note that it resolves to.
     own = [pitch % 12 for pitch in sonority.tune[:2] if pitch % 12 in chord.tones][:1]
+    # A leading note that the tune comes to last is left to the tune.
+    leading = leading_note(chord, sonority.key)
+    own += [leading] if tune[-1] % 12 == leading else []
     costs = np.zeros(len(lower))
     for tone in chord.tones:
         voices, role = (lower % 12 == tone).sum(axis=1) + (tone in own), chord.role(tone) or ""
         doubled = (DOUBLED_IF_DIMINISHED if (5, -1) in chord.degrees else DOUBLED).get(role)
-        if doubled is None or tone == leading_note(chord, sonority.key):
+        if doubled is None or tone == leading:
             doubled = UNRESOLVED
         costs += (voices == 0) * MISSING.get(role, 5) + (voices - 1).clip(0) * doubled
         costs += (bass % 12 == tone) * _as_bass(sonority, tone)
