@@ -14,26 +14,25 @@ from pathlib import Path
 
 import numpy as np
 from baseline import SHARED, report
+from descant_engine.model.kinship import Fingerprints
 from harmony_faults import faults
 from sklearn.neural_network import MLPClassifier
 
 from descant_engine import built_in, formats
 from descant_engine.harmony.analysis import chords_of_parts, infer_chords
 from descant_engine.harmony.beat_features import beat_features, block
-from descant_engine.harmony.beats import Beats
-from descant_engine.harmony.chord_training import LabelledBeats
-from descant_engine.harmony.vocabulary import chord_of
+from descant_engine.harmony.beat_grid import Beats
 from descant_engine.harmony.choir import choir
 from descant_engine.harmony.chord_part import PATTERNS, chord_part
+from descant_engine.harmony.chord_training import LabelledBeats
 from descant_engine.harmony.harmoniser import Harmoniser
+from descant_engine.harmony.vocabulary import chord_of
 from descant_engine.inference import Choices, interpret
-from descant_engine.model.kinship import Fingerprints
 from descant_engine.music import Chord, in_force
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "training"))
-from melody_corpus import read, sung
-
 from harmony import sung_styles
+from melody_corpus import read, sung
 
 TUNES = SHARED / "tunes"
 REPORTED = ("reelsh-l", "reelsm-q", "reelsr-t", "reelsu-z", "hpps", "waltzes")
@@ -119,7 +118,13 @@ def row(name, tunes, style, trained):
 
 def plain_network(training, tunes):
     """The yardstick: 64 units that see a half bar and its neighbours, with no sequence model."""
-    inputs = ("group", "previous group", "next group", "group's first note", "half bar of four bars")
+    inputs = (
+        "group",
+        "previous group",
+        "next group",
+        "group's first note",
+        "half bar of four bars",
+    )
     columns = np.r_[*map(block, (*inputs, "beats in bar", "compound", "minor"))]
     seen = LabelledBeats.of(training)
     network = MLPClassifier(64, alpha=0.3, learning_rate_init=3e-3, max_iter=60, random_state=0)

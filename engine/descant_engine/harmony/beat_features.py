@@ -3,7 +3,7 @@
 import numpy as np
 
 from descant_engine.arrays import Bools, Float32s, Floats, Ints
-from descant_engine.harmony.beats import DOWNBEAT, WEAK, Beats, totals
+from descant_engine.harmony.beat_grid import DOWNBEAT, WEAK, Beats, totals
 from descant_engine.music import Melody, in_force, ticks
 
 # fmt: off
@@ -104,7 +104,8 @@ def _means(rows: Floats, groups: Ints) -> Floats:
 def _shifted(rows: Floats | Bools, by: int) -> Floats:
     """For each row, the one so many after it, or zeros."""
     blank = np.zeros((abs(by), *rows.shape[1:]))
-    return np.concatenate([rows, blank])[by:] if by >= 0 else np.concatenate([blank, rows])[:by]
+    padded = np.concatenate([blank, rows.astype(float), blank])
+    return padded[abs(by) + by :][: len(rows)]
 
 
 def _one_hot(values: Ints, size: int) -> Floats:

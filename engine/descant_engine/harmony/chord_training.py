@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 from descant_engine.arrays import Float32s, Ints
 from descant_engine.harmony import crf
 from descant_engine.harmony.beat_features import CONTEXT, PROFILES, WIDTH, beat_features
-from descant_engine.harmony.beats import Beats
+from descant_engine.harmony.beat_grid import Beats
 from descant_engine.harmony.chord_network import Weights, backward, forward
-from descant_engine.harmony.vocabulary import UNKNOWN, states_at
+from descant_engine.harmony.vocabulary import SAME_TRIAD, UNKNOWN, least_risky_path, states_at
 from descant_engine.music import Melody
 from descant_engine.neural.optimiser import AdamW
 from descant_engine.progress import Progress, silently
@@ -42,10 +42,10 @@ class LabelledBeats(NamedTuple):
             states.append(found[found != UNKNOWN])
         return cls(np.concatenate(features), np.concatenate(states))
 
-    def loss(self, weights: Weights) -> float:
-        """In nats a beat."""
-        field = forward(weights, self.features[:, None])[0]
-        return crf.loss_and_gradient(field, self.states[:, None])[0] / len(self.states)
+    def agreement(self, weights: Weights) -> float:
+        """The share of the beats at which these weights choose the same triad."""
+        path = least_risky_path(forward(weights, self.features[:, None])[0])
+        return float(SAME_TRIAD[path, self.states].mean())
 
 
 def fitted(

@@ -45,11 +45,11 @@ class Harmoniser:
     @staticmethod
     def nearest_to(melodies: Sequence[Melody]) -> "Harmoniser":
         """The built-in one that best predicts these melodies' chords: the place to train from."""
-        examples = LabelledBeats.of(_with_chords(melodies, 12))
+        examples = LabelledBeats.of(_with_chords(melodies, 24))
         if not len(examples.states):
             return Harmoniser.built_in("air" if _florid(melodies) else "hymn")
         shipped = map(_shipped, dict.fromkeys(STYLES.values()))
-        return min(shipped, key=lambda harmoniser: examples.loss(harmoniser.weights))
+        return max(shipped, key=lambda harmoniser: examples.agreement(harmoniser.weights))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Ints
-from descant_engine.harmony.beats import WEAK, Beats
+from descant_engine.harmony.beat_grid import WEAK, Beats
 from descant_engine.music import NO_CHORD, TICKS, Chord, Key, Melody, in_force, ticks
 
 CADENCE, STATED, FREE = 14.0, 6.0, 1.0
@@ -20,7 +20,7 @@ class Sonority(NamedTuple):
     inversion_cost: float
     """For the third in the bass. Other inversions cost more."""
     six_four: bool
-    """Whether this is the tonic, on a stronger beat than the dominant of a cadence that follows."""
+    """Whether a cadence's dominant follows, a fifth above and on a weaker beat."""
 
 
 def find_sonorities(melody: Melody, stated_from: float) -> tuple[Floats, Floats, list[Sonority]]:
@@ -42,6 +42,7 @@ def find_sonorities(melody: Melody, stated_from: float) -> tuple[Floats, Floats,
     closing[-1:] = True
     dominant = np.roll(closing, -1) & (roots - np.roll(roots, -1) == 1) & ~closing
     six_four = np.roll(dominant, -1) & (np.roll(roots, -1) - roots == 1) & ~closing
+    six_four &= np.roll([(3, 0) in chord.degrees for chord in chords], -1).astype(bool)
     levels = melody.bars.levels(starts / TICKS)
     six_four &= levels < np.roll(levels, -1)
     stated = np.isin(starts, changes) & (starts / TICKS >= stated_from)

@@ -62,7 +62,8 @@ def _voicings(sonority: Sonority) -> tuple[Ints, Floats]:
     own = [pitch % 12 for pitch in sonority.tune[:2] if pitch % 12 in chord.tones][:1]
     # A leading note that the tune comes to last is left to the tune.
     leading = leading_note(chord, sonority.key)
-    own += [leading] if tune[-1] % 12 == leading else []
+    if (last := sonority.tune[-1] % 12) == leading:
+        own.append(last)
     costs = np.zeros(len(lower))
     for tone in chord.tones:
         voices, role = (lower % 12 == tone).sum(axis=1) + (tone in own), chord.role(tone) or ""
