@@ -26,8 +26,8 @@ class ChordActions:
         self._answers: Answers = {"count": str(USUAL_COUNT), "style": DEFAULT_STYLE}
 
     def harmonise(self) -> None:
-        locks = counted(len(locked_chords(self._state.sketch)), "chord")
-        kept = f"The notes stay as they are, as do locked chords ({locks}: J locks one)."
+        locks = counted(len(locked_chords(self._state.sketch)), "locked chord")
+        kept = f"The notes and {locks} stay as they are. On the roll, J locks a chord."
         count = Field("count", "How many", self._answers["count"], hint=f"{kept} Enter starts.")
         styles = DEFAULT_STYLE, *self._app.session.harmony.styles()
         hint = "By default, the model's or, with none chosen, the style that suits the melody."

@@ -203,4 +203,4 @@ class MelodyPane(PianoRoll):
         state = self._state
         muted = f"{'chords' if plays_chords(state.melody) else 'other parts'} muted"
         said = " · ".join(narration.constraints(state.sketch) + [muted] * state.muted)
-        return Content(said) or hints("←→ note", "↑↓ pitch", "shift+←→ select")
+        return Content(said) or hints("←→ note", "↑↓ pitch", "shift+←→ select", "h chords")
