@@ -21,7 +21,7 @@ from sklearn.neural_network import MLPClassifier
 from descant_engine import built_in, formats
 from descant_engine.harmony.analysis import chords_of_parts, infer_chords
 from descant_engine.harmony.beat_features import beat_features, block
-from descant_engine.harmony.beat_grid import Beats
+from descant_engine.harmony.beats import Beats
 from descant_engine.harmony.choir import choir
 from descant_engine.harmony.chord_part import PATTERNS, chord_part
 from descant_engine.harmony.chord_training import LabelledBeats

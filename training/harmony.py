@@ -17,7 +17,7 @@ from melody_corpus import Styled, gather
 from descant_engine import harmony
 from descant_engine.harmony import crf
 from descant_engine.harmony.beat_features import beat_features, block
-from descant_engine.harmony.beat_grid import WEAK, Beats
+from descant_engine.harmony.beats import WEAK, Beats
 from descant_engine.harmony.chord_network import forward, initial_weights
 from descant_engine.harmony.chord_training import LabelledBeats, fitted
 from descant_engine.harmony.harmoniser import Harmoniser

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from descant_engine.arrays import Floats, Ints
-from descant_engine.harmony.beat_grid import DOWNBEAT, Beats
+from descant_engine.harmony.beats import DOWNBEAT, Beats
 from descant_engine.harmony.heard_beats import NO_BASS, HeardBeats
 from descant_engine.harmony.spelling import spelled
 from descant_engine.music import NO_CHORD, Changes, Chord, Key, Melody, Notes, in_force, ticks

@@ -3,7 +3,7 @@
 import numpy as np
 
 from descant_engine.arrays import Bools, Float32s, Floats, Ints
-from descant_engine.harmony.beat_grid import DOWNBEAT, WEAK, Beats, totals
+from descant_engine.harmony.beats import DOWNBEAT, WEAK, Beats, totals
 from descant_engine.music import Melody, in_force, ticks
 
 # fmt: off

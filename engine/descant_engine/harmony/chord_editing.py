@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from descant_engine.harmony.beat_grid import Beats
+from descant_engine.harmony.beats import Beats
 from descant_engine.harmony.chord_line import format_chords, parse_chords
 from descant_engine.music import TICKS, Chord, Melody, in_force, ticks
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from descant_engine.arrays import Floats
 from descant_engine.errors import DescantError
-from descant_engine.harmony.beat_grid import Beats, group_length
+from descant_engine.harmony.beats import Beats, group_length
 from descant_engine.music import TICKS, Bars, Changes, Chord, Meter, snap, ticks
 from descant_engine.music.chord import QUALITIES
 from descant_engine.wording import counted

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from descant_engine.errors import unknown
-from descant_engine.harmony.beat_grid import DOWNBEAT, WEAK, Beats, beat_length, group_length
+from descant_engine.harmony.beats import DOWNBEAT, WEAK, Beats, beat_length, group_length
 from descant_engine.harmony.keyboard_voicing import KeyboardVoicing, voice_under
 from descant_engine.music import Instrument, Melody, Meter, Part, snap
 

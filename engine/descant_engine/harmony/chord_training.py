@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from descant_engine.arrays import Float32s, Ints
 from descant_engine.harmony import crf
 from descant_engine.harmony.beat_features import CONTEXT, PROFILES, WIDTH, beat_features
-from descant_engine.harmony.beat_grid import Beats
+from descant_engine.harmony.beats import Beats
 from descant_engine.harmony.chord_network import Weights, backward, forward
 from descant_engine.harmony.vocabulary import SAME_TRIAD, UNKNOWN, least_risky_path, states_at
 from descant_engine.music import Melody

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Ints
-from descant_engine.harmony.beat_grid import DOWNBEAT, Beats, totals
+from descant_engine.harmony.beats import DOWNBEAT, Beats, totals
 from descant_engine.music import Notes, ticks
 
 NO_BASS = 128

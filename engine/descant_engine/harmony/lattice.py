@@ -7,7 +7,7 @@ import numpy as np
 from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.harmony import crf
 from descant_engine.harmony.beat_features import beat_features, block
-from descant_engine.harmony.beat_grid import DOWNBEAT, Beats
+from descant_engine.harmony.beats import DOWNBEAT, Beats
 from descant_engine.harmony.chord_network import Weights, forward
 from descant_engine.harmony.vocabulary import (
     SAME_TRIAD,

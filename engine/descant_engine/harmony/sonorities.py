@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Ints
-from descant_engine.harmony.beat_grid import WEAK, Beats
+from descant_engine.harmony.beats import WEAK, Beats
 from descant_engine.music import NO_CHORD, TICKS, Chord, Key, Melody, in_force, ticks
 
 CADENCE, STATED, FREE = 14.0, 6.0, 1.0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from descant_engine.errors import DescantError
-from descant_engine.harmony.beat_grid import Beats
+from descant_engine.harmony.beats import Beats
 from descant_engine.harmony.chord_line import bar_count, format_chords, parse_chords
 from descant_engine.music import Bars, Chord, Meter, in_force
 
