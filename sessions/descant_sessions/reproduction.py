@@ -1,11 +1,17 @@
 """Pearce and Wiggins (2007), done again on the built-in chorales."""
 
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import NamedTuple
 
+import numpy as np
+
+from descant_engine.model.evaluation import Evaluation, deal
 from descant_engine.model.selection import Selection
 from descant_engine.model.systems import SYSTEMS, System
-from descant_engine.study.protocol import PAPER_BASES
+from descant_engine.study.descriptors import Norms, describe, in_found_key, points_lost
+from descant_engine.study.protocol import PAPER_BASES, unaccompanied
+from descant_engine.study.statistics import TTest, t_test
 from descant_sessions.composer import Composer, Composition
 from descant_sessions.melodies import Melodies
 from descant_sessions.models import Models
@@ -15,6 +21,8 @@ from descant_sessions.stored_models import BUILT_IN_CORPUS
 TABLE_1 = {"A": 2.337, "B": 2.163, "C": 1.953}
 TABLE_5 = 2.214, 2.006, 1.961, 1.943, 1.933, 1.925, 1.919, 1.917, 1.912, 1.911
 """After each of System D's viewpoints in turn."""
+D_AGAINST_C = {"melodies": 6.00, "folds": 12.00}
+"""The paired t for System D's gain over System C, by what was paired (section 4.2)."""
 
 
 class Replication(NamedTuple):
@@ -25,6 +33,13 @@ class Replication(NamedTuple):
     measured: float
 
 
+class PairedTest(NamedTuple):
+    over: str
+    published_t: float
+    measured: TTest
+    """Of the bits a note that System D saves."""
+
+
 @dataclass(frozen=True)
 class Reproduction:
     table_1: list[Replication]
@@ -33,13 +48,18 @@ class Reproduction:
     """Table 5's search, run afresh."""
     melodies: dict[str, list[Composition]]
     """For each system, a melody on each base. No system has heard any of the bases."""
+    d_against_c: list[PairedTest]
+    points_lost: dict[str, float]
+    """Each of those melodies' by Table 4, in the key that the paper's key finder gives it."""
 
 
 def reproduce(
     store: Store, melodies: Melodies, models: Models, composer: Composer, seed: int
 ) -> Reproduction:
+    evaluate = cache(partial(models.evaluate, BUILT_IN_CORPUS))
+
     def measure(name: str, published: float, system: System) -> Replication:
-        return Replication(name, published, models.evaluate(BUILT_IN_CORPUS, system).bits_per_note)
+        return Replication(name, published, evaluate(system).bits_per_note)
 
     table_1 = [measure(name, bits, SYSTEMS[name]) for name, bits in TABLE_1.items()]
     added = SYSTEMS["D"].viewpoints.split()
@@ -49,7 +69,7 @@ def reproduce(
     ]
     selection = models.select(BUILT_IN_CORPUS)
 
-    bases = [melodies.find(name) for name in PAPER_BASES]
+    bases = [unaccompanied(melodies.find(name)) for name in PAPER_BASES]
 
     def compose(system: str, index: int) -> Composition:
         base = replace(bases[index], name=f"{system}-{bases[index].name}")
@@ -61,4 +81,17 @@ def reproduce(
     opened = {system: models.get(system) for system in SYSTEMS}
     with store.write():
         saved = {system: composer.save(opened[system], made[system]) for system in SYSTEMS}
-    return Reproduction(table_1, table_5, selection, saved)
+    results = [each.melody for system in saved.values() for each in system]
+    described = describe([*map(in_found_key, results)], Norms.of(opened["A"].melodies))
+    lost = zip(results, points_lost(described).sum(axis=1).tolist(), strict=True)
+    gains = _gains(evaluate(SYSTEMS["C"]), evaluate(SYSTEMS["D"]))
+    return Reproduction(
+        table_1, table_5, selection, saved, gains, {melody.name: points for melody, points in lost}
+    )
+
+
+def _gains(c: Evaluation, d: Evaluation) -> list[PairedTest]:
+    by_melody = np.subtract([*c.means.values()], [*d.means.values()])
+    by_fold = np.array([by_melody[fold].mean() for fold in deal(len(by_melody))])
+    tests = zip(D_AGAINST_C.items(), (by_melody, by_fold), strict=True)
+    return [PairedTest(over, published, t_test(gains)) for (over, published), gains in tests]

@@ -111,6 +111,8 @@ def test_reproduce_comes_close_to_the_paper(descant, session):
     done = descant.json("reproduce")
     for figure in done["table_1"] + done["table_5"]:
         assert figure["measured"] == pytest.approx(figure["published"], abs=0.07)
+    for test, df in zip(done["d_against_c"], (184, 9), strict=True):
+        assert test["df"] == df and test["mean"] > 0 and test["p"] < 0.01
     assert done["selection"]["bits_per_note"] <= done["table_5"][-1]["measured"]
     assert len(done["melodies"]) == 35
     assert len(session.melodies.origin(done["melodies"][0]["name"])["left_out"]) == 7

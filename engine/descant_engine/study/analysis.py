@@ -1,5 +1,7 @@
 """The analysis of Pearce and Wiggins (2007, sections 3.4 and 4.1), from ratings to Table 4.
 
+Its tests describe the melodies that were rated. `Analysis.claims` has what holds for others too.
+
 A figure that the data cannot give is None, and `Analysis.notes` has a sentence on why.
 """
 
@@ -15,6 +17,7 @@ from descant_engine.errors import unknown
 from descant_engine.study import checks
 from descant_engine.study import statistics as stats
 from descant_engine.study.agreement import agreement, icc_of_all_ratings, reliability
+from descant_engine.study.claims import MOST_PAIRED, Claims
 from descant_engine.study.descriptors import DESCRIPTORS
 from descant_engine.study.ratings import Ratings, is_original, members
 from descant_engine.study.regression import Regression, eliminate_backwards
@@ -24,8 +27,6 @@ from descant_engine.study.wilcoxon import NEEDS, rank_sum, signed_rank
 T = TypeVar("T")
 
 WILCOXON = {"signed-rank": signed_rank, "rank-sum": rank_sum}
-MOST_PAIRED = 100
-"""Groups past this many are not compared in pairs."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class Analysis:
         self.notes: list[str] = []
         table = ratings.values
         self.means = mean(table, 0)
+        self.claims = Claims(ratings, self.descriptors)
 
         self.judges = stats.Correlations(ratings.judges, table)
         self.agreement = self.reliability = self.icc_of_all_ratings = None

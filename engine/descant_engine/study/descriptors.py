@@ -1,8 +1,7 @@
 """The ten descriptors of Pearce and Wiggins (2007, section 4.1), and their Table 4.
 
 Each grows as a melody leaves the corpus's habits or gets more complex. Tonality is judged in the
-major or minor key that a listener would find, whichever is written. The key profiles know no other
-mode, so a modal melody is judged in its written keys.
+melody's own keys. The paper found a key from the notes instead, which `in_found_key` does.
 """
 
 from collections.abc import Sequence
@@ -21,8 +20,8 @@ DESCRIPTORS = {
     "pitch_range": "semitones between its range and the corpus's mean range",
     "interval_size": "leaps wider than an octave",
     "interval_dissonance": "tritones and sevenths",
-    "chromaticism": "notes outside the found key",
-    "harmonic_closure": "1 unless it ends on the found key's tonic",
+    "chromaticism": "notes outside the key",
+    "harmonic_closure": "1 unless it ends on the tonic",
     "phrase_length": "1 unless its phrases are equally long",
     "rhythmic_density": "notes a beat",
     "rhythmic_variability": "standard deviation of log duration",
@@ -77,21 +76,15 @@ class Describer:
     """Describes any pitches set to one melody's rhythm, quickly enough to steer a sampler."""
 
     def __init__(self, rhythm: Melody, norms: Norms) -> None:
-        self._durations, self._norms = rhythm.durations, norms
-        self._rhythmic, self._modal = _rhythmic(rhythm), _is_modal(rhythm)
+        self._norms, self._rhythmic = norms, _rhythmic(rhythm)
         keys = [key for _, key in rhythm.timeline.keys]
         written = in_force(rhythm.timeline.keys, rhythm.onsets)
         self._outside = np.array([_outside(key) for key in keys])[written]
-        self._last_key = keys[written[-1]]
+        self._notes, self._tonic = np.arange(len(rhythm)), keys[written[-1]].tonic
 
     def __call__(self, pitches: Ints) -> Floats:
         """The descriptors, in the order of `DESCRIPTORS`."""
         classes = pitches % 12
-        if self._modal:
-            key, chromatic = self._last_key, self._outside[np.arange(len(classes)), classes]
-        else:
-            key = _best_key(classes, self._durations)
-            chromatic = _outside(key)[classes]
         intervals = np.abs(pitches[1:] - pitches[:-1])
         return np.array(
             (
@@ -99,8 +92,8 @@ class Describer:
                 abs(int(pitches.max() - pitches.min()) - self._norms.mean_range),
                 np.count_nonzero(intervals > 12),
                 np.count_nonzero(_DISSONANT[intervals]),
-                np.count_nonzero(chromatic),
-                int(classes[-1]) != key.tonic,
+                np.count_nonzero(self._outside[self._notes, classes]),
+                int(classes[-1]) != self._tonic,
                 *self._rhythmic,
             )
         )
@@ -117,24 +110,17 @@ def points_lost(descriptors: Floats) -> Floats:
     return np.asarray(descriptors * np.abs(PAPER_WEIGHTS))
 
 
-def found_key(melody: Melody) -> Key:
-    """The key whose profile correlates best with the time spent on each pitch class."""
-    return melody.key if _is_modal(melody) else _best_key(melody.pitches % 12, melody.durations)
-
-
-def _is_modal(melody: Melody) -> bool:
-    return any(key.mode not in ("major", "minor") for _, key in melody.timeline.keys)
+def in_found_key(melody: Melody) -> Melody:
+    """In the key whose profile correlates best with the time spent on each pitch class."""
+    classes = melody.pitches % 12
+    fits = _PROFILES.dot(np.bincount(classes, melody.durations, 12)) + _ENDING[classes[-1]]
+    return melody.with_timeline(keys=((0.0, _KEYS[int(fits.argmax())]),))
 
 
 @cache
 def _outside(key: Key) -> Bools:
     """By pitch class."""
     return ~np.isin(np.arange(12), list(key.scale))
-
-
-def _best_key(classes: Ints, durations: Floats) -> Key:
-    fits = _PROFILES.dot(np.bincount(classes, durations, 12)) + _ENDING[classes[-1]]
-    return _KEYS[int(fits.argmax())]
 
 
 def _rhythmic(melody: Melody) -> tuple[float, float, float, float]:

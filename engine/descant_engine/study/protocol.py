@@ -1,10 +1,12 @@
 """What a judge hears and is asked. The wording follows Pearce and Wiggins (2007, section 3.3.3)."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from descant_engine.errors import DescantError, unknown
-from descant_engine.music import Melody
+from descant_engine.music import Accompaniment, Melody, Part, Score
 from descant_engine.sound import Performance, perform
 from descant_engine.study.ratings import HIGHEST, LOWEST, POINTS
 
@@ -20,12 +22,14 @@ FURTHER_SCALES = {
     "appeal": "How much does the melody appeal to you?",
     "originality": "How original is the melody?",
 }
-INSTRUCTIONS = """\
+HOW_TO_JUDGE = """\
+Judge the composition and not the performance: its style, its sense of key, its shape and \
+intervals, and its form. Use the whole scale, keeping 1 and 7 for extreme cases."""
+INSTRUCTIONS = f"""\
 You will hear a series of melodies. Listen to the whole of each, as often as you like, and then \
 rate it from 1 (low) to 7 (high). There is no time limit.
 
-Judge the composition and not the performance: its style, its sense of key, its shape and \
-intervals, and its form. Use the whole scale, keeping 1 and 7 for extreme cases.
+{HOW_TO_JUDGE}
 
 You may stop at any point and carry on later."""
 FAMILIARITIES = ("high", "medium", "low")
@@ -46,12 +50,34 @@ class Stimulus:
     practice: bool = False
 
     @property
+    def chords(self) -> Part | None:
+        """None unless the study is accompanied. Each phrase strikes its first chord afresh."""
+        melody = self.melody
+        if not melody.timeline.chords:
+            return None
+        from descant_engine.harmony.chord_part import chord_part, default_pattern
+
+        starts = melody.onsets[melody.phrase_starts].tolist()
+        chords = {at: melody.timeline.chord_at(at) for at in starts} | dict(melody.timeline.chords)
+        restated = melody.with_timeline(chords=tuple(sorted(chords.items())))
+        return chord_part(restated, default_pattern(melody))
+
+    @property
     def performance(self) -> Performance:
-        """Alone, once through, at one tempo, with accents and a beat's rest after each phrase."""
-        plain = self.melody.with_timeline(
+        """Once through, at one tempo, with accents and a beat's rest after each phrase."""
+        plain = unaccompanied(self.melody).with_timeline(
             tempos=((0.0, self.melody.tempo),), repeats=(), endings=()
         )
-        return perform(plain, accents=True, phrase_rests=True)
+        if chords := self.chords:
+            under, tune = Score("", (chords,)), plain.score().parts[0]
+            others = Accompaniment(under, 0, tune, plain.onsets, np.zeros((2, 1)))
+            plain = replace(plain, accompaniment=others)
+        return perform(plain, accents=True, phrase_rests=True, accompanied=bool(chords))
+
+
+def unaccompanied(melody: Melody) -> Melody:
+    """Without its chords and other parts, which a system might otherwise follow."""
+    return replace(melody.with_timeline(chords=()), accompaniment=None)
 
 
 def style_of(corpus: str) -> str:

@@ -142,8 +142,9 @@ def friedman(table: Floats) -> Friedman:
     return Friedman(float(chi2), 1 + len(more), float(p), len(blocks))
 
 
-def holm(p: Sequence[float]) -> list[float]:
-    """Holm's correction for making several comparisons."""
-    order = np.argsort(p)
-    adjusted = np.maximum.accumulate(np.sort(p) * np.arange(len(p), 0, -1)).clip(max=1)
+def holm(p: Sequence[float], most_true: int | None = None) -> list[float]:
+    """Holm's correction. `most_true` is how many hypotheses can hold once any is false."""
+    order, factors = np.argsort(p), np.arange(len(p), 0, -1)
+    factors[1:] = factors[1:].clip(max=most_true or len(p))
+    adjusted = np.maximum.accumulate(np.sort(p) * factors).clip(max=1)
     return [float(value) for value in adjusted[np.argsort(order)]]

@@ -16,12 +16,17 @@ MOST_LISTED = 200
 def summary(analysis: Analysis) -> dict[str, Any]:
     """The headline figures, then everything behind them. What cannot be computed is None."""
     ratings, systems, fit = analysis.ratings, analysis.by_system, analysis.regression
-    agreement, complete = analysis.agreement, analysis.reliability
+    agreement, complete, claims = analysis.agreement, analysis.reliability, analysis.claims
     stimuli = zip(ratings.stimuli, ratings.systems, ratings.bases, analysis.means, strict=True)
     data = {
         "title": analysis.title,
         "synthetic": ratings.synthetic,
         "findings": findings(analysis),
+        "claims": {"pairs": claims.pairs, "descriptors": claims.descriptors},
+        "differences": [
+            {"a": a, "b": b, **vars(effect)} for (a, b), effect in claims.differences.items()
+        ],
+        "descriptor_effects": claims.descriptor_effects,
         "notes": analysis.notes,
         "judges": len(ratings.judges),
         "ratings": int(np.isfinite(ratings.values).sum()),

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from descant_engine.study.analysis import Analysis, GroupComparison
+from descant_engine.study.claims import Effect
 from descant_engine.study.findings import p_value
 from descant_engine.study.statistics import SIGNIFICANT, Correlation, FTest, TTest
 
 NONE = "–"
-TOPICS = ("Judges", "Systems", "Bases", "Descriptors", "Melodies", "Comments")
+TOPICS = ("Effects", "Judges", "Systems", "Bases", "Descriptors", "Melodies", "Comments")
 
 
 class Table(NamedTuple):
@@ -27,6 +28,7 @@ class Table(NamedTuple):
 
 def tables(analysis: Analysis) -> list[Table]:
     made = [
+        *_effects(analysis),
         *_agreement(analysis),
         *_means(analysis),
         *_comparison(analysis, "system", analysis.by_system),
@@ -38,6 +40,25 @@ def tables(analysis: Analysis) -> list[Table]:
     made.sort(key=lambda table: TOPICS.index(table.topic))
     mark = " (synthetic)" if analysis.ratings.synthetic else ""
     return [table._replace(title=table.title + mark) for table in made if table.rows]
+
+
+def _effects(analysis: Analysis) -> Iterator[Table]:
+    def row(name: str, effect: Effect) -> list[str]:
+        interval = " to ".join(map(_number, effect.ci95))
+        clear = "yes" if effect.claimed else "no"
+        return [name, _number(effect.points), interval, _p(effect.p_corrected), clear]
+
+    headings, claims = ["Points", "95% CI", "Corrected p", "Clear"], analysis.claims
+    pairs = sorted(claims.differences.items(), key=lambda item: -item[1].points)
+    rows = [row(f"{a} above {b}", effect) for (a, b), effect in pairs]
+    caption = (
+        "For new judges and new melodies. Each interval stands alone, whereas p allows for the"
+        " number of tests. The paper's tests, which follow, hold only for these melodies."
+    )
+    yield Table("Effects", "Differences between systems", caption, ["Pair", *headings], rows)
+    rows = [row(_spoken(name), effect) for name, effect in claims.descriptor_effects.items()]
+    caption = "From a descriptor's lowest value to its highest, among one system's melodies."
+    yield Table("Effects", "Effects of descriptors", caption, ["Descriptor", *headings], rows)
 
 
 def _agreement(analysis: Analysis) -> Iterator[Table]:

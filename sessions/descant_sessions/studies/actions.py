@@ -10,12 +10,14 @@ from descant_engine.arrays import Floats
 from descant_engine.errors import DescantError, unknown
 from descant_engine.formats.output import check_output, write_output
 from descant_engine.progress import Progress
+from descant_engine.study.answer_sheet import answer_sheet
 from descant_engine.study.descriptors import PAPER_WEIGHTS
 from descant_engine.study.sheets import read_ratings
 from descant_sessions.store import Store
 from descant_sessions.studies import exchange, results
 from descant_sessions.studies.designer import Designer
 from descant_sessions.studies.enrolments import Enrolments, JudgeEntry
+from descant_sessions.studies.room import Room
 from descant_sessions.studies.simulation import simulate
 from descant_sessions.studies.sitting import Player, Sitting
 from descant_sessions.studies.stored_studies import StoredStudies
@@ -43,7 +45,7 @@ class Studies:
         self._studies, self._enrolments = (stored := StoredStudies(store)), Enrolments(store)
         self.names, self.get, self.check_free = stored.names, stored.get, stored.check_free
         self.build, self.create = designer.build, designer.create
-        self.blind_round = designer.blind_round
+        self.blind_round, self.last_rated = designer.blind_round, self._enrolments.last_rated
         self.rate, self.rating, self.rank = taste.rate, taste.rating, taste.rank
         self.appraise, self.steering = taste.appraise, taste.steering
         self.norms, self.predictor = taste.norms, taste.predictor
@@ -71,6 +73,20 @@ class Studies:
         study = self._for_people(name)
         enrolment = self._enrolments.enrol(study, judge, group, np.random.default_rng())
         return Sitting(self._enrolments, self._play, study, enrolment)
+
+    def room(self, name: str) -> Room:
+        """The judges who hear a study together, and whose ratings one person enters."""
+        return Room(self._store, self._enrolments, self._play, self._for_people(name))
+
+    def write_answer_sheet(self, name: str, path: Path, force: bool = False) -> None:
+        """Write the page that each judge in a room fills in, as HTML to print."""
+        if path.suffix.lower() not in (".html", ".htm"):
+            raise DescantError(
+                "An answer sheet is a page to print from a browser: end it in .html."
+            )
+        study = self._for_people(name)
+        counts = len(study.tests), len(study.practice)
+        write_output(path, answer_sheet(name, study.protocol, *counts), force)
 
     def simulate(
         self, name: str, judges: int = 16, weights: Floats = PAPER_WEIGHTS, seed: int | None = None

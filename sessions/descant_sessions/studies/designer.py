@@ -11,7 +11,15 @@ from descant_engine.errors import DescantError
 from descant_engine.music import Melody
 from descant_engine.progress import Progress
 from descant_engine.sound.performance import check_tempo
-from descant_engine.study.protocol import PAPER_SYSTEMS, TEMPO, Protocol, Stimulus, scales, style_of
+from descant_engine.study.protocol import (
+    PAPER_SYSTEMS,
+    TEMPO,
+    Protocol,
+    Stimulus,
+    scales,
+    style_of,
+    unaccompanied,
+)
 from descant_engine.study.ratings import MOST_STIMULI, ORIGINAL
 from descant_sessions.corpora import Corpora
 from descant_sessions.melodies import Melodies
@@ -27,7 +35,9 @@ References = Sequence[str | Melody]
 
 
 class Designer:
-    """`corpus` is what a study's descriptors go by."""
+    """`corpus` is what a study's descriptors go by. With `accompany`, melodies keep their chords,
+    which systems may follow and judges hear.
+    """
 
     def __init__(
         self,
@@ -55,6 +65,7 @@ class Designer:
         iterations: int | None = None,
         tempo: float = TEMPO,
         seed: int | None = None,
+        accompany: bool = False,
     ) -> Study:
         """The paper's design: each base, and a melody composed on it by each system or model.
 
@@ -66,7 +77,7 @@ class Designer:
         self._check(name, tempo, (len(systems) + 1) * _count(bases))
         seed, random = _seeded(seed)
         avoid = [] if isinstance(practice, int) else self._choose(practice, corpus, [], random)
-        chosen = self._choose(bases, corpus, avoid, random)
+        chosen = [_tested(base, accompany) for base in self._choose(bases, corpus, avoid, random)]
         if len({base.name for base in chosen}) < len(chosen):
             raise DescantError("Two of the bases have the same name.")
         warm_up = avoid or self._choose(practice, corpus, chosen, random)
@@ -82,7 +93,7 @@ class Designer:
         )
         protocol = protocol or Protocol(scales(style=style_of(corpus)))
         origin = {"corpus": corpus, "seed": seed, "iterations": iterations}
-        return self._freeze(name, "study", stimuli, warm_up, protocol, tempo, origin)
+        return self._freeze(name, "study", stimuli, warm_up, protocol, tempo, origin, accompany)
 
     def create(
         self,
@@ -95,6 +106,7 @@ class Designer:
         groups: Mapping[str, References] | None = None,
         tempo: float = TEMPO,
         seed: int | None = None,
+        accompany: bool = False,
     ) -> Study:
         """A study of any melodies. Those in `groups` are compared under their group's name."""
         stimuli = self._labelled(melodies)
@@ -104,7 +116,7 @@ class Designer:
         seed, random = _seeded(seed)
         warm_up = self._choose(practice, corpus, [each.melody for each in stimuli], random)
         origin = {"corpus": corpus, "seed": seed}
-        return self._freeze(name, "study", stimuli, warm_up, protocol, tempo, origin)
+        return self._freeze(name, "study", stimuli, warm_up, protocol, tempo, origin, accompany)
 
     def blind_round(self, melodies: References, corpus: str = "chorales") -> Study:
         """A quick study for the composer alone, with one scale and no other questions."""
@@ -166,14 +178,28 @@ class Designer:
         protocol: Protocol | None,
         tempo: float,
         origin: dict[str, Any],
+        accompany: bool = False,
     ) -> Study:
         for melody in practice:
             if any(melody.same_notes(stimulus.melody) for stimulus in stimuli):
                 raise DescantError(f"'{melody.name}' cannot be both practice and part of the test.")
+        stimuli = [replace(each, melody=_tested(each.melody, accompany)) for each in stimuli]
+        practice = practice if accompany else [*map(unaccompanied, practice)]
         stimuli = [*stimuli, *(Stimulus(melody, melody.name, practice=True) for melody in practice)]
         frozen = blinded(stimuli, tempo, np.random.default_rng(origin["seed"]))
         norms = self._taste.norms(origin["corpus"])
         return self._studies.add(Study(name, kind, protocol or Protocol(), frozen, norms, origin))
+
+
+def _tested(melody: Melody, accompany: bool) -> Melody:
+    if not accompany:
+        return unaccompanied(melody)
+    if not any(chord.tones for _, chord in melody.timeline.chords):
+        raise DescantError(
+            f"'{melody.name}' has no chords. In an accompanied study every melody needs them,"
+            " or judges could tell which is which. Harmonise it first."
+        )
+    return replace(melody, accompaniment=None)
 
 
 def _count(wanted: int | References) -> int:

@@ -14,6 +14,9 @@ from descant_sessions.damage import decoding
 from descant_sessions.store import Store
 from descant_sessions.studies.study import Study
 
+ROOM = "room-"
+"""Starts the uid of a judge who heard the study with others, so that ratings files carry it."""
+
 
 class Enrolment(NamedTuple):
     uid: str
@@ -26,6 +29,10 @@ class Enrolment(NamedTuple):
     """In the order asked."""
     questionnaire: dict[str, str] | None = None
     id: int = 0
+
+    @property
+    def in_room(self) -> bool:
+        return self.uid.startswith(ROOM)
 
 
 class Answer(NamedTuple):
@@ -90,9 +97,7 @@ class Enrolments:
         self, study: Study, judge: str, group: str | None, random: np.random.Generator
     ) -> Enrolment:
         """The one that a judge began, or a new one with its orders drawn."""
-        judge = " ".join(judge.split())
-        if not judge or not judge.isprintable():
-            raise DescantError("Give the judge a name or a code, so that they can stop and resume.")
+        judge = _name(judge)
         if group and study.protocol.order != "counterbalanced":
             raise DescantError(
                 f"'{study.name}' gives each judge a fresh order, so it has no groups."
@@ -113,6 +118,19 @@ class Enrolments:
             trials = random.permutation(study.practice).tolist() + tests
             scales = random.permutation([*study.protocol.scales]).tolist()
             return self.add(study, Enrolment(uuid4().hex, judge, group or "", trials, scales))
+
+    def seat(self, study: Study, judges: Iterable[str]) -> list[Enrolment]:
+        """Enrol all these new judges in the study's forward order, or none of them."""
+        group = GROUPS[0] if study.protocol.order == "counterbalanced" else ""
+        orders = study.practice + study.tests, [*study.protocol.scales]
+        with self._store.write():
+            taken, seated = {each.judge.casefold() for each in self.of(study)}, []
+            for judge in map(_name, judges):
+                if judge.casefold() in taken:
+                    raise DescantError(f"'{study.name}' has a judge named '{judge}' already.")
+                taken.add(judge.casefold())
+                seated.append(self.add(study, Enrolment(ROOM + uuid4().hex, judge, group, *orders)))
+            return seated
 
     def add(self, study: Study, new: Enrolment) -> Enrolment:
         row = {
@@ -173,6 +191,23 @@ class Enrolments:
         )
         return {row["code"]: (row["total"], row["count"]) for row in rows}
 
+    def last_rated(self) -> tuple[str, float] | None:
+        """The study with the latest answer, and when that was. A judge's copy has no results."""
+        row = self._store.row(
+            "select t.name, (select max(given) from answers where sitting = s.id and trial >="
+            " (select count(*) from stimuli where study = t.id and practice)) as given"
+            " from studies t join sittings s on s.study = t.id where t.kind != 'copy'"
+            " order by given desc, t.id desc limit 1"
+        )
+        return (row["name"], row["given"]) if row and row["given"] is not None else None
+
     def revision(self) -> object:
         """Changes whenever an answer does."""
         return self._store.row("select count(*), total(given) from answers")
+
+
+def _name(judge: str) -> str:
+    judge = " ".join(judge.split())
+    if not judge or not judge.isprintable():
+        raise DescantError("Give the judge a name or a code, so that they can stop and resume.")
+    return judge

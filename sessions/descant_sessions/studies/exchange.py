@@ -18,7 +18,7 @@ import numpy as np
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import MAX_QUARTERS, read_bytes
 from descant_engine.formats.spreadsheet import naming
-from descant_engine.music import Bars, Key, Melody, Meter, Timeline
+from descant_engine.music import Bars, Chord, Key, Melody, Meter, Timeline
 from descant_engine.sound.performance import check_tempo
 from descant_engine.study.protocol import (
     COMMENT,
@@ -37,8 +37,9 @@ from descant_sessions.studies.study import Study, unused
 
 T = TypeVar("T")
 
-VERSION = 1
 STUDY_FILE, RATINGS_FILE = "descant study", "descant ratings"
+VERSIONS = {STUDY_FILE: 2, RATINGS_FILE: 1}
+"""The newest. A study without chords is written as version 1, which every Descant reads."""
 SITTING = Enrolment._fields[:-1]
 
 
@@ -68,7 +69,8 @@ def study_file(study: Study) -> str:
         }
         for stimulus in study.stimuli.values()
     ]
-    return _text(STUDY_FILE, study, protocol=asdict(study.protocol), stimuli=stimuli)
+    version = VERSIONS[STUDY_FILE] if study.accompanied else 1
+    return _text(STUDY_FILE, version, study, protocol=asdict(study.protocol), stimuli=stimuli)
 
 
 def open_study_file(studies: StoredStudies, path: Path) -> Study:
@@ -99,7 +101,7 @@ def ratings_file(enrolments: Enrolments, study: Study) -> str:
     ]
     if not any(sitting["answers"] for sitting in sittings):
         raise DescantError(f"Nobody has rated '{study.name}' here yet.")
-    return _text(RATINGS_FILE, study, sittings=sittings)
+    return _text(RATINGS_FILE, VERSIONS[RATINGS_FILE], study, sittings=sittings)
 
 
 def merge(studies: StoredStudies, enrolments: Enrolments, path: Path, merged: Merged) -> None:
@@ -150,6 +152,8 @@ def _entry(melody: Melody) -> Row:
     """Every version of Descant reads this, so the key is major or minor. No judge sees it."""
     meters = [[onset, str(meter)] for onset, meter in melody.bars.changes]
     heading = {"key": str(melody.key.tonal), "meters": meters, "tempo": melody.tempo}
+    if melody.timeline.chords:
+        heading["chords"] = [[onset, str(chord)] for onset, chord in melody.timeline.chords]
     notes = b64encode(plain_notes(melody)).decode()
     return {"name": melody.name, "heading": json.dumps(heading), "notes": notes}
 
@@ -168,6 +172,11 @@ def _melody(entry: Row) -> Melody:
             bars.opening_at(notes["onset"][0]), Key.parse(heading["key"]), heading["tempo"]
         ),
     )
+    chords = tuple(
+        (float(at), Chord.parse(_typed(text, str))) for at, text in heading.get("chords", ())
+    )
+    order = [melody.onsets[0], *(at for at, _ in chords), melody.end]
+    require(not chords or bool((np.diff(order) >= 0).all()))
     # The name becomes a file's when stimuli are exported, so it must lead nowhere else.
     require(bool(re.fullmatch(r"(melody|practice)-\d{1,6}", melody.name)))
     changes = [onset for onset, _ in melody.bars.changes]
@@ -176,11 +185,11 @@ def _melody(entry: Row) -> Melody:
     require(bool(((melody.durations > 0) & (melody.durations < MAX_QUARTERS)).all()))
     require(changes[0] == 0 and melody.pitches.max() < 128)
     check_tempo(melody.tempo)
-    return melody
+    return melody.with_timeline(chords=chords)
 
 
-def _text(kind: str, study: Study, **content: object) -> str:
-    heading = {"format": kind, "version": VERSION, "uid": study.uid, "name": study.name}
+def _text(kind: str, version: int, study: Study, **content: object) -> str:
+    heading = {"format": kind, "version": version, "uid": study.uid, "name": study.name}
     return json.dumps(heading | content) + "\n"
 
 
@@ -197,7 +206,7 @@ def _reading(path: Path, kind: str) -> Iterator[Row]:
                     else "this is a study file, with no ratings. Judges run `study hand-in`."
                 )
             require(data["format"] == kind)
-            if data["version"] > VERSION:
+            if data["version"] > VERSIONS[kind]:
                 raise DescantError("it was written by a newer Descant. Upgrade to open it.")
             yield data
         except FAULTS as error:

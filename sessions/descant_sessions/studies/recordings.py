@@ -3,14 +3,23 @@
 from dataclasses import replace
 
 from descant_engine.formats.midi_writer import write
+from descant_engine.sound.performance import TUNE
 from descant_engine.sound.synth import wav
-from descant_engine.study.protocol import Stimulus
+from descant_engine.study.protocol import Stimulus, unaccompanied
 
 
 def _midi(stimulus: Stimulus) -> bytes:
-    melody, heard = stimulus.melody, stimulus.performance
-    spaced = replace(melody, onsets=melody.onsets[0] + heard.starts * melody.tempo / 60)
-    return write(replace(spaced, velocities=heard.velocities))
+    score, heard = unaccompanied(stimulus.melody).score(), stimulus.performance
+    onsets = stimulus.melody.onsets[0] + heard.starts * stimulus.melody.tempo / 60
+    parts = [
+        replace(part, onsets=onsets[notes], velocities=heard.velocities[notes])
+        for part, notes in (
+            (score.parts[0], heard.channels == TUNE),
+            (stimulus.chords, heard.channels != TUNE),
+        )
+        if part
+    ]
+    return write(replace(score, parts=tuple(parts)))
 
 
 def _wav(stimulus: Stimulus) -> bytes:

@@ -1,5 +1,6 @@
 """A copy of a study, rated by synthetic judges. It is kept apart from people's ratings."""
 
+import time
 from dataclasses import replace
 from uuid import uuid4
 
@@ -36,12 +37,12 @@ def simulate(
         stimuli={code: study.stimuli[code] for code in study.tests},
         uid=uuid4().hex,
     )
-    copy = studies.add(copy)
+    copy, now = studies.add(copy), time.time()
     for number, ratings in enumerate(table.tolist(), 1):
         enrolment = enrolments.enrol(copy, f"synthetic-{number}", None, random)
         given = dict(zip(study.tests, ratings, strict=True))
         answers = (
-            Answer(trial, question, value)
+            Answer(trial, question, value, given=now)
             for trial, code in enumerate(enrolment.trials)
             for question, value in ((SUCCESS, given[code]), (COMMENT, ""))
         )

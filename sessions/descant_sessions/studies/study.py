@@ -9,7 +9,7 @@ from uuid import uuid4
 import numpy as np
 
 from descant_engine.errors import DescantError
-from descant_engine.music import Bars, Melody, Timeline
+from descant_engine.music import NO_CHORD, Bars, Melody, Timeline
 from descant_engine.study.descriptors import Norms, describe
 from descant_engine.study.orders import shortfall, shuffle
 from descant_engine.study.protocol import Protocol, Stimulus
@@ -39,6 +39,10 @@ class Study:
         return [code for code, stimulus in self.stimuli.items() if not stimulus.practice]
 
     @property
+    def accompanied(self) -> bool:
+        return any(stimulus.melody.timeline.chords for stimulus in self.stimuli.values())
+
+    @property
     def labels(self) -> list[tuple[str, str]]:
         return [(self.stimuli[code].system, self.stimuli[code].base) for code in self.tests]
 
@@ -46,6 +50,12 @@ class Study:
     def caveat(self) -> str | None:
         """Why its orders cannot keep systems and bases apart, if they cannot."""
         return shortfall(self.labels, range(len(self.tests)))
+
+    def detectable(self) -> dict[int, float | None]:
+        """For some sizes of panel, the lead in points that is found nine times in ten."""
+        from descant_engine.study.power import PANELS, detectable
+
+        return {judges: detectable(self.labels, judges) for judges in PANELS}
 
     def descriptors(self) -> dict[str, list[float]]:
         """Those of each test melody, by its own name."""
@@ -85,9 +95,16 @@ def blinded(
 
 
 def _bare(melody: Melody, name: str, tempo: float) -> Melody:
-    """Only the notes as written: a title, words, chords or dynamics could tell who made them."""
-    bars = Bars(melody.bars.changes).opening_at(melody.onsets[0])
-    timeline = Timeline(bars, melody.timeline.keys, ((0.0, tempo),))
+    """Only the notes and chords as written: a title, words or dynamics could tell who made them."""
+    first = float(melody.onsets[0])
+    bars = Bars(melody.bars.changes).opening_at(first)
+    # A symbol that is not understood may be any text, such as an arranger's note.
+    chords = {
+        max(onset, first): chord if chord.tones else NO_CHORD
+        for onset, chord in melody.timeline.chords
+        if onset < melody.end
+    }
+    timeline = Timeline(bars, melody.timeline.keys, ((0.0, tempo),), tuple(chords.items()))
     notes = melody.onsets, melody.durations, melody.pitches, melody.phrase_ends
     return Melody(name, *notes, timeline)
 

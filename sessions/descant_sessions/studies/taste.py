@@ -18,7 +18,6 @@ from descant_engine.study.descriptors import (
     PAPER_WEIGHTS,
     Norms,
     describe,
-    found_key,
     points_lost,
 )
 from descant_engine.study.prediction import FEWEST_RATED, STRENGTH, RatingModel
@@ -47,6 +46,7 @@ class Descriptor(NamedTuple):
 class Appraisal:
     melody: Melody
     found_key: Key
+    """The key that it states, or that was inferred when it was read."""
     descriptors: list[Descriptor]
     points_lost: float
     corpus_points_lost: float
@@ -113,7 +113,7 @@ class Taste:
         return [
             Appraisal(
                 found[i],
-                found_key(found[i]),
+                found[i].key,
                 list(map(Descriptor, DESCRIPTORS, *np.array([rows[i], usual, lost[i]]).tolist())),
                 float(lost[i].sum()),
                 float(points_lost(usual).sum()),

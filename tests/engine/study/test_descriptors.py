@@ -7,7 +7,7 @@ from descant_engine.study.descriptors import (
     PAPER_WEIGHTS,
     Norms,
     describe,
-    found_key,
+    in_found_key,
     points_lost,
 )
 from descant_engine.study.prediction import learn, steering
@@ -27,7 +27,7 @@ def test_the_chorales_have_the_papers_figures(reference):
 
 
 def test_the_key_finder_gives_the_seven_bases_their_keys(reference):
-    right = {melody.name for melody in reference if found_key(melody) == melody.key}
+    right = {melody.name for melody in reference if in_found_key(melody).key == melody.key}
     assert right >= {f"bwv{number}" for number in (260, 310, 359, 361, 377, 409, 427)}
     assert round(100 * len(right) / len(reference)) == 69
 
@@ -52,16 +52,16 @@ def test_each_descriptor_of_a_small_tune(tune):
     assert points_lost(describe([melody], NORMS)).sum() == pytest.approx(lost)
 
 
-def test_minor_admits_its_raised_notes_whatever_key_is_written(tune):
+def test_the_stated_key_counts_and_minor_admits_its_raised_notes(tune):
     melody = tune("A4:2 C5 B4 A4:2 E4:2. F#4 G#4 A4 C5 A4:4", key="Db major")
-    assert str(found_key(melody)) == "A minor"
-    found = described(melody)
+    assert (described(melody)["chromaticism"], described(melody)["harmonic_closure"]) == (6, 1)
+    assert str(in_found_key(melody).key) == "A minor"
+    found = described(in_found_key(melody))
     assert found["chromaticism"] == found["harmonic_closure"] == found["phrase_length"] == 0
 
 
 def test_a_modal_melody_is_judged_in_its_written_keys(tune):
     melody = tune("A4 G4 E4 G4 D4:2 G4 B4. C5 A4 F#4 E4", key="A mixolydian")
-    assert str(found_key(melody)) == "A mixolydian"
     assert (described(melody)["chromaticism"], described(melody)["harmonic_closure"]) == (1, 1)
     moved = described(melody.with_timeline(keys=((0, melody.key), (8, Key.parse("E minor")))))
     assert moved["chromaticism"] == moved["harmonic_closure"] == 0

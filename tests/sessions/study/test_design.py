@@ -5,10 +5,13 @@ import mido
 import numpy as np
 import pytest
 
+from descant_engine.compose.chain import Chain
 from descant_engine.compose.settings import Settings
 from descant_engine.errors import Cancelled, DescantError
+from descant_engine.music import Chord
 from descant_engine.study.descriptors import DESCRIPTORS
 from descant_engine.study.protocol import PAPER_BASES
+from descant_sessions import Session
 
 
 def test_the_papers_design_from_the_middle_of_the_corpus(session):
@@ -89,3 +92,54 @@ def test_stimuli_are_exported_as_heard_under_blind_names(session, corpus, tune, 
         session.studies.export_stimuli("s", tmp_path / "out")
     with wave.open(str(session.studies.export_stimuli("s", tmp_path, "wav")[0])) as sound:
         assert sound.getnframes() / sound.getframerate() >= 2.5
+
+
+@pytest.fixture
+def sheets(tune):
+    """Two lead sheets, whose second chord is held across the end of a phrase."""
+    chords = tuple(zip((0, 1, 3), map(Chord.parse, ["C", "G7", "arr. secret"]), strict=True))
+    lines = "E5 D5. F5 E5", "G5 F5. D5 C5"
+    return [tune(line, f"secret{i}").with_timeline(chords=chords) for i, line in enumerate(lines)]
+
+
+@pytest.mark.parametrize("accompany", [False, True])
+def test_systems_meet_a_bases_chords_only_in_an_accompanied_study(
+    session, sheets, accompany, monkeypatch
+):
+    met = []
+
+    def chain(model, base, *rest):
+        met.append(bool(base.timeline.chords))
+        return Chain(model, base, *rest)
+
+    monkeypatch.setattr("descant_sessions.studies.building.Chain", chain)
+    study = session.studies.build(
+        "s", "chorales", "A", sheets, 0, iterations=5, accompany=accompany
+    )
+    assert met == [accompany] * 2
+    assert {each.performance.channels.any() for each in study.stimuli.values()} == {accompany}
+
+
+def test_chords_reach_a_judges_laptop_and_the_exported_stimuli(session, sheets, tmp_path):
+    with pytest.raises(DescantError, match="'secret1' has no chords"):
+        bare = sheets[1].with_timeline(chords=())
+        session.studies.create("s", [sheets[0], bare], accompany=True)
+    study = session.studies.create("s", sheets, tempo=60, accompany=True)
+    heard = study.stimuli["melody-1"].performance
+    under = heard.channels > 0
+    assert set(heard.pitches[under & (heard.starts == 0)] % 12) == {0, 4, 7}
+    assert set(heard.starts[under]) == {0, 1, 3}
+    assert not ((heard.starts < 2.9) & (heard.stops > 2.1)).any()
+
+    session.studies.share("s", tmp_path / "s.json")
+    assert "secret" not in (tmp_path / "s.json").read_text()
+    with Session(tmp_path / "laptop.db") as laptop:
+        away = laptop.studies.open(tmp_path / "s.json").stimuli["melody-1"].performance
+    assert (away.pitches == heard.pitches).all() and (away.starts == heard.starts).all()
+
+    path = session.studies.export_stimuli("s", tmp_path)[0]
+    assert b"secret" not in path.read_bytes()
+    messages = list(mido.MidiFile(path))
+    times = zip(np.cumsum([message.time for message in messages]), messages, strict=True)
+    struck = {(round(t, 3), m.note, m.velocity) for t, m in times if m.type == "note_on"}
+    assert struck == set(zip(heard.starts, heard.pitches, heard.velocities, strict=True))

@@ -21,6 +21,8 @@ def test_analyse_prints_the_promised_keys(descant, shared):
 def test_from_building_a_study_to_its_report(descant, tmp_path):
     made = descant.json("study", "build", "s", "--bases", "paper", "--iterations", 200, "--seed", 1)
     assert (made["melodies"], made["practice"], made["order"]) == (28, 2, "fresh")
+    assert [each["judges"] for each in made["detectable"]] == [6, 12, 24]
+    assert "2.0 points with 6 judges" in made["notes"][0] and not made["accompanied"]
     assert "chorale melody" in made["scales"]["success"]
     assert "Original-bwv359" in descant("study", "show", "s")
     assert "no ratings yet" in descant.refusal("analyse", "s")
@@ -67,3 +69,18 @@ def test_rating_and_appraising_one_melody(descant, session):
     ranked = descant.json("appraise", "chorales/bwv359", "chorales/bwv260", "chorales/bwv310")
     lost = [each["points_lost"] for each in ranked["melodies"]]
     assert lost == sorted(set(lost))
+
+
+def test_a_class_on_paper_from_sheet_to_claims(descant, tmp_path):
+    descant("study", "build", "s", "--systems", "A", "--bases", 4, "--iterations", 5, "--seed", 1)
+    assert ".html" in descant.refusal("study", "sheet", "s", tmp_path / "sheet.pdf")
+    descant("study", "sheet", "s", tmp_path / "sheet.html")
+    systems = [each["system"] for each in descant.json("study", "show", "s")["stimuli"][2:]]
+    for judge, marks in enumerate(["61", "72", "62", "71", "61", "62"]):
+        typed = [marks[system == "A"] for system in systems]
+        assert "8 of 8" in descant("study", "enter", "s", "--judge", judge, *typed)
+    assert "--force" in descant.refusal("study", "enter", "s", "--melody", 1, "444444")
+    claims = {"pairs": [["Original", "A"]], "descriptors": []}
+    assert descant.json("analyse", "s")["claims"] == claims
+    descant("study", "export", "s", tmp_path / "s.csv")
+    assert descant.json("analyse", tmp_path / "s.csv")["claims"] == claims

@@ -131,3 +131,41 @@ async def test_the_form_builds_a_study(session, open_app):
         await user.enter("A")
         assert "study" in user.text
     assert len(session.studies.get("study").tests) == 14
+
+
+async def test_a_room_is_polled_then_a_sheet_is_typed_in(session, tunes, open_app):
+    create(session, tunes, 4, Protocol())
+    async with open_app("rate") as user:
+        await user.press("r", "n")
+        await user.enter("Ann, [b]Bo")
+        await user.press("space", "5", "3", "4")
+        assert "That was the last judge" in user.notices[-1] and "[b]Bo" in user.text
+        assert not any(word in user.text for word in ("secret", "System", "Results"))
+        await user.press("enter", "full_stop", "2", "backspace", "6", "escape")
+        assert session.sound.playback and not user.app.locked
+
+        await user.press("r")
+        assert "Melody 2 of 4" in user.text and "enter for the next melody" in user.text
+        await user.press("s", "enter")
+        await user.enter("Cy")
+        await user.press(*"1247", "escape")
+        await user.until(lambda: "3 judges gave 7 ratings" in user.text)
+    typed = {slot[:2]: rating for slot, rating in session.studies.room("s").ratings.items()}
+    sheet = {("Cy", melody): int(rating) for melody, rating in enumerate("1247", 1)}
+    assert typed == {("Ann", 1): 5, ("[b]Bo", 1): 3, ("[b]Bo", 2): 6} | sheet
+
+
+async def test_results_open_on_the_study_last_rated(session, tunes, open_app):
+    for name in "older", "newer":
+        session.studies.create(name, tunes[:2], "tunes")
+    session.studies.room("newer").enter_sheet("a", "12")
+    session.studies.room("older").enter_sheet("a", "12")
+    async with open_app("results") as user:
+        await user.until(lambda: "older" in user.text)
+        await user.press("s")
+        await user.enter("newer")
+        await user.press("4", "5")
+        assert "newer" in user.text
+        session.studies.room("older").enter_sheet("b", "12")
+        await user.press("4", "5")
+        assert "older" in user.text

@@ -35,6 +35,9 @@ def analyse(
 ) -> None:
     """Analyse a study's ratings, or a CSV file of ratings from elsewhere.
 
+    The opening sentences claim only what holds for new judges and new melodies. The paper's own
+    tests follow.
+
     A file needs the columns judge, stimulus and rating (1 to 7, empty if missing). It may have
     system, base, order_group, position, recognised, comment and scale.
     """
@@ -111,7 +114,7 @@ def _descriptors(appraisal: "Appraisal") -> "RenderableType":
 
 
 def _ranking(ranked: list["Appraisal"]) -> "RenderableType":
-    headings = ["Melody", "Found key", "Points lost"] + ["Predicted"] * bool(ranked[0].predictor)
+    headings = ["Melody", "Key", "Points lost"] + ["Predicted"] * bool(ranked[0].predictor)
     rows = [
         [each.melody.name, each.found_key, f"{each.points_lost:.2f}", f"{each.predicted or 0:.1f}"]
         for each in ranked

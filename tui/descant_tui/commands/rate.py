@@ -20,18 +20,29 @@ from descant_tui.commands.shell import Shell
     type=one_of("forward", "reverse"),
     help="With a counterbalanced study: the order for new judges.  [default: the less used]",
 )
+@click.option("--room", is_flag=True, help="Play a study to a room, and type everyone's ratings.")
 @click.pass_obj
 def rate(
-    shell: Shell, what: str, rating: int | None, comment: str, judge: str | None, group: str | None
+    shell: Shell,
+    what: str,
+    rating: int | None,
+    comment: str,
+    judge: str | None,
+    group: str | None,
+    room: bool,
 ) -> None:
     """Judge a study or a study file, blind; or give one melody a RATING from 1 to 7."""
     studies = shell.session.studies
     if rating is not None:
-        if judge or group:
-            raise click.UsageError("--judge and --group are for a study, not for one melody.")
+        if judge or group or room:
+            raise click.UsageError(
+                "--judge, --group and --room are for a study, not for one melody."
+            )
         studies.rate(what, rating, comment)
         shell.reply({"melody": what, "rating": rating}, lambda: f"Rated {what}: {rating} of 7.")
         return
+    if room and (judge or group):
+        raise click.UsageError("A room has one order and many judges: drop --judge and --group.")
     if shell.nested:
         raise DescantError(
             "Give a melody and a rating from 1 to 7. A study is judged on the Rate screen,"
@@ -45,7 +56,7 @@ def rate(
         shell.session.studies.sit(
             study.name, judge, group
         )  # Any refusal is best read in the shell.
-    if status := launch(shell, lambda session: Kiosk(session, study, judge, group)):
+    if status := launch(shell, lambda session: Kiosk(session, study, judge, group, room)):
         raise click.exceptions.Exit(status)
     if study.kind == "copy":
         command = f"descant study hand-in {shlex.quote(study.name)} ratings.json"

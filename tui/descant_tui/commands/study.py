@@ -33,6 +33,9 @@ protocol_options = bundle(
     click.option("--recognition/--no-recognition", default=True, help="Ask 'Do you recognise it?'"),
     click.option("--questionnaire/--no-questionnaire", default=True, help="Ask about the judge."),
     click.option("--tempo", type=float, default=90, help="Quarter notes a minute."),
+    click.option(
+        "--accompany", is_flag=True, help="Keep each melody's chords, and play them under it."
+    ),
     seed_option,
 )
 
@@ -45,7 +48,7 @@ def study() -> None:
 @study.command()
 @click.argument("name")
 @click.option("--corpus", metavar="CORPUS", default="chorales", help="The style under study.")
-@click.option("--systems", default="A,B,C", help="Systems A to E, or trained models.")
+@click.option("--systems", default="A,B,C", help="Systems A to E, or any other models.")
 @click.option(
     "--bases",
     default="7",
@@ -59,7 +62,10 @@ def study() -> None:
 def build(
     shell: Shell, /, name: str, systems: str, bases: str, base: tuple[str, ...], **options: Any
 ) -> None:
-    """Build the paper's design: bases by systems, plus the originals."""
+    """Build the paper's design: bases by systems, plus the originals.
+
+    It says what lead of one system over the others 6, 12 and 24 judges can detect.
+    """
     from descant_engine.study.protocol import parse_bases, style_of
 
     protocol = _protocol(options, style_of(options["corpus"]))
@@ -171,7 +177,10 @@ def _protocol(options: dict[str, Any], style: str) -> "Protocol":
 
 
 def _described(shell: Shell, name: str) -> dict[str, Any]:
+    from descant_engine.study.power import sensitivity
+
     found = shell.session.studies.get(name)
+    leads = found.detectable()
     return {
         "name": name,
         "kind": found.kind,
@@ -179,13 +188,17 @@ def _described(shell: Shell, name: str) -> dict[str, Any]:
         "practice": len(found.practice),
         **asdict(found.protocol),
         **found.origin,
+        "accompanied": found.accompanied,
+        "detectable": [
+            {"judges": judges, "points": lead} for judges, lead in leads.items() if lead
+        ],
         "stimuli": [
             {"blind_name": code, "name": each.name, "system": each.system, "base": each.base}
             for code, each in found.stimuli.items()
             if found.kind != "copy"
         ],
         "judges": [judge._asdict() for judge in shell.session.studies.judges(name)],
-        "notes": [found.caveat] if found.caveat else [],
+        "notes": [*filter(None, [found.caveat, sensitivity(leads)])],
     }
 
 

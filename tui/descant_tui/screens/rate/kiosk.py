@@ -8,14 +8,22 @@ from descant_tui.screens.rate.screen import RateScreen
 
 class Kiosk(DescantApp):
     def __init__(
-        self, session: Session, study: Study, judge: str | None = None, group: str | None = None
+        self,
+        session: Session,
+        study: Study,
+        judge: str | None = None,
+        group: str | None = None,
+        room: bool = False,
     ) -> None:
         super().__init__(session, "rate")
-        self._opening = study, judge, group
+        self._study, self._judge, self._group, self._room = study, judge, group, room
 
     async def action_show(self, name: str) -> None:
         first = self.current_mode not in self.MODES
         with self.batch_update():
             await super().action_show(name)
-            if first and isinstance(self.screen, RateScreen):
-                self.screen.begin(*self._opening)
+            if first and isinstance(screen := self.screen, RateScreen):
+                if self._room:
+                    screen.open_room(self._study.name)
+                else:
+                    screen.begin(self._study, self._judge, self._group)

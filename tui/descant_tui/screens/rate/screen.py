@@ -1,13 +1,15 @@
-"""Switching between the maker's list and the judge's questionnaire."""
+"""Switching between the maker's list, the judge's questionnaire and a room."""
 
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
+from textual.widget import Widget
 
 from descant_sessions.studies import Study
 from descant_tui.dialogs import Confirm
 from descant_tui.screens.base import DescantScreen
 from descant_tui.screens.rate.questionnaire import Questionnaire
+from descant_tui.screens.rate.room_pane import RoomPane
 from descant_tui.screens.rate.study_list import StudyList
 
 if TYPE_CHECKING:
@@ -21,20 +23,33 @@ HANDING_OVER = (
 
 class RateScreen(DescantScreen):
     AUTO_FOCUS = "StudyList"
-    DEFAULT_CSS = "RateScreen > Questionnaire { display: none; }"
+    DEFAULT_CSS = "RateScreen > Questionnaire, RateScreen > RoomPane { display: none; }"
 
     def body(self) -> ComposeResult:
         self._study_list, self._questionnaire = StudyList(), Questionnaire()
+        self._room = RoomPane(classes="pane")
         yield self._study_list
         yield self._questionnaire
+        yield self._room
 
     def reload(self) -> None:
         self._study_list.reload()
 
     def begin(self, study: Study, judge: str | None = None, group: str | None = None) -> None:
         self.app.clear_notifications()
-        self._show_questionnaire(True)
+        self._show(self._questionnaire)
         self._questionnaire.open(study, judge, group)
+
+    def open_room(self, study: str) -> None:
+        room = self.session.studies.room(study)
+        self.app.clear_notifications()
+        self._room.open(room)
+        self._show(self._room)
+        self.set_focus(self._room)
+
+    def on_study_list_room_wanted(self) -> None:
+        with self.app.plain_errors():
+            self.open_room(str(self._study_list.current))
 
     def on_rows_chosen(self) -> None:
         with self.app.plain_errors():
@@ -45,17 +60,27 @@ class RateScreen(DescantScreen):
                 self.app.ask(Confirm(HANDING_OVER, "Start rating"), lambda _: self.begin(study))
 
     def on_questionnaire_left(self, left: Questionnaire.Left) -> None:
+        self._return_from(left.study, to_results=left.finished)
+
+    def on_room_pane_left(self) -> None:
+        room = self._room.room
+        # Results name every melody's origin, so they wait until the room has heard them all.
+        finished = any(slot in room.ratings for slot in room.poll(room.melodies[-1]))
+        self._return_from(room.study, to_results=finished and room.study.kind != "copy")
+
+    def _return_from(self, study: Study, to_results: bool) -> None:
         from descant_tui.screens.results import show_results
 
-        self._show_questionnaire(False)
-        self._study_list.reload(left.study.name)
+        self._show(self._study_list)
+        self._study_list.reload(study.name)
         self._study_list.focus()
-        if left.finished:
-            show_results(self.app, left.study.name)
+        if to_results:
+            show_results(self.app, study.name)
 
-    def _show_questionnaire(self, shown: bool) -> None:
-        self.app.locked = self._questionnaire.display = shown
-        self._study_list.display = not shown
+    def _show(self, pane: Widget) -> None:
+        self.app.locked = pane is not self._study_list
+        for each in self._study_list, self._questionnaire, self._room:
+            each.display = each is pane
 
 
 def start_rating(

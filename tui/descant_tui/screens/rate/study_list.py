@@ -1,12 +1,12 @@
 """The session's studies, and what their maker does with them."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import getters
 from textual.binding import Binding, BindingType
+from textual.message import Message
 
 from descant_engine.study.protocol import (
     FURTHER_SCALES,
@@ -33,16 +33,22 @@ class StudyList(Rows):
     **Studies.** A new study follows the paper's design: some base melodies, and a melody composed
     on each by each system. For a study of melodies of your own, type `:study create`.
 
-    Judges rate here, or on their own laptops from a study file, whose ratings you then merge.
+    Judges rate here one at a time, together in a room, or on their own laptops from a study
+    file, whose ratings you then merge.
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", "Rate", tooltip="Hand the screen to a judge"),
+        Binding("r", "room", "Room", tooltip="Play it to a room, and type everyone's ratings"),
         Binding("n", "new", "New", tooltip="Build a study"),
+        Binding("p", "sheet", "Print", tooltip="Write an answer sheet to print"),
         Binding("s", "share", "Share", tooltip="Write a study file for judges elsewhere"),
         Binding("m", "merge", "Merge", tooltip="Add the ratings that a judge sent back"),
         Binding("o", "open", "Open", tooltip="Open a study file, to judge it"),
         Binding("d", "delete", "Delete", tooltip="Delete the study and its ratings"),
     ]
+
+    class RoomWanted(Message):
+        pass
 
     if TYPE_CHECKING:
         app = getters.app(DescantApp)
@@ -61,14 +67,21 @@ class StudyList(Rows):
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self.rows) or action not in ("choose", "share", "merge", "delete")
+        return bool(self.rows) or action not in (
+            "choose",
+            "room",
+            "sheet",
+            "share",
+            "merge",
+            "delete",
+        )
 
     def action_new(self) -> None:
         session = self.app.session
         fields = [
             Field("name", "Name", unused("study", session.studies.names())),
             Field("corpus", "Corpus", "chorales", session.corpora.names()),
-            Field("systems", "Systems", " ".join(PAPER_SYSTEMS), hint="A to E, or trained models."),
+            Field("systems", "Systems", " ".join(PAPER_SYSTEMS), hint="A to E, or other models."),
             Field(
                 "bases", "Bases", "7", hint="How many to draw, or 'paper' for the paper's seven."
             ),
@@ -85,9 +98,10 @@ class StudyList(Rows):
             ),
             Field("recognition", "Ask if recognised", True),
             Field("questionnaire", "Questionnaire", True),
+            Field("accompany", "Play the chords", False, hint="Systems may follow them too."),
         ]
 
-        def read(got: Answers) -> Callable[[], Study]:
+        def read(got: Answers) -> Callable[[], tuple[Study, str]]:
             session.studies.check_free(got["name"])
             systems = [
                 session.models.entry(s).name for s in got["systems"].replace(",", " ").split()
@@ -95,11 +109,25 @@ class StudyList(Rows):
             asked = scales(filter(got.get, FURTHER_SCALES), style_of(got["corpus"]))
             protocol = Protocol(asked, got["order"], got["recognition"], got["questionnaire"])
             design = got["corpus"], systems, parse_bases(got["bases"]), 2 * got["practice"]
-            return partial(session.studies.build, got["name"], *design, protocol)
+
+            def build() -> tuple[Study, str]:
+                from descant_engine.study.power import sensitivity
+
+                made = session.studies.build(
+                    got["name"], *design, protocol, accompany=got["accompany"]
+                )
+                return made, sensitivity(made.detectable())
+
+            return build
+
+        def built(made: tuple[Study, str]) -> None:
+            self._arrived(made[0])
+            if not self.app.locked:
+                self.app.notify(made[1], timeout=15)
 
         self.app.ask(
             Form("New study", fields, read),
-            lambda build: self.app.run_task("Building the study", build, self._arrived),
+            lambda build: self.app.run_task("Building the study", build, built),
         )
 
     def action_open(self) -> None:
@@ -115,6 +143,18 @@ class StudyList(Rows):
             self.app.notify(f"Wrote {path.name}. Judges open it with 'descant rate {path.name}'.")
 
         ask_where(self.app, "Write a study file", f"{name}.json", share)
+
+    def action_room(self) -> None:
+        self.post_message(self.RoomWanted())
+
+    def action_sheet(self) -> None:
+        name = str(self.current)
+
+        def write(path: Path, force: bool) -> None:
+            self.app.session.studies.write_answer_sheet(name, path, force)
+            self.app.notify(f"Wrote {path}. Print a copy for each judge from a browser.")
+
+        ask_where(self.app, "Write an answer sheet", f"{name}-sheet.html", write)
 
     def action_merge(self) -> None:
         def merge(path: Path) -> None:

@@ -40,8 +40,9 @@ class Request:
 
 class ResultsScreen(DescantScreen):
     HELP = """
-    **Results.** The summary says first whether the judges agree, since everything else rests on
-    that. Each topic then has its tables, numbered as in Pearce and Wiggins (2007).
+    **Results.** The summary says first whether the judges agree, and then only what would hold
+    for new judges and new melodies. Effects has those tests. The other topics have the tables of
+    Pearce and Wiggins (2007), which describe the melodies that were rated.
 
     A CSV file needs the columns judge, stimulus and rating, and may have system and base.
     """
@@ -71,16 +72,20 @@ class ResultsScreen(DescantScreen):
         self._analysis: Analysis | None = None
         self._pages: dict[str, RenderableType] = {SUMMARY: ""}
         self._topic = SUMMARY
+        self._last_rated: tuple[str, float] | None = None
 
     def body(self) -> ComposeResult:
         yield Horizontal(ReportPane("summary"), ReportPane("page"))
 
     def reload(self) -> None:
-        rated, source = self._rated(), self._request.source
-        if isinstance(source, Path) or source in rated:
+        """A choice of study or file stands until something else is rated."""
+        source, seen = self._request.source, self._last_rated
+        self._last_rated = last = self.session.studies.last_rated()
+        stands = last == seen or not last or last[0] == source
+        if stands and (isinstance(source, Path) or source in self._rated()):
             self.analyse(self._request)
-        elif rated:
-            self.analyse(Request(next(iter(rated))))
+        elif last:
+            self.analyse(Request(last[0]))
         else:
             self._request, self._analysis, self._pages = Request(""), None, {SUMMARY: NOTHING}
             self._draw()
