@@ -68,8 +68,10 @@ def plain_notes(melody: Melody) -> bytes:
 
 
 def fingerprint(melody: Melody) -> bytes:
-    """The same for the same notes and phrases, whatever else the melodies carry."""
-    return sha256(plain_notes(melody)).digest()
+    """The same for the same notes, phrases and chosen chords, whatever else they carry."""
+    chosen = melody.timeline.chords if melody.timeline.reharmonised else ()
+    chords = "".join(f"{onset} {chord}|" for onset, chord in chosen)
+    return sha256(plain_notes(melody) + chords.encode()).digest()
 
 
 @lru_cache(maxsize=256)

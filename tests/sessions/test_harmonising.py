@@ -38,6 +38,10 @@ def test_each_sequence_is_a_variant_and_the_seed_repeats_them(session, air):
     assert [(v.depth, v.model) for v in tree] == [(0, None), *[(1, "song chords")] * 3]
     assert line_of(session.studio.melody) == lines[0]
 
+    session.studies.rate(tree[2].name, 6)
+    rated = session.studio.variants.tree(session.studio.sketch)
+    assert [each.rating for each in rated] == [None, None, 6, None]
+
     again = session.studio.chords.harmonise(3, "song", seed=4)
     assert [melody.name for melody in again.melodies] == [each.name for each in tree[1:]]
     assert line_of(session.studio.melody) == lines[1]
