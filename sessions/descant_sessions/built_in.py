@@ -96,7 +96,10 @@ def _file(book: str) -> Path:
     scores = cache.edition(built_in.corpus_folder().parent, "_version.py")
     readers = cache.edition(
         cache.ENGINE,
-        *("built_in.py", "formats/**/*.py", "inference/*.*", "music/*.py"),
-        *("harmony/analysis.py", "harmony/beats.py", "harmony/spelling.py"),
+        "built_in.py",
+        "formats/**/*.py",
+        "inference/*.*",
+        "music/*.py",
+        "harmony/*.py",
     )
     return cache.cache_file(f"melodies-{scores ^ readers:08x}", f"{book}.json")
