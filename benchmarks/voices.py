@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import tracemalloc
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +16,11 @@ from app import Terminal
 from baseline import DESCANT, SHARED, report, timed
 
 from descant_engine.formats import midi_writer
+from descant_engine.music import Part
 from descant_engine.voices.labels import read_labels
 from descant_engine.voices.learned import learned_foreground
 from descant_engine.voices.prominence import Prominence
+from descant_engine.voices.separation import Separation
 from descant_engine.voices.top_notes import TopNotes
 from descant_sessions import Session
 
@@ -44,7 +46,7 @@ def repeated(score, times):
 
 
 def analyse(score, measure, window=2):
-    notes = TopNotes.of(score)
+    notes = TopNotes.by_voice(Separation.of(score))
     return Prominence.of(notes, measure, window) if measure else learned_foreground(notes)
 
 
@@ -60,6 +62,10 @@ def engine(score):
             tracemalloc.stop()
             title = f"Voices, {task}, {sum(map(len, music.parts)):,} notes"
             report(title, timed(work), f"{peak / 1e6:.0f} MB")
+        merged = replace(music, parts=(reduce(Part.joined, music.parts).in_order(),))
+        Separation.of(merged)
+        title = f"Voices, separating one track of {len(merged.parts[0]):,} notes"
+        report(title, timed(partial(Separation.of, merged)))
     report("Voices, a window longer than the movement", timed(partial(analyse, score, "CD", 1e6)))
 
 

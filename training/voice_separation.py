@@ -10,7 +10,6 @@ choruses of Bach's Mass in B minor, and played, for pianists. The rest is from m
 import csv
 import re
 from dataclasses import replace
-from difflib import SequenceMatcher
 from functools import reduce
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -89,9 +88,13 @@ class Played(NamedTuple):
         return cls(formats.read(path)[0], [int(row["pitch"]) for row in rows])
 
     def f(self, notes: TopNotes, chosen: Bools) -> float:
-        """The truth has no times as played, so the two lines are aligned by pitch."""
-        pitches = notes.pitches[notes.in_order(chosen)].tolist()
-        return SequenceMatcher(None, pitches, self.melody, autojunk=False).ratio()
+        """By the longest common subsequence of pitches, as the truth has no times as played."""
+        pitches, melody = notes.pitches[notes.in_order(chosen)], np.array(self.melody)
+        common = np.zeros(len(melody) + 1)
+        for pitch in pitches:
+            extended = np.maximum(common[1:], common[:-1] + (melody == pitch))
+            common[1:] = np.maximum.accumulate(extended)
+        return float(2 * common[-1] / (len(pitches) + len(melody)))
 
     def top_voice(self, costs: Costs) -> float:
         voices = tuple(separate(part, self.score.timeline, costs) for part in self.score.parts)

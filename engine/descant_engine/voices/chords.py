@@ -14,12 +14,13 @@ def struck_together(starts: Floats, stops: Floats, spread: float = PLAYED_TOGETH
     begins = np.ones(len(starts), dtype=bool)
     # A quick run is no chord: each of its notes has ended by the time the next is under way.
     begins[1:] = np.diff(starts) > np.minimum(spread, (stops - starts)[:-1] / 4)
-    return np.cumsum(begins) - 1
+    return np.asarray(np.cumsum(begins) - 1)
 
 
 def chords_of(part: Part, timeline: Timeline) -> tuple[Ints, Ints]:
     """For each note, the number of its chord, and how many notes lie above it there."""
-    chords = struck_together(*map(timeline.seconds, (part.onsets, part.onsets + part.durations)))
+    ends = part.onsets + part.durations
+    chords = struck_together(timeline.seconds(part.onsets), timeline.seconds(ends))
     depths = np.empty_like(chords)
     from_the_top = np.lexsort((-part.durations, -part.pitches, chords))
     depths[from_the_top] = np.arange(len(part)) - np.searchsorted(chords, chords)

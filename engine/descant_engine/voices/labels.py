@@ -133,14 +133,16 @@ def read_labels(path: Path, by_voice: bool = False) -> Labels:
         check_notes(len(sheet.rows))
         table = np.array([_note(row, "onset_s" in sheet.columns) for row in sheet.rows])
     titles = dict(zip(table[:, 0], (row.text("part_name") for row in sheet.rows), strict=True))
-    table = table[np.lexsort((-table[:, 3], table[:, 1], table[:, 0]))]
-    numbers, onsets, durations, pitches, seconds, melody, doubles, voices = table.T
+    # A voice may have a number or a name. One left blank is 0.
+    voices = np.unique(["", *(row.text("voice") for row in sheet.rows)], return_inverse=True)[1][1:]
+    order = np.lexsort((-table[:, 3], table[:, 1], table[:, 0]))
+    table, voices = table[order], voices[order]
+    numbers, onsets, durations, pitches, seconds, melody, doubles = table.T
     parts = []
     for number in np.unique(numbers):
         own = numbers == number
         columns = onsets[own], durations[own], pitches[own].astype(np.int64)
-        labels = np.unique(np.r_[0, voices[own]], return_inverse=True)[1][1:]
-        parts.append(Part(titles[number], *columns, voices=labels if labels.any() else None))
+        parts.append(Part(titles[number], *columns, voices=voices[own] if voices.any() else None))
     name = Path(path.name.removesuffix(".gz")).stem
     score = Score(name, tuple(parts), Timeline(tempos=_tempos(onsets, seconds)))
     notes = TopNotes.by_voice(Separation.of(score) if by_voice else Separation.none(score))
@@ -171,9 +173,7 @@ def _note(row: Row, timed: bool) -> tuple[float, ...]:
         raise row.error(str(error)) from error
     seconds = row.number("onset_s") if timed else onset * 60 / DEFAULT_TEMPO
     flags = row.flag("is_melody"), row.flag("doubles_melody")
-    # From 1, as a table may count its voices from 0.
-    voice = 1 + abs(row.number("voice")) if row.text("voice") else 0
-    return row.number("part"), onset, duration, pitch, seconds, *flags, voice
+    return row.number("part"), onset, duration, pitch, seconds, *flags
 
 
 def _tempos(onsets: Floats, seconds: Floats) -> tuple[tuple[float, float], ...]:

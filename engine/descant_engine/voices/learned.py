@@ -43,7 +43,8 @@ def learned_foreground(notes: TopNotes, networks: Networks | None = None) -> Boo
     merit[notes.separation.ranks[notes.parts[order]] > 0] *= LOWER_VOICE
     chosen = np.empty(len(notes), dtype=bool)
     chosen[order] = follow(neutral, merit)
-    return chosen & ~_beneath_a_held_note(notes)
+    unseparated = np.take(notes.separation.counts, notes.separation.parts[notes.parts]) == 1
+    return np.asarray(chosen & ~(unseparated & _beneath_a_held_note(notes)))
 
 
 def tune_part(score: Score, networks: Networks | None = None) -> int:
@@ -78,7 +79,7 @@ def follow(notes: TopNotes, merit: Floats) -> Bools:
 
 
 def _beneath_a_held_note(notes: TopNotes) -> Bools:
-    """Where notes overlap within one voice: those that are wholly covered."""
+    """In a part whose notes overlap too seldom to make voices: those that are wholly covered."""
     clock = notes.parts * (notes.stops.max() + 1)
     afters = np.searchsorted(clock + notes.starts, clock + notes.stops)
     held, later = covered(np.arange(len(notes)), afters)

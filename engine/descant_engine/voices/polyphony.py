@@ -22,6 +22,10 @@ APART = 12
 """Semitones. A wider gap than this lies between two hands."""
 FULL = 0.12
 """The share of onsets at which every voice must sound."""
+RINGING, PEDALLED = 4, 0.3
+"""Notes from so many onsets that end at once are under the pedal, if that is this share of all."""
+REACH = 7
+"""Semitones within which a new note is taken to replace one that rings on under the pedal."""
 MOST_VOICES = 6
 REGISTER = 25
 """A voice's register is its mean pitch over so many of the nearest onsets at which all sound."""
@@ -45,9 +49,12 @@ class Polyphony:
         starts = timeline.seconds(part.onsets)
         stops = np.maximum(timeline.seconds(part.onsets + part.durations), starts + 1e-3)
         moments = struck_together(starts, stops, SPREAD)
+        if _is_pedalled(stops, moments):
+            stops = np.minimum(stops, _next_nearby(starts, part.pitches, moments))
         order = np.lexsort((-part.pitches, moments))
         velocities = np.zeros_like(part.pitches) if part.velocities is None else part.velocities
-        return cls(order, *(c[order] for c in (starts, stops, part.pitches, velocities, moments)))
+        pitches, velocities = part.pitches[order], velocities[order]
+        return cls(order, starts[order], stops[order], pitches, velocities, moments[order])
 
     @cached_property
     def times(self) -> Floats:
@@ -116,3 +123,20 @@ class Polyphony:
             means = np.convolve(line, np.ones(REGISTER) / REGISTER, "valid")
             registers.append(np.interp(self.times, self.times[full], means))
         return np.column_stack(registers)
+
+
+def _is_pedalled(stops: Floats, moments: Ints) -> bool:
+    """Whether the sustain pedal is in the notes' lengths, as transcription programs put it."""
+    _, lifts = np.unique(stops.round(2), return_inverse=True)
+    onsets = np.bincount(np.unique(lifts * len(lifts) + moments) // len(lifts))
+    return bool(np.mean(onsets[lifts] >= RINGING) >= PEDALLED)
+
+
+def _next_nearby(starts: Floats, pitches: Ints, moments: Ints) -> Floats:
+    """For each note, when one within reach is next struck."""
+    soonest = np.full(len(starts), np.inf)
+    for pitch in np.unique(pitches):
+        own, near = pitches == pitch, np.abs(pitches - pitch) <= REACH
+        later = np.searchsorted(moments[near], moments[own], side="right")
+        soonest[own] = np.r_[starts[near], np.inf][later]
+    return np.asarray(np.maximum(soonest, starts + 1e-3))

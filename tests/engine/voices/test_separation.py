@@ -7,6 +7,7 @@ from descant_engine import formats
 from descant_engine.built_in import chorale_score
 from descant_engine.music import Part
 from descant_engine.voices.analysis import VoiceAnalysis
+from descant_engine.voices.labels import read_labels
 from descant_engine.voices.separation import Separation
 from descant_engine.voices.top_notes import TopNotes
 
@@ -107,3 +108,21 @@ def test_a_pianists_left_hand_is_not_the_foreground(shared, method):
     assert len(notes.names) == 2
     assert notes.pitches[notes.parts == 1].max() < notes.pitches[notes.parts == 0].min()
     assert VoiceAnalysis.of(notes, method, "CD", 2).shares[0] > 0.9
+
+
+def test_a_tune_is_followed_when_the_pedal_is_in_the_notes_lengths(ensemble, on_one_track):
+    score = ensemble("A5 G5 F5 E5 G5 F5 E5 D5 " * 2, "C3:4 G2:4 " * 2)
+    (part,) = on_one_track(score).parts
+    ringing = replace(score, parts=(replace(part, durations=4 - part.onsets % 4),))
+    notes = TopNotes.by_voice(Separation.of(ringing))
+    assert lines(notes.score) == lines(score)
+    found = VoiceAnalysis.of(notes, "learned", "CD", 2).foreground
+    assert notes.pitches[found].tolist() == lines(score)[0]
+
+
+def test_a_labelled_table_may_name_its_voices(tmp_path):
+    rows = "1,0,1,64,0,tenor\n1,0,1,60,1,bass\n1,1,1,65,0,tenor\n1,1,1,62,1,bass\n"
+    (path := tmp_path / "men.csv").write_text(f"part,onset,duration,pitch,is_melody,voice\n{rows}")
+    labels = read_labels(path, by_voice=True)
+    assert lines(labels.notes.score) == [[64, 65], [60, 62]]
+    assert labels.notes.pitches[labels.melody].tolist() == [60, 62]

@@ -43,7 +43,8 @@ class VoicesScreen(DescantScreen):
     HELP = f"""
     **Voices.** Each bar is a voice's complexity at the playhead, in bits, and `▶` marks the voice
     that leads. The learned method may follow a voice that is not the most complex; the entropy
-    method is the paper's. `›` is the selected voice, `M` a muted one and `S` a solo.
+    method is the paper's. `›` is the selected voice, `M` a muted one and `S` a solo. A part with
+    several voices, such as a piano's, has a bar for each, numbered from the top.
 
     Beneath the roll, `•` is a foreground note, `◆` one that you marked too, and `◇` a mark that
     the method missed. Then come the curves, bright where the voice leads. Click a note to go to
