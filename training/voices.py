@@ -179,7 +179,9 @@ def report(title: str, rows: list[list[float]]) -> None:
 def main(job: str, folder: Path) -> None:
     threadpool_limits(1)  # The batches are too small to share out.
     paths = sorted(folder.glob("*_*.csv*"))
-    pieces = [Piece(path.name.partition(".")[0], read_labels(path)) for path in paths]
+    pieces = [
+        Piece(path.name.partition(".")[0], read_labels(path, by_voice=True)) for path in paths
+    ]
     if job == "train":
         train(pieces).save(learned.WEIGHTS)
         return

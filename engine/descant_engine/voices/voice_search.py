@@ -25,11 +25,11 @@ class Costs(NamedTuple):
     """This and `wide_leap` are for each semitone."""
     entry: float = 1.0
     rest: float = 1.0
-    overlap: float = 2.5
-    chord: float = 8.0
+    overlap: float = 3.5
+    chord: float = 4.0
     chord_span: float = 0.1
-    uneven_chord: float = 2.0
-    crossing: float = 2.0
+    uneven_chord: float = 2.8
+    crossing: float = 1.4
     crossing_a_rest: float = 0.3
     rhythm: float = 0.28
     """For a change of note value."""
