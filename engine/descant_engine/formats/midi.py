@@ -14,12 +14,12 @@ from descant_engine.errors import DescantError
 from descant_engine.formats import midi_events as midi
 from descant_engine.formats import midi_text
 from descant_engine.formats.limits import check_length
+from descant_engine.formats.midi_drums import drum_channels
 from descant_engine.formats.midi_events import Event, Track, read_tracks
 from descant_engine.formats.midi_text import PHRASE_END
-from descant_engine.formats.midi_timeline import resolution_of, with_timeline
+from descant_engine.formats.midi_timeline import in_metrical_time, with_timeline
 from descant_engine.music import Instrument, Part, Score
 
-DRUMS = 9
 IN_THE_SCORE = (midi.TRACK_NAME, midi.TEMPO, midi.TIME_SIGNATURE, midi.KEY_SIGNATURE)
 """The meta events that are written afresh from a score. Others stay with their instrument."""
 
@@ -67,15 +67,14 @@ class _Channel:
 
 
 def read(data: bytes, name: str) -> list[Score]:
-    division, tracks = read_tracks(data)
-    resolution = resolution_of(division)
+    resolution, tracks = in_metrical_time(*read_tracks(data))
     seal = midi_text.seal(note[0] for track in tracks for note in track.notes)
     verbatim = any(text == seal for track in tracks for _, text in track.texts(midi.TEXT))
     names = [
         next(filter(None, (midi_text.tidy(text) for _, text in track.texts(midi.TRACK_NAME))), "")
         for track in tracks
     ]
-    played = [_channels(track) for track in tracks]
+    played, kits = [_channels(track) for track in tracks], drum_channels(tracks)
     # The first track's name is the piece's, unless that track is one instrument's.
     titled = bool(tracks) and (not played[0] or (len(tracks) == 1 and len(played[0]) > 1))
     header = midi_text.read_header(tracks, names[0] if titled else "")
@@ -93,8 +92,8 @@ def read(data: bytes, name: str) -> list[Score]:
             own = event[1][0] & 15 if event[1][0] < midi.SYSEX else -1
             shares[own if own in shares else min(shares)].append(event)
         for channel, notes in channels.items():
-            drums, lost = channel == DRUMS, notes.repair()
-            several = len(channels.keys() - {DRUMS}) > (not drums)
+            drums, lost = channel in kits[number], notes.repair()
+            several = len(channels.keys() - kits[number]) > (not drums)
             part = notes.part(title + f", channel {channel + 1}" * several, resolution, drums)
             part = replace(part, instrument=_instrument(shares[channel], channel, resolution))
             if drums:
@@ -118,7 +117,7 @@ def read(data: bytes, name: str) -> list[Score]:
         verbatim=verbatim,
         remarks=tuple(remarks),
     )
-    return [with_timeline(score, tracks, division)]
+    return [with_timeline(score, tracks, resolution)]
 
 
 def _channels(track: Track) -> dict[int, _Channel]:

@@ -3,38 +3,65 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeVar, cast
 
+import numpy as np
+
+from descant_engine.formats.limits import check_length
 from descant_engine.formats.midi_events import KEY_SIGNATURE, TEMPO, TIME_SIGNATURE, Track, meta
 from descant_engine.formats.midi_text import annotation, annotations
 from descant_engine.formats.notation import written_meter
-from descant_engine.music import Bars, Chord, Key, Meter, Score, Timeline, ticks
+from descant_engine.music import TICKS, Bars, Chord, Key, Meter, Score, Timeline, ticks
 from descant_engine.music.timeline import without_restatements
+
+Timed = TypeVar("Timed", tuple[int, int, int, int], tuple[int, bytes])
 
 DEFAULT_MIDI_TEMPO = 120.0
 MINUTE, LONGEST_BEAT = 60_000_000, 0xFFFFFF
 """In microseconds."""
+LATE = 0.1
+"""Quarter notes by which a signature may miss its barline, or the first tempo the start."""
 
 
-def resolution_of(division: int) -> float:
-    """Ticks to the quarter note. A negative division is film time: frames, and ticks a frame."""
-    if division < 0:
-        return -(division >> 8) * (division & 0xFF) * 60 / DEFAULT_MIDI_TEMPO
-    return division
+def in_metrical_time(division: int, tracks: list[Track]) -> tuple[int, list[Track]]:
+    """Ticks to the quarter note, and the tracks in those ticks.
+
+    A negative division is film time, in frames and ticks a frame. The tempos make beats of it.
+    """
+    if division > 0:
+        return division, tracks
+    frames = -(division >> 8)
+    second = (30 / 1.001 if frames == 29 else frames) * (division & 0xFF)
+    found = {now: data for track in tracks for now, data in track.metas(TEMPO) if len(data) >= 3}
+    beats = {0: round(MINUTE / DEFAULT_MIDI_TEMPO)}
+    beats |= {now: beat for now in sorted(found) if (beat := int.from_bytes(found[now][:3]))}
+    starts, rates = np.array(list(beats)), 1e6 / second / np.array(list(beats.values()))
+    elapsed = np.append(0, np.cumsum(np.diff(starts) * rates[:-1]))
+
+    def retimed(events: list[Timed]) -> list[Timed]:
+        times = np.array([timed[0] for timed in events], np.int64)
+        section = np.searchsorted(starts, times, side="right") - 1
+        quarters = elapsed[section] + (times - starts[section]) * rates[section]
+        check_length(quarters.max(initial=0))
+        moved = zip(ticks(quarters).tolist(), events, strict=True)
+        return [cast(Timed, (now, *event[1:])) for now, event in moved]
+
+    return TICKS, [Track(retimed(track.notes), retimed(track.events)) for track in tracks]
 
 
-def with_timeline(score: Score, tracks: Sequence[Track], division: int) -> Score:
+def with_timeline(score: Score, tracks: Sequence[Track], resolution: int) -> Score:
     """The score with the tracks' timeline, and with how far that is to be believed."""
-    resolution, said = resolution_of(division), annotations(tracks)
+    said = annotations(tracks)
 
     def events(kind: int, size: int) -> list[tuple[float, bytes]]:
         found = ((now / resolution, data) for track in tracks for now, data in track.metas(kind))
         return sorted((event for event in found if len(event[1]) >= size), key=lambda e: e[0])
 
-    tempos = {0.0: DEFAULT_MIDI_TEMPO}
-    if division > 0:
-        tempos |= {
-            at: _tempo(beat) for at, data in events(TEMPO, 3) if (beat := int.from_bytes(data[:3]))
-        }
+    tempos = {
+        at: _tempo(beat) for at, data in events(TEMPO, 3) if (beat := int.from_bytes(data[:3]))
+    }
+    opening = min(tempos, default=LATE)
+    tempos = {0.0: tempos.pop(opening) if opening < LATE else DEFAULT_MIDI_TEMPO} | tempos
     meters = {
         at: meter
         for at, data in events(TIME_SIGNATURE, 2)
@@ -53,7 +80,8 @@ def with_timeline(score: Score, tracks: Sequence[Track], division: int) -> Score
     default = bool(stated) and key == Key() and not score.verbatim
 
     sounding = (part for part in (*score.parts, *score.unpitched) if part)
-    bars = _bars(meters).opening_at(min((part.onsets[0] for part in sounding), default=0))
+    start = min((part.onsets[0] for part in sounding), default=0)
+    bars = _bars(meters, start, 0 if score.verbatim else LATE).opening_at(start)
     if score.verbatim:
         with suppress(ValueError):
             numbers = tuple((now / resolution, int(number[:9])) for now, number in said["bar"])
@@ -103,10 +131,17 @@ def _tempo(beat: int) -> float:
     return next(tempo for tempo in rounded if round(MINUTE / tempo) == beat)
 
 
-def _bars(meters: dict[float, Meter]) -> Bars:
-    changes = [(0.0, meters.get(0, Meter()))]
-    for onset, meter in meters.items():
+def _bars(meters: dict[float, Meter], first_note: float, leeway: float) -> Bars:
+    changes = [(0.0, Meter())]
+    for number, (onset, meter) in enumerate(meters.items()):
         start, old = changes[-1]
-        if meter != old or ticks(onset - start) % ticks(old.bar):
+        barline = start + round((onset - start) / old.bar) * old.bar
+        if abs(onset - barline) < leeway:
+            onset = barline
+        # A first signature may come after some silent bars, in which instruments are set up.
+        opens = not number and onset <= first_note and not ticks(onset) % ticks(meter.bar)
+        if onset == start or opens:
+            changes[-1] = start, meter
+        elif meter != old or ticks(onset - start) % ticks(old.bar):
             changes.append((onset, meter))
     return Bars(tuple(changes))

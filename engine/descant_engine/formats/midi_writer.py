@@ -7,7 +7,7 @@ import numpy as np
 
 from descant_engine.arrays import Floats
 from descant_engine.formats import midi_events as midi
-from descant_engine.formats.midi import DRUMS
+from descant_engine.formats.midi_drums import DRUMS
 from descant_engine.formats.midi_events import Event, Track, meta
 from descant_engine.formats.midi_text import PHRASE_END, annotation, lyrics, seal, word_events
 from descant_engine.formats.midi_timeline import timeline_events
@@ -24,7 +24,7 @@ def write(music: Melody | Score) -> bytes:
     """Repeats are played out. For accents, give the melody velocities."""
     score = (music.score() if isinstance(music, Melody) else music).played_out()
     parts = [part for part in score.parts if part or part.instrument.events]
-    channels = _channels(parts, score.performed)
+    channels = _channels(parts, score)
     # Words and notices that are still among the events would otherwise be written twice.
     every = (*score.parts, *score.unpitched)
     kept = Track(
@@ -58,14 +58,15 @@ def write(music: Melody | Score) -> bytes:
     return midi.write_tracks(resolution, tracks)
 
 
-def _channels(parts: Sequence[Part], performed: bool) -> list[int]:
+def _channels(parts: Sequence[Part], score: Score) -> list[int]:
     """Written parts do not share a channel, where one's release would cut off the other's note."""
     asked = [part.instrument.channel for part in parts]
     pitched = [channel for channel in range(16) if channel != DRUMS]
-    free = cycle([channel for channel in pitched if channel not in asked] or pitched)
+    used = asked + [kit.instrument.channel for kit in score.unpitched]
+    free = cycle([channel for channel in pitched if channel not in used] or pitched)
     channels: list[int] = []
     for part, own in zip(parts, asked, strict=True):
-        taken = own in channels and not (performed or part.instrument.events)
+        taken = own in channels and not (score.performed or part.instrument.events)
         channels.append(next(free) if own is None or own not in pitched or taken else own)
     return channels
 
