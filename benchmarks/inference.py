@@ -1,24 +1,29 @@
 """How well import infers what a file leaves out, on melodies that it was not fitted or tuned to.
 
 The chorales are those of the reference table. The folk songs are the Essen collections that
-`training/inference.py` holds out. The playing is simulated.
+`training/inference.py` holds out. The playing is real, and is scored by the reference data's own
+script. To measure only that, pass `playing`.
 """
 
+import os
+import re
 import runpy
+import sys
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from baseline import SHARED, TABLE
+from baseline import DESCANT, SHARED, TABLE
 
 from descant_engine import built_in, formats
 from descant_engine.inference import interpret
 from descant_engine.inference.parts import ORCHESTRA, tune_part
-from descant_engine.music import Part, Score, Timeline, ticks
+from descant_engine.music import Part, Score, Timeline
 from descant_engine.voices import learned
 from descant_engine.voices.labels import read_labels
 
+SHORT_TUNE = 12
 TRAINING, VOICES = (
     runpy.run_path(str(Path(__file__).parents[1] / "training" / script))
     for script in ("inference.py", "voices.py")
@@ -31,24 +36,37 @@ def bare(melody, **changes):
     return replace(Score("", (part,), Timeline(melody.bars)), **changes)
 
 
-def played(melody, random, jitter, rubato):
-    """With Gaussian timing errors and uneven touch; with rubato, also at a wandering tempo."""
-    waits = np.diff(melody.onsets, prepend=0)
-    pace = np.exp(np.cumsum(random.normal(0, rubato, len(melody))))
-    pace *= random.uniform(0.8, 1.25) if rubato else 1
-    onsets = np.sort(np.cumsum(waits * pace) + random.normal(0, jitter, len(melody))).clip(0)
-    durations = melody.durations * pace * random.uniform(0.7, 1.05, len(melody))
-    return Score(
-        "", (Part("", onsets, durations, melody.pitches),), Timeline(melody.bars), performed=True
-    )
+def playing():
+    """Two songs in five and two of the four piano pieces were used to set the rules."""
+    folder = SHARED / "played"
+    score = runpy.run_path(str(folder / "score.py"))["score"]
+    os.environ["PATH"] = f"{Path(DESCANT).parent}{os.pathsep}{os.environ['PATH']}"
+    songs, piano = sorted(folder.glob("pop_*.mid")), sorted(folder.glob("piano_*.mid"))
+    seen = {*songs[::5], *songs[2::5], *(p for p in piano if re.search("op10|Mozart", p.name))}
+    for name, paths in (("Songs", songs), ("Piano", piano)):
+        scores = {path: score(path) for path in paths}
+        shares = {"tuned on": seen & {*paths}, "held out": {*paths} - seen, "all": paths}
+        for share, chosen in shares.items():
+            means = (f"{k} {np.mean([scores[p][k] for p in chosen]):.1%}" for k in scores[paths[0]])
+            print(f"{name}, {share} ({len(chosen)}): {', '.join(means)}")
 
 
-def rhythm_right(melody, found):
-    """The share of the waits between notes that are right, allowing all to be halved or doubled."""
-    if len(found) != len(melody):
-        return 0
-    true, waits = ticks(np.diff(melody.onsets)), np.diff(found.onsets)
-    return max(np.mean(ticks(waits * scale) == true) for scale in (0.5, 1, 2))
+def pickups(melodies):
+    """With the silence before the first note cut: whole, and then only the first notes."""
+    regular = [m for m in melodies if len(m.bars.changes) == 1 and m.onsets[0] < m.meter.bar]
+    for label, upbeat in (("pickup found", True), ("no pickup invented", False)):
+        chosen, shares = [m for m in regular if (m.onsets[0] > 0) == upbeat], []
+        for notes in (None, SHORT_TUNE):
+            cut = [replace(m, onsets=m.onsets - m.onsets[0]).take(slice(notes)) for m in chosen]
+            found = [interpret(bare(melody, performed=True)).melody.onsets[0] for melody in cut]
+            shares.append(np.mean(np.equal(found, [m.onsets[0] for m in chosen])))
+        print(f"  {label} {shares[0]:.1%} of {len(chosen)}; in {SHORT_TUNE} notes, {shares[1]:.1%}")
+
+
+def dance_tunes():
+    """Every other tune: some of the rest were used to set how readily barlines are moved."""
+    books = sorted((SHARED / "tunes" / "nottingham").glob("*.abc"))
+    return [interpret(score).melody for book in books for score in formats.read(book)[1::2]]
 
 
 def measure(name, melodies, keyed):
@@ -60,20 +78,7 @@ def measure(name, melodies, keyed):
     guess, truth = (np.concatenate([m.phrase_ends[:-1] for m in ms]) for ms in (found, melodies))
     f = 2 * (guess & truth).sum() / (guess.sum() + truth.sum())
     print(f"  phrase ends, without the last: F {f:.3f}")
-
-    regular = [m for m in melodies if len(m.bars.changes) == 1 and m.onsets[0] < m.meter.bar]
-    for label, upbeat in (("pickup found", True), ("no pickup invented", False)):
-        chosen = [m for m in regular if (m.onsets[0] > 0) == upbeat]
-        cut = [bare(replace(m, onsets=m.onsets - m.onsets[0]), performed=True) for m in chosen]
-        hits = [
-            interpret(s).melody.onsets[0] == m.onsets[0] for s, m in zip(cut, chosen, strict=True)
-        ]
-        print(f"  {label} {np.mean(hits):.1%} of {len(chosen)}")
-
-    random = np.random.default_rng(0)
-    for label, rubato in (("to a click", 0), ("freely", 0.015)):
-        takes = [(m, interpret(played(m, random, 0.03, rubato)).melody) for m in regular[:300]]
-        print(f"  rhythm played {label} {np.mean([rhythm_right(*take) for take in takes]):.1%}")
+    pickups(melodies)
 
 
 def essen(books):
@@ -122,7 +127,12 @@ def tune_parts():
 
 
 if __name__ == "__main__":
+    playing()
+    if "playing" in sys.argv:
+        sys.exit()
     chorales = [interpret(score).melody for score in formats.read(TABLE)]
     measure("Chorales", chorales, [True] * len(chorales))
     measure("Essen", *essen(TRAINING["HELD_OUT"]))
+    print("Nottingham")
+    pickups(dance_tunes())
     tune_parts()

@@ -1,26 +1,33 @@
 """Fit the networks that infer keys, barlines and phrases: `uv run python training/inference.py`.
 
 They learn from music21's copy of the Essen folk songs, and from its Bach chorales outside
-BWV 253-438. `benchmarks/inference.py` measures them on what is held out here: some whole
-collections of Essen, and the 185 built-in chorales. Any other setting of those 185 tunes is
-left out too. Settings were chosen with `--validate`, which holds out a further share; it
-overwrites the weights too, so run again without it.
+BWV 253-438. Barlines are also learned from its books of dance tunes. `benchmarks/inference.py`
+measures them on what is held out here: some whole collections of Essen, and the 185 built-in
+chorales. Any other setting of those 185 tunes is left out too. Settings were chosen with
+`--validate`, which holds out a further share; it overwrites the weights too, so run again
+without it.
 """
 
 import sys
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, softmax
 
 from descant_engine import built_in, formats
-from descant_engine.inference import barlines, classifiers, keys, phrases
-from descant_engine.music import Key, Melody, Part, Timeline, ticks
+from descant_engine.errors import DescantError
+from descant_engine.inference import classifiers, keys, phrases
+from descant_engine.inference.barline_features import barline_features, shifts
+from descant_engine.inference.line import top_line
+from descant_engine.inference.signatures import COMMON_METERS
+from descant_engine.music import Key, Melody, Timeline, ticks
 from descant_engine.neural.optimiser import AdamW
 
 HELD_OUT = ("ballad", "kinder", "lot", "han2", "test", "variant")
 VALIDATION = ("fink", "altdeu20")
+DANCE_BOOKS = ("oneills1850", "ryansMammoth", "airdsAirs")
 CHORALE_WEIGHT = 10
 OPENING = 8
 BATCH, RATE = 512, 6e-3
@@ -113,24 +120,52 @@ def key_row(melody, weight):
     return keys.key_features(melody), labels, weight
 
 
-def barline_rows(melody, weight):
+def dance_tunes():
+    for book in DANCE_BOOKS:
+        for path in sorted((built_in.corpus_folder() / book).glob("*.abc")):
+            with suppress(DescantError):
+                scores = [s for s in formats.read(path) if s.metered and len(s.parts[0]) > OPENING]
+                yield from ((top_line(s.parts[0], False), s.bars) for s in scores)
+
+
+def barred_lines(data):
+    """(line, metre, weight) for each tune up to any odd bar, and for some of their openings."""
+    tunes = [(m.score().parts[0], m.bars, weight) for m, weight, _, regular in data if regular]
+    tunes += [(line, bars, 1) for line, bars in dance_tunes()]
+    random = np.random.default_rng(0)
+    for line, bars, weight in tunes:
+        if len(bars.changes) > 1:
+            line = line.take(line.onsets < bars.changes[1][0])
+        if len(line) > OPENING:
+            yield line, bars.meter, weight
+            if random.random() < 0.5:
+                # A short tune ends as a phrase does, on a long note.
+                waits = np.diff(line.onsets[:25], append=line.onsets[:25][-1])
+                last = 5 + (waits[5:] * random.uniform(0.7, 1, len(waits) - 5)).argmax()
+                yield line.take(np.arange(last + 1)), bars.meter, weight
+
+
+def fit_barlines(data):
+    rows = [row for tune in barred_lines(data) for row in barline_rows(*tune)]
+    return fit("barlines", rows, 48, 0.01, 14)
+
+
+def barline_rows(line, true, weight):
     """The true metre, and the common ones that group its beats otherwise."""
-    line = Part("", melody.onsets, melody.durations, melody.pitches)
-    true = melody.meter
-    for meter in dict.fromkeys([true, *barlines.COMMON_METERS]):
-        moves = barlines.shifts(line, meter)
+    for meter in dict.fromkeys([true, *COMMON_METERS]):
+        moves = shifts(line, meter)
         related = (
             np.log2(meter.bar / true.bar) % 1 == 0 and np.log2(meter.pulse / true.pulse) % 1 == 0
         )
         if meter == true or not related:
             yield (
-                barlines.barline_features(line, meter, moves),
+                barline_features(line, meter, moves),
                 (moves == 0) & (meter == true),
                 weight,
             )
         elif meter.bar > true.bar:
             yield (
-                barlines.barline_features(line, meter, moves),
+                barline_features(line, meter, moves),
                 moves % ticks(true.bar) == 0,
                 weight / 2,
             )
@@ -138,8 +173,7 @@ def barline_rows(melody, weight):
 
 def train(data):
     layers = fit("key", [key_row(m, weight) for m, weight, keyed, _ in data if keyed], 32, 0.1, 14)
-    rows = [row for m, weight, _, regular in data if regular for row in barline_rows(m, weight)]
-    layers |= fit("barlines", rows, 32, 0.01, 14)
+    layers |= fit_barlines(data)
     local = [(phrases.local_features(m), m.phrase_ends, weight) for m, weight, _, _ in data]
     # The second network must see first opinions as unsure as those on a new melody.
     second = []

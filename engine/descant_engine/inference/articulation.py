@@ -6,7 +6,7 @@ A note's room is the time until the next one, and its gate is the share of that 
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats
-from descant_engine.inference.line import neighbourhoods
+from descant_engine.inference.leaks import neighbourhoods
 from descant_engine.music import TICKS, Part, ticks
 
 NEAR = 0.011
@@ -50,9 +50,9 @@ def written_durations(
 
 def nearest(times: Floats, grid: tuple[float, ...]) -> Floats:
     """Each time, rounded to a multiple of whichever of these note values brings it least far."""
-    steps = np.array(grid)[:, None]
-    rounded = np.rint(times / steps) * steps
-    return np.asarray(rounded[np.abs(rounded - times).argmin(axis=0), np.arange(len(times))])
+    rounded = np.array([np.rint(times / step) * step for step in grid])
+    best = np.abs(rounded - times).argmin(axis=0, keepdims=True)
+    return np.asarray(np.take_along_axis(rounded, best, axis=0)[0])
 
 
 def _touch(gates: Floats) -> tuple[Floats, float]:

@@ -1,81 +1,105 @@
-"""The metre and the pickup: the barlines that put long notes on strong beats."""
+"""The metre and the pickup: the barlines that put the tune's long notes on strong beats, along with
+the accents, bass notes and changes of chord of all the parts.
+"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from descant_engine.arrays import Floats, Ints
+from descant_engine.inference.barline_features import barline_features, shifts
 from descant_engine.inference.classifiers import logits
 from descant_engine.music import TICKS, Meter, Part, ticks
 
-COMMON_METERS = (Meter(4, 4), Meter(3, 4), Meter(6, 8))
-ENOUGH_NOTES = 16
-MOST_NOTES = 400
-BENEFIT_OF_THE_DOUBT = 3.0
-"""Log odds by which other barlines must beat the file's own."""
+FEWEST_NOTES = 6
+PASSAGE = 8
+"""Bars. Over so many, the mean accent of the downbeats is about their log odds."""
+CLEAR = 1.5
+"""Log odds by which a passage must prefer other barlines, to be called displaced."""
+HOPELESS = -4.0
+"""Log odds below which one way of barring a tune is as bad as another."""
+TUNE_ALONE = 0.3
+"""What the tune's own evidence still counts for, beside that of a full texture."""
+
+
+class Ensemble(NamedTuple):
+    """The attacks of all the parts."""
+
+    onsets: Floats
+    accents: Floats
+    """[attack, downbeat or beat]"""
+    weight: float
+    """From 0 to 1: how much they know that the tune does not."""
+
+
+class Barlines(NamedTuple):
+    meter: Meter
+    shift: float = 0.0
+    """How much later the notes belong."""
+    margin: float = np.inf
+    """Log odds over the next best barlines, which are in the metre `rival`."""
+    rival: Meter | None = None
+    displaced: float | None = None
+    """Where the first long stretch starts that would have its barlines elsewhere."""
 
 
 def find_barlines(
-    line: Part, meters: Sequence[Meter], movable: bool, trusted: bool
-) -> tuple[Meter, float]:
-    """The best of `meters`, and how much later the notes belong if they are `movable`.
+    line: Part, ensemble: Ensemble | None, meters: Mapping[Meter, float], trust: float
+) -> Barlines:
+    """Each metre comes with the log odds against it, and `trust` is those against any shift."""
+    if len(line) < FEWEST_NOTES:
+        return Barlines(min(meters, key=meters.__getitem__))
+    trust *= 1 + FEWEST_NOTES / len(line)  # A few notes fit other barlines by chance.
+    options, scores, passages = [], [], {}
+    for meter, against in meters.items():
+        moves = shifts(line, meter)
+        odds = logits("barlines", barline_features(line, meter, moves))[:, 0]
+        odds = np.logaddexp(odds, HOPELESS)
+        if np.ptp(np.diff(line.onsets, append=line.end)) < 1e-6:  # A scale, say, has no rhythm.
+            odds *= TUNE_ALONE
+        if ensemble and ensemble.weight:
+            _, accents = passages[meter] = _accents_by_passage(ensemble, meter, moves)
+            # Passages repeat one another, so their evidence grows as the root of their number.
+            count = min(np.ptp(ensemble.onsets), len(ensemble.onsets)) / (4 * PASSAGE)
+            together = TUNE_ALONE * odds + accents.mean(axis=0) * np.sqrt(count)
+            odds += ensemble.weight * (together - odds)
+        options += [(meter, move / TICKS) for move in moves.tolist()]
+        scores.append(odds - against - np.where(moves > 0, trust, 0))
+    totals = np.concatenate(scores)
+    best, *others = np.argsort(-totals).tolist()
+    meter, shift = options[best]
+    found = Barlines(meter, shift)
+    if others:
+        found = found._replace(margin=totals[best] - totals[others[0]], rival=options[others[0]][0])
+    if meter in passages and trust < np.inf:
+        starts, accents = passages[meter]
+        elsewhere = accents.max(axis=1) - accents[:, best - options.index((meter, 0))] > CLEAR
+        if (twice := elsewhere[:-1] & elsewhere[1:]).any():
+            found = found._replace(displaced=float(starts[twice.argmax()]))
+    return found
 
-    `trusted` favours the first metre and the notes' present place.
-    """
-    if (len(line) < ENOUGH_NOTES and trusted) or len(line) < 2:
-        return meters[0], 0.0
-    options = [(meter, shifts(line, meter) if movable else np.zeros(1, int)) for meter in meters]
-    features = np.vstack([barline_features(line, meter, tried) for meter, tried in options])
-    odds = logits("barlines", features)[:, 0]
-    named = [(meter, shift / TICKS) for meter, tried in options for shift in tried.tolist()]
-    if trusted:
-        # Barlines that are merely the least bad are no reason to move anything.
-        odds[1:] = np.where(odds[1:] > 0, odds[1:] - BENEFIT_OF_THE_DOUBT, -np.inf)
-    return named[int(odds.argmax())]
 
-
-def shifts(line: Part, meter: Meter) -> Ints:
-    """The moves worth trying, in ticks."""
-    step = TICKS // 4 if (ticks(line.onsets) % (TICKS // 2) == TICKS // 4).any() else TICKS // 2
-    return np.arange(0, int(ticks(meter.bar)), step)
-
-
-def barline_features(line: Part, meter: Meter, moves: Ints) -> Floats:
-    """A row for each move."""
-    onsets, pitches = ticks(line.onsets[:MOST_NOTES]), line.pitches[:MOST_NOTES]
-    waits = np.diff(onsets, append=onsets[-1] + max(ticks(line.durations[len(onsets) - 1]), 1))
-    lengths = np.log2(waits / np.median(waits)).clip(-2, 2)
-    before, after = np.diff(lengths, prepend=lengths[0]), np.diff(lengths, append=lengths[-1])
-    steps = np.diff(pitches, prepend=pitches[0])
-    notes = np.arange(len(onsets))
-    rhythm = [lengths > 0, lengths >= 1.5, lengths < 0, before > 0, before < 0, after < 0]
-    contour = [steps == 0, np.roll(steps, -1) == 0, steps > 2, steps < -2]
-    edges = [notes == 0, notes == 1, notes == notes[-1]]
-    traits = np.column_stack([np.ones(len(notes)), *rhythm, *contour, *edges])
-    traits /= np.maximum(traits.sum(axis=0), 1)
-    bar, pulse = ticks([meter.bar, meter.pulse]).tolist()
-    places = (onsets + moves[:, None]) % bar
-    half = (places == bar // 2) & (bar // pulse % 2 == 0)
-    on_pulse = places % pulse == 0
-    spots = np.stack(
-        [
-            places == 0,
-            half,
-            on_pulse,
-            places == pulse,
-            places == bar - pulse,
-            places % (pulse // 2) == 0,
-        ],
-        axis=1,
+def _accents_by_passage(ensemble: Ensemble, meter: Meter, moves: Ints) -> tuple[Floats, Floats]:
+    """Each passage's onset, and [passage, move]: how much its strong places stand out."""
+    bar, pulse, step = ticks([meter.bar, meter.pulse, 1 / 4]).tolist()
+    times = ticks(ensemble.onsets)
+    length = PASSAGE * bar
+    numbers, passage = np.unique((times - times[0]) // length, return_inverse=True)
+    # Each attack counts for the nearest sixteenth note.
+    cells = -(-bar // step)
+    index = passage * cells + (times + step // 2) % bar // step
+    bars = min(PASSAGE, np.ptp(times) / bar + 1)
+    downbeat, beat = (
+        np.bincount(index, accents, len(numbers) * cells).reshape(-1, cells) / bars
+        for accents in ensemble.accents.T
     )
-    span = onsets[-1] - onsets[0]
-    filled = spots.sum(axis=2) / (span / np.array([bar, bar, pulse, bar, bar, pulse / 2]) + 1)
-    across = [(places % unit + waits > unit)[:, :-1].mean(axis=1) for unit in (bar, pulse)]
-    echoes = []
-    for lag in (bar, 2 * bar, 4 * bar, 3 * bar // 2, 4 * bar // 3, 8 * bar // 3):
-        later = np.searchsorted(onsets, onsets + lag).clip(0, notes[-1])
-        same = onsets[later] == onsets + lag
-        echoes += [np.mean(same & (waits[later] == waits)), np.mean(same & (steps[later] == steps))]
-    kind = [bar // pulse % 3 == 0, meter.pulse != meter.beat, np.log2(bar / np.median(waits)) / 3]
-    whole = np.tile(echoes + kind, (len(moves), 1))
-    return np.column_stack([(spots @ traits).reshape(len(moves), -1), filled, *across, whole])
+    places = (np.arange(cells)[:, None] * step + moves) % bar
+    on_beat = places % pulse == 0
+    strong = 1.0 * (places == 0)
+    if bar == 4 * pulse:
+        strong += 0.5 * (places == bar // 2) - on_beat / 8
+    typical = (downbeat + beat).mean(axis=1, keepdims=True)
+    return (
+        times[0] + numbers * length
+    ) / TICKS, downbeat @ strong + beat @ on_beat * pulse / bar - typical

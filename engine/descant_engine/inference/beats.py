@@ -1,98 +1,161 @@
 """Following the beat of a player who had no click.
 
-A beam search over written positions. Each guess carries its own idea of the tempo and of when the
-latest note was due, and corrects both by a fixed share of each error.
+A hidden Markov model whose states are the places in the bar. In the Viterbi search, the best path
+to each place carries its own idea of the tempo, and corrects it by a share of each error. The
+opening is read in every likely metre and note value, and the whole in the one that fits best.
 """
 
-from math import gcd
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from descant_engine.arrays import Floats, Ints
+from descant_engine.inference.rhythm_model import STEPS, RhythmModel, usual_rhythms
+from descant_engine.music import Meter
 
-BEAM, NARROW_BEAM = 24, 6
-LONG, STRETCH, LEAD_IN = 3000, 300, 24
-"""A take of over `LONG` notes is cut into stretches, followed side by side with a narrow beam."""
-STEPS = 24
-"""Positions to the quarter note."""
-GRIDS = np.array([24, 12, 12, 6, 6, 8, 4, 3])
-NUDGES = np.array([0, -0.5, 0.5, -0.5, 0.5, 0, 0, 0])
-"""The positions tried for a note: the nearest on each grid, or the two on either side."""
-DIVISION_COSTS = {1: 0.0, 2: 0.5, 4: 2.2, 3: 3.2, 6: 4.5}
-PLACE_COSTS = np.array([DIVISION_COSTS.get(STEPS // gcd(at, STEPS), 6.5) for at in range(STEPS)])
-"""How unlikely a note is at each place in the beat."""
-JITTER, RUBATO = 0.12, 0.08
-"""Timing error in common note values: a fixed part, and a part that grows with the wait."""
-PHASE_GAIN, TEMPO_GAIN = 0.9, 0.12
-CHANGE_COST = 1.0
-MIXING_COSTS = 5.0 * (np.gcd(np.arange(STEPS), 12) < 3)
-"""For a step from a triplet to a plain division of the beat, or back."""
-
-
-def follow_beat(played: Floats) -> tuple[Floats, float]:
-    """Written onsets, and the tempo as a multiple of the one that `played` is measured in."""
-    # The commonest value is taken for an eighth note, and halved or doubled at the end.
-    waits = np.diff(played) / _commonest(np.diff(played))
-    places = _search(waits[None], BEAM)[0] if len(waits) <= LONG else _in_stretches(waits)
-    written = places / STEPS
-    speed = float((written[-1] - written[0]) / (played[-1] - played[0]))
-    scale = 2.0 ** -round(np.log2(speed))
-    return written * scale, speed * scale
+OPENING = 240
+LONG, STRETCH, LEAD_IN = 2000, 300, 32
+"""A take of over `LONG` attacks is cut into stretches, which are followed side by side."""
+COMMONEST_VALUES = np.array([1 / 8, 1 / 6, 1 / 4, 1 / 3, 1 / 2, 1, 3 / 2, 2, 4])
+"""What the commonest wait may be, in quarter notes."""
+USUAL_BEAT, BEAT_SPREAD = 0.5, 0.41
+"""A quarter-note pulse in seconds, and the standard deviation of its logarithm."""
+RHYTHM_WEIGHT, ACCENT_WEIGHT = 0.33, 1.0
+"""A piece repeats itself, so its log likelihoods count only for this, over the root of its size."""
+JITTER, RUBATO = 0.025, 0.085
+"""Timing error: seconds, and a share of the wait."""
+LINGERING = 1.4
+"""How much further players stray by waiting than by hurrying."""
+TEMPO_MEMORY, TEMPO_PULL = 2.5, 0.03
+"""Seconds over which the tempo is measured, and the share by which it returns to the mean."""
+GRACE, GRACE_COST = 0.09, 4.5
+"""Seconds by which a grace note, or a note of a spread chord, comes early."""
+SILENT_BAR_COST = 2.0
+CLEAR_WIN = 2.0
+"""Log odds."""
 
 
-def _in_stretches(waits: Floats) -> Ints:
+class Beat(NamedTuple):
+    onsets: Floats
+    """In quarter notes from a barline. A grace note has the onset of the note that it leads to."""
+    meter: Meter
+    doubtful: bool
+    """Whether other note values fit nearly as well."""
+
+
+class _Trial(NamedTuple):
+    cost: float
+    meter: Meter
+    quarter: float
+    """In seconds."""
+    path: Ints
+
+
+def follow_beat(
+    seconds: Floats, accents: Floats, meters: Mapping[Meter, float], quarter: float | None = None
+) -> Beat:
+    """`accents` are in standard deviations, and each metre comes with the log odds against it.
+
+    `quarter` is how many seconds a quarter note was meant to last, if that is known.
+    """
+    waits = np.diff(seconds).clip(1e-3)
+    trials = [
+        trial._replace(cost=trial.cost + cost)
+        for meter, cost in meters.items()
+        for trial in _trials(waits[:OPENING], accents[: OPENING + 1], meter, quarter)
+    ]
+    best = min(trials, key=lambda trial: trial.cost)
+    rivals = [t.cost for t in trials if abs(np.log(t.quarter / best.quarter)) > 0.5]
+    model = usual_rhythms(best.meter).learned(best.path, accents[: OPENING + 1])
+    if len(waits) > LONG:
+        places = _in_stretches(waits, accents, model.narrowed(best.path), best.quarter)
+    else:
+        places = _search(waits[None], accents[None], model, np.array([best.quarter]))[0][0]
+    return Beat(places / STEPS, best.meter, min(rivals, default=np.inf) < best.cost + CLEAR_WIN)
+
+
+def _trials(waits: Floats, accents: Floats, meter: Meter, meant: float | None) -> list[_Trial]:
+    model, usual = usual_rhythms(meter), meant or USUAL_BEAT / np.sqrt(meter.pulse)
+
+    def oddness(quarters: Floats) -> Floats:
+        return np.asarray((np.log(quarters / usual) / BEAT_SPREAD) ** 2 / 2)
+
+    quarters = _commonest(waits) / COMMONEST_VALUES
+    quarters = quarters[oddness(quarters) < oddness(quarters).min() + 8]
+    rows = (len(quarters), 1)
+    found = _search(np.tile(waits, rows), np.tile(accents, rows), model, quarters)
+    trials = []
+    for places, cost in zip(*found, strict=True):
+        path = np.searchsorted(model.places, places % model.bar)
+        expected = model.accents[path]
+        rhythm = cost - np.sum(expected**2 / 2 - accents * expected)
+        # Accents are measured from their mean, so shorter values must not gain by expecting less.
+        expected -= expected.mean()
+        accent = np.sum(expected**2 / 2 - accents * expected)
+        quarter = waits.sum() / max(np.ptp(places), 1) * STEPS
+        fit = (RHYTHM_WEIGHT * rhythm + ACCENT_WEIGHT * accent) / np.sqrt(len(waits))
+        trials.append(_Trial(float(fit + oddness(quarter)), meter, quarter, path))
+    return trials
+
+
+def _in_stretches(waits: Floats, accents: Floats, model: RhythmModel, quarter: float) -> Ints:
     """Each stretch finds the beat during a lead-in, whose notes belong to the stretch before."""
-    padded = np.pad(waits, (0, STRETCH + LEAD_IN), mode="edge")
-    stretches = padded[np.arange(0, len(waits), STRETCH)[:, None] + np.arange(STRETCH + LEAD_IN)]
-    first, *others = _search(stretches, NARROW_BEAM)
-    pieces = [first]
+    notes = np.arange(0, len(waits), STRETCH)[:, None] + np.arange(STRETCH + LEAD_IN + 1)
+    stretches = waits.take(notes[:, :-1], mode="clip"), accents.take(notes, mode="clip")
+    first, *others = _search(*stretches, model, np.full(len(notes), quarter))[0]
+    pieces, pulse = [first], model.pulse
     for places in others:
         # Whole beats are added, so that a slip in one stretch does not displace all the rest.
         join, end = places[LEAD_IN:], pieces[-1][-1]
-        beats = max(round((end - join[0]) / STEPS), (end - join[1]) // STEPS + 1)
-        pieces.append(join[1:] + beats * STEPS)
+        beats = max(round((end - join[0]) / pulse), (end - join[1]) // pulse + 1)
+        pieces.append(join[1:] + beats * pulse)
     return np.concatenate(pieces)[: len(waits) + 1]
 
 
-def _search(waits: Floats, beam: int) -> Ints:
-    """For each row of waits, its notes' places. The arrays' columns are the guesses."""
-    rows = np.arange(len(waits))[:, None]
-    places = np.tile(np.repeat([0, 6, 12, 18], 3), (len(waits), 1))
-    periods = np.tile([0.92, 1.0, 1.08], (len(waits), 4)) / (STEPS // 2)
-    costs, late, gaps = PLACE_COSTS[places], np.zeros(places.shape), np.zeros_like(places)
-    history = [(np.zeros_like(places), places)]
-    for wait in waits.T[:, :, None]:
-        heard, before = (places + (wait + late) / periods)[..., None], places[..., None]
-        tried = np.maximum(np.rint(heard / GRIDS + NUDGES), np.floor(before / GRIDS) + 1)
-        tried = tried.astype(np.int64) * GRIDS
-        errors, steps = (heard - tried) * periods[..., None], tried - before
-        totals = costs[..., None] + PLACE_COSTS[tried % STEPS] + MIXING_COSTS[steps % STEPS]
-        totals += CHANGE_COST * (steps != gaps[..., None])
-        totals += 4 * np.log1p(errors**2 / (7 * (JITTER**2 + (RUBATO * wait[..., None]) ** 2)))
-        tried, steps, totals, errors = (
-            table.reshape(len(waits), -1) for table in (tried, steps, totals, errors)
-        )
-        # Of the guesses that agree on this place and step, only the best goes on.
-        states = (tried - tried[:, :1]) * 1024 + steps
-        order = (states * 1024 + (totals - costs[:, :1]).clip(0, 1023)).argsort()
-        states, totals = states[rows, order], totals[rows, order]
-        totals[:, 1:][states[:, 1:] == states[:, :-1]] += 1000
-        ranks = totals.argsort()[:, :beam]
-        best = order[rows, ranks]
-        parents, error = best // len(GRIDS), errors[rows, best]
-        places, gaps, costs = tried[rows, best], steps[rows, best], totals[rows, ranks]
-        late = (1 - PHASE_GAIN) * error
-        drift = TEMPO_GAIN * error.clip(-0.5, 0.5) / np.maximum(wait, 1)
-        periods = periods[rows, parents] * np.exp(drift)
-        history.append((parents, places))
-    path, guess = [], np.zeros_like(rows)
-    for parents, places in reversed(history):
-        path.append(places[rows, guess])
-        guess = parents[rows, guess]
-    return np.hstack(path[::-1])
+def _search(
+    waits: Floats, accents: Floats, model: RhythmModel, quarters: Floats
+) -> tuple[Ints, Floats]:
+    """For each row of waits, its attacks' places in steps, and the negative log likelihood."""
+    rows, states = np.arange(len(waits))[:, None], np.arange(len(model.places))
+    # The large tables are [row, next place, place].
+    shortest, moves = np.float32(model.steps.T), np.float32(-np.log(model.transitions.T))
+    mean = np.log(quarters / STEPS)[:, None]
+    periods, early = np.tile(mean, len(states)), np.zeros((len(waits), len(states)))
+    stress = model.accents**2 / 2 - accents.T[:, :, None] * model.accents
+    totals, history = stress[0] - np.log(model.transitions.mean(axis=0)), []
+    for wait, fit in zip(waits.T[:, :, None], stress[1:], strict=True):
+        waited = wait + early
+        heard = (waited / np.exp(periods)).astype(np.float32)[:, None]
+        spread = np.sqrt(RUBATO**2 + (JITTER / waited) ** 2)
+        bars = np.maximum(np.rint((heard - shortest) / model.bar), 0)
+        steps = shortest + bars * model.bar
+        errors = np.log(heard / steps)
+        scaled = np.maximum(errors / LINGERING, -errors) / (2 * spread).astype(np.float32)[:, None]
+        # Student's t with four degrees of freedom, so that a pause does not change the reading.
+        costs = 2.5 * np.log(1 + scaled * scaled) + moves + SILENT_BAR_COST * np.minimum(bars, 2)
+        least = totals.min(axis=1, keepdims=True)
+        costs += (totals - least + np.log(spread / RUBATO)).astype(np.float32)[:, None]
+        parents = costs.argmin(axis=2)
+        chosen = rows, states, parents
+        graced = totals + GRACE_COST + 4 * np.log(waited / GRACE).clip(0) ** 2
+        totals = costs[chosen] + least + fit
+        stays = graced < totals
+        change = errors[chosen].clip(-0.3, 0.3) * np.minimum(wait / (wait + TEMPO_MEMORY), 0.35)
+        periods = np.where(stays, periods, periods[rows, parents] + change)
+        periods += TEMPO_PULL * (mean - periods)
+        totals, early = np.minimum(totals, graced), waited * stays
+        history.append((np.where(stays, states, parents), steps[chosen] * ~stays))
+    state, path = totals.argmin(axis=1)[:, None], []
+    for parents, steps in reversed(history):
+        path.append(steps[rows, state])
+        state = parents[rows, state]
+    places = np.hstack([model.places[state], *path[::-1]]).astype(np.int64).cumsum(axis=1)
+    return places, totals.min(axis=1)
 
 
-def _commonest(gaps: Floats) -> float:
-    sizes = np.log(gaps[:400])
+def _commonest(waits: Floats) -> float:
+    sizes = np.log(waits)
     alike = np.abs(sizes[:, None] - sizes) < 0.2
-    return float(np.exp(sizes[alike[alike.sum(axis=1).argmax()]].mean()))
+    # Weighted a little by length, or an ornament's many short notes would win.
+    return float(np.exp(sizes[alike[(alike @ waits**0.25).argmax()]].mean()))

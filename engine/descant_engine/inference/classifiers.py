@@ -16,8 +16,8 @@ _KEY = {
     "moves from each degree": 96, "degrees used": 12, "style": 2,
 }
 _BARLINES = {
-    "traits at each place": 84, "places filled": 6, "syncopation": 2, "repetition by lag": 12,
-    "metre": 3,
+    "traits at each place": 126, "places filled": 6, "syncopation": 2, "triads": 3,
+    "repetition by lag": 12, "metre": 3, "brevity": 1,
 }
 _PHRASE = {
     "lengths": 12, "rests": 4, "intervals": 17, "degree": 12, "next degree": 3, "height": 1,

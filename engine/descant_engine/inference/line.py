@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from descant_engine.arrays import Bools, Floats, Ints
+from descant_engine.arrays import Bools, Ints
+from descant_engine.inference.leaks import leaks
 from descant_engine.music import Part, ticks
 
 SPREAD = 0.07
-"""Quarter notes within which a hand's notes count as one chord."""
+"""Seconds by which a note of a played chord may follow the one before."""
+WIDEST_SPREAD = 0.2
+"""Quarter notes that a chord may take in all, and that one note may wait at any tempo."""
 OVERLAP = 0.5
 """The share of a note that a higher one may cover, and still be only a late release."""
 LEGATO = 0.55
 """Quarter notes that a note may overlap the next, in a part with no chords."""
-NEIGHBOURS = 8
 
 
 def top_line(part: Part, performed: bool, verbatim: bool = False) -> Part:
@@ -19,7 +21,7 @@ def top_line(part: Part, performed: bool, verbatim: bool = False) -> Part:
     return part.take(top_notes(part, performed, verbatim))
 
 
-def top_notes(part: Part, performed: bool, verbatim: bool = False) -> Ints:
+def top_notes(part: Part, performed: bool, verbatim: bool = False, tempo: float = 120) -> Ints:
     """The indices of the top line's notes."""
     notes = np.arange(len(part))
     if part.upper is not None and part.upper.any():
@@ -27,18 +29,30 @@ def top_notes(part: Part, performed: bool, verbatim: bool = False) -> Ints:
     times = ticks(part.onsets)
     if (ticks(part.onsets + part.durations)[:-1] <= times[1:]).all() and np.diff(times).all():
         return notes
-    # Notes that are close together but do not sound together are a fast run, not a chord.
-    gaps = np.diff(part.onsets)
-    together = (
-        (gaps < SPREAD) & (gaps < part.durations[:-1] / 2) if performed else np.diff(times) == 0
-    )
-    chords = np.concatenate([[0], np.cumsum(~together)])
-    line = np.lexsort((-part.pitches, chords))[np.flatnonzero(np.diff(chords, prepend=-1))]
-    if not verbatim:
-        line = line[_uncovered(part.take(line), performed, len(line) / len(part))]
+    chords = chord_numbers(part, tempo) if performed else np.unique(times, return_inverse=True)[1]
+    tops = np.lexsort((-part.pitches, chords))[np.flatnonzero(np.diff(chords, prepend=-1))]
+    if verbatim:
+        return notes[tops]
+    uncovered = _uncovered(part.take(tops), performed, len(tops) / len(part))
+    line = tops[uncovered]
     if performed and len(line) < 0.9 * len(part):
-        line = line[~_accompaniment(part.take(line))]
+        line = line[~leaks(part, chords, tops, uncovered)]
     return notes[line]
+
+
+def chord_numbers(part: Part, tempo: float) -> Ints:
+    """For each played note, which chord it belongs to, counted from 0."""
+    gaps = np.diff(part.onsets)
+    # Notes that are close together but do not sound together are a fast run, not a chord.
+    near = (gaps < min(SPREAD * tempo / 60, WIDEST_SPREAD)) & (gaps < part.durations[:-1] / 2)
+    # So are those that a sequencer has put on a grid.
+    on_grid = np.abs(gaps * 24 - np.rint(gaps * 24)) < 0.1
+    if on_grid.sum() > 0.9 * len(gaps):
+        near &= gaps < SPREAD
+    fresh = np.append(True, ~near)
+    since = part.onsets - np.maximum.accumulate(np.where(fresh, part.onsets, -np.inf))
+    fresh[1:] |= np.diff(since // (2 * WIDEST_SPREAD)) > 0
+    return np.asarray(np.cumsum(fresh) - 1)
 
 
 def _uncovered(tops: Part, performed: bool, unchorded: float) -> Bools:
@@ -56,15 +70,3 @@ def _uncovered(tops: Part, performed: bool, unchorded: float) -> Bools:
         else:
             held_pitch, held_until = pitch, onset + duration
     return heard
-
-
-def _accompaniment(line: Part) -> Bools:
-    """The other hand's notes, which come to the top whenever the tune rests."""
-    level = neighbourhoods(line.pitches, NEIGHBOURS)[:, NEIGHBOURS + NEIGHBOURS // 4]
-    return np.asarray(line.pitches < level - 12)
-
-
-def neighbourhoods(values: Floats | Ints, reach: int) -> Floats:
-    """For each note, the values of the notes within reach, in rising order."""
-    padded = np.pad(values.astype(float), reach, mode="symmetric")
-    return np.sort(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1))

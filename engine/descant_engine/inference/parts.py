@@ -8,8 +8,10 @@ from descant_engine.inference.line import top_line
 from descant_engine.music import Part, Score
 
 TUNE_NAMES = re.compile(r"(?i)melod|\btune\b|\blead\b|vocal|\bvox\b|sopran|\bvoice$|\bcantus\b")
+CERTAIN_NAMES = re.compile(r"(?i)(?<![a-z])(melod(y|ie|[ií]a)|tune|vocals?|vox)(?![a-z])")
+"""Names that settle it. A "lead" may be only a synthesiser's sound."""
 BACKING_NAMES = re.compile(
-    r"(?i)chord|drum|perc|accomp|backing|harmony|counter|\bbass\b|\bpad\b|\barp"
+    r"(?i)chord|drum|perc|accomp|back|\bbg|harmony|counter|\bsub|\bbass\b|\bpad\b|\barp"
 )
 ORCHESTRA = 8
 """From this many parts on, the melody finder of the voice analysis chooses better."""
@@ -26,6 +28,7 @@ def tune_part(score: Score) -> int:
     sounding = [index for index, part in enumerate(score.parts) if part]
     if len(sounding) == 1 or score.verbatim:  # Descant writes the tune first.
         return sounding[0]
+    sounding = [index for index in sounding if _named_the_tune(score.parts[index])] or sounding
     named = any(TUNE_NAMES.search(part.name) for part in score.parts)
     # Loading the finder's compiled code takes longer than all the rest of reading a MIDI file.
     if len(sounding) >= ORCHESTRA and not (named or score.performed):
@@ -33,6 +36,10 @@ def tune_part(score: Score) -> int:
 
         return learned.tune_part(score)
     return max(sounding, key=lambda index: _tunefulness(score.parts[index], score.performed))
+
+
+def _named_the_tune(part: Part) -> bool:
+    return bool(CERTAIN_NAMES.search(part.name)) and not BACKING_NAMES.search(part.name)
 
 
 def _tunefulness(part: Part, performed: bool) -> float:

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from descant_engine.arrays import Bools, Floats
+from descant_engine.arrays import Bools
 from descant_engine.errors import DescantError
 from descant_engine.inference.articulation import nearest
 from descant_engine.inference.barring import barring
@@ -18,7 +18,6 @@ from descant_engine.inference.phrases import find_phrase_ends
 from descant_engine.inference.timing import Timing, quantise
 from descant_engine.inference.words import sung_words
 from descant_engine.music import Accompaniment, Bars, Melody, Part, Score, Timeline, snap
-from descant_engine.music.accompaniment import mapped
 from descant_engine.music.timeline import without_restatements
 
 Source = Literal["you", "file", "inferred"]
@@ -105,20 +104,19 @@ class _Interpreter:
     def read(self) -> Reading:
         score, index = self.score, self._part()
         part = score.parts[index]
-        notes = top_notes(part, score.performed, score.verbatim)
+        notes = top_notes(
+            part, score.performed, score.verbatim, score.timeline.tempo_at(part.onsets[0])
+        )
         tune = part.take(notes)
         timing = self._timing(replace(tune, syllables=sung_words(tune, score), upper=None))
-        bars = self._bars(timing.line, adrift=timing.speed is not None)
+        bars = self._bars(timing)
         written = snap(timing.written + self.shift)
-        anchors = np.array([[self.shift], [0.0]])
-        if timing.speed:
-            kept = np.diff(written, append=np.inf) > 1e-6
-            anchors = np.array([written[kept], tune.onsets[kept]])
+        anchors = timing.anchors + np.array([[self.shift], [0]])
         columns: dict[str, Any] = timing.line.columns | {
             "onsets": snap(timing.line.onsets + self.shift),
             "phrase_ends": np.zeros(len(timing.line), dtype=bool),
         }
-        timeline = self._timeline(bars, anchors, timing.speed)
+        timeline = self._timeline(bars, timing)
         melody = self._with_keys(Melody(score.name, **columns, timeline=timeline))
         beneath = part.take(np.setdiff1d(np.arange(len(part)), notes))
         rest = replace(score, parts=(*score.parts[:index], beneath, *score.parts[index + 1 :]))
@@ -151,37 +149,43 @@ class _Interpreter:
 
     def _timing(self, line: Part) -> Timing:
         if self.score.performed or self.choices.grid:
-            timing = quantise(line, self.choices.grid)
+            timing = quantise(line, self.score, self.choices)
             self._decide("grid", timing.description, bool(self.choices.grid), False)
             if lost := len(line) - len(timing.line):
                 self.remarks.append(f"Notes too quick for the grid were left out: {lost}.")
+            if timing.beat and timing.beat.doubtful:
+                self.remarks.append("The note values are doubtful: they may be halved or doubled.")
             return timing
         if not self.score.verbatim:
             room = np.diff(line.onsets, append=np.inf)
             line = replace(line, durations=snap(np.minimum(line.durations, room)))
         return Timing(line, line.onsets, "as written")
 
-    def _bars(self, line: Part, adrift: bool) -> Bars:
-        bars, self.shift, guessed = barring(line, self.score, self.choices, adrift)
+    def _bars(self, timing: Timing) -> Bars:
+        line, found = timing.line, barring(timing, self.score, self.choices)
+        bars, self.shift = found.bars, found.shift
+        self.remarks += found.doubts
         meters_used = ", ".join(dict.fromkeys(str(meter) for _, meter in bars.changes))
-        self._decide("meter", meters_used, bool(self.choices.meter), self.score.metered)
+        self._decide("meter", meters_used, bool(self.choices.meter), found.meter_stated)
         first = float(snap(line.onsets[0] + self.shift))
         rests = first < bars.meter.bar and not bars.start and self.choices.pickup is None
         upbeat = 0 if rests else -first % bars.meter.bar
         length = f"{upbeat:.3g} quarter note{'s' * (upbeat != 1)}" if upbeat else "none"
-        self._decide("pickup", length, self.choices.pickup is not None, not guessed)
+        self._decide("pickup", length, self.choices.pickup is not None, found.place_stated)
         return bars
 
-    def _timeline(self, bars: Bars, anchors: Floats, speed: float | None) -> Timeline:
+    def _timeline(self, bars: Bars, timing: Timing) -> Timeline:
         timeline = self.score.timeline
-        if speed:  # The player set the tempo, and not the file.
-            tempo = max(round(timeline.tempo_at(anchors[1, 0]) * speed), 1)
+        if timing.beat:  # The player set the tempo, and not the file.
+            tempo = max(round(timeline.tempo_at(timing.anchors[1, 0]) * timing.speed), 1)
             timeline = replace(timeline, tempos=((0.0, float(tempo)),))
         elif self.score.performed:  # MIDI counts microseconds, so 90 may arrive as 90.0001.
             tempos = tuple((onset, max(round(tempo, 3), 1)) for onset, tempo in timeline.tempos)
             timeline = replace(timeline, tempos=without_restatements(tempos))
-        if speed or self.shift:
-            timeline = timeline.moved(lambda times: mapped(times, *anchors[::-1]))
+        if timing.beat or timing.offset.quarters:
+            timeline = timeline.moved(lambda times: nearest(timing.in_writing(times), (1 / 4,)))
+        if self.shift:
+            timeline = timeline.moved(lambda times: snap(times + self.shift))
         return replace(timeline, bars=bars)
 
     def _with_keys(self, melody: Melody) -> Melody:

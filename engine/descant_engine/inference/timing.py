@@ -7,20 +7,20 @@ import numpy as np
 
 from descant_engine.arrays import Floats
 from descant_engine.inference.articulation import NEAR, nearest, written_durations
-from descant_engine.inference.beats import follow_beat
-from descant_engine.music import TICKS, Part, snap, ticks
+from descant_engine.inference.attacks import Attacks
+from descant_engine.inference.beats import USUAL_BEAT, Beat, follow_beat
+from descant_engine.inference.choices import Choices
+from descant_engine.inference.click import LAG, Offset, find_offset, fit_grid
+from descant_engine.inference.signatures import has_placeholder, possible_meters
+from descant_engine.music import TICKS, Part, Score, snap, ticks
+from descant_engine.music.accompaniment import mapped
 
-DIVISIONS = np.array([1, 2, 4, 3, 6, 8, 5, 7, 12, 16])
-USUAL_SHARES = np.exp(-np.array([0.9, 1.0, 1.8, 2.8, 5.0, 5.0, 7.0, 8.0, 8.0, 8.0]))
-"""How often a quarter note is divided in each way, before the melody is heard."""
-FULL_TUPLET = 1.0
-"""Log odds for a tuplet with all its notes, and against one with gaps."""
-STEADINESS = (0.004, 0.02, 0.06)
-"""First guesses at the player's error, in quarter notes."""
 LEAST_EVIDENCE = 0.25
 """For each note, the log odds that the grid must win over chance, or there was no click."""
 OFF_THE_BEAT = 0.55
 """If fewer of the beats than this are struck, the file's beat is in doubt."""
+FEWEST_NOTES, SAMPLE = 12, 1000
+DEFAULT_MIDI_TEMPO = 120
 
 
 @dataclass(frozen=True)
@@ -29,70 +29,108 @@ class Timing:
     written: Floats
     """For each note that was played, its onset on the grid, even if it was left out."""
     description: str
-    speed: float | None = None
-    """The player's tempo over the file's, if the player did not follow the file's beat."""
+    attacks: Attacks | None = None
+    """Of all the parts, if they were played."""
+    offset: Offset = Offset()  # noqa: RUF009
+    beat: Beat | None = None
+    """For those attacks, if the player did not follow the file's beat."""
+
+    @property
+    def anchors(self) -> Floats:
+        """[written, played]: times that are the same moment."""
+        if self.beat and self.attacks:
+            kept = np.diff(self.beat.onsets, append=np.inf) > 0
+            return np.array([self.beat.onsets[kept], self.attacks.times[kept]])
+        return np.array([[0.0], [self.offset.quarters]])
+
+    @property
+    def speed(self) -> float:
+        """The player's tempo over the file's."""
+        written, played = np.ptp(self.anchors, axis=1)
+        return float(written / played) if played else 1.0
+
+    def in_writing(self, times: Floats) -> Floats:
+        """Where the file's times fall in the written music."""
+        return mapped(times, *self.anchors[::-1])
 
 
-def quantise(line: Part, grid: tuple[float, ...] = ()) -> Timing:
-    """Put one line on a grid of these note values, or on the grid that suits it best.
+def quantise(line: Part, score: Score, choices: Choices) -> Timing:
+    """Put one of a score's lines on the chosen grid, or on the grid that suits it best.
 
     Of notes that land together, the last is kept: the others were grace notes or slips.
     """
-    played, speed = line.onsets, None
+    timing, grid = Timing(line, line.onsets, ""), choices.grid
+    if score.performed:
+        timing = _find_beat(timing, score, choices)
+    played = timing.in_writing(line.onsets)
     onsets = nearest(played, grid or (1 / 12, 1 / 8))
-    exact = bool(np.abs(onsets - played).max() < NEAR)
-    if not grid and not exact:
-        evidence, onsets = max((_fit(played, error) for error in STEADINESS), key=lambda f: f[0])
+    exact = bool(np.abs(onsets - played).max() < NEAR) and not timing.beat
+    if timing.beat and timing.attacks:
+        onsets = timing.beat.onsets[timing.attacks.nearest(line.onsets)]
+    elif not grid and not exact:
+        onsets = fit_grid(played)[1]
         exact = bool(np.ptp(onsets - played) < NEAR)
-        if len(line) >= 12:
-            clicked = exact or evidence >= LEAST_EVIDENCE * len(line)
-            # Steady playing at another tempo can fit too, as an unlikely run of tuplets.
-            if not clicked or _struck(onsets) < OFF_THE_BEAT:
-                followed, pace = follow_beat(played)
-                better = abs(pace - 1) > 0.04 and _struck(followed) > _struck(onsets) + 0.3
-                if not clicked or better:
-                    onsets, speed, exact = followed, pace, False
+    unmoved = exact and np.abs(onsets - line.onsets).max() < NEAR
     written = onsets = np.maximum.accumulate(onsets.clip(0))
     kept = np.diff(onsets, append=np.inf) > 1e-6
     line, onsets = line.take(kept), onsets[kept]
-    durations = written_durations(line, onsets, speed or 1.0, exact, bool(grid))
+    durations = written_durations(line, onsets, timing.speed, exact, bool(grid))
     if grid:
         ends = np.maximum(nearest(onsets + durations, grid), onsets + min(grid))
         durations = np.minimum(ends - onsets, np.diff(onsets, append=np.inf))
-    how = "exact" if exact else "played freely" if speed else "rounded"
-    line = replace(line, onsets=snap(onsets), durations=snap(durations))
-    return Timing(line, snap(written), f"{_name_grid(onsets, grid)}, {how}", speed)
+    how = "exact" if unmoved else "played freely" if timing.beat else "rounded"
+    if timing.offset.displaced and (late := timing.offset.quarters % 1):
+        how = (
+            f"on a beat {min(late, 1 - late):.2f} {'after' if late < 0.5 else 'before'} the file's"
+        )
+    return replace(
+        timing,
+        line=replace(line, onsets=snap(onsets), durations=snap(durations)),
+        written=snap(written),
+        description=f"{_name_grid(onsets, grid)}, {how}",
+    )
+
+
+def _find_beat(timing: Timing, score: Score, choices: Choices) -> Timing:
+    """The file's own beat, one at a fixed offset from it, or the player's."""
+    attacks = Attacks.of(score)
+    offset = find_offset(attacks.times, attacks.stress(), has_placeholder(score))
+    if attacks.times[0] - offset.quarters < -LAG:
+        offset = offset._replace(quarters=offset.quarters - 1)
+    unmoved = replace(timing, attacks=attacks)
+    steady = replace(unmoved, offset=offset)
+    if len(attacks) < FEWEST_NOTES:
+        return steady
+    # Either may show the click: a free tune over exact parts, or an exact tune over strumming.
+    lines = timing.line.onsets, attacks.times
+    fits = [
+        fit_grid(times[:SAMPLE] - offset.quarters) for times in lines if len(times) >= FEWEST_NOTES
+    ]
+    clicked = max(evidence for evidence, _ in fits) >= LEAST_EVIDENCE
+    struck = max(_struck(onsets) for _, onsets in fits)
+    on_ticks = np.abs(nearest(attacks.times, (1 / 12, 1 / 8)) - attacks.times).max() < NEAR
+    if on_ticks or (clicked and struck >= OFF_THE_BEAT):
+        return steady
+    if choices.grid:
+        return steady if clicked else unmoved
+    tempo = score.timeline.tempo_at(attacks.times[0])
+    beat = follow_beat(
+        attacks.times * 60 / tempo,
+        attacks.stress(USUAL_BEAT * tempo / 60),
+        possible_meters(score, choices.meter, ignored=True),
+        None if tempo == DEFAULT_MIDI_TEMPO else 60 / tempo,
+    )
+    free = replace(unmoved, beat=beat)
+    # Steady playing at another tempo can fit the file's too, as an unlikely run of tuplets.
+    octaves = np.log2(free.speed)
+    better = abs(octaves - round(octaves)) > 0.06 and _struck(beat.onsets) > struck + 0.3
+    return free if better or not clicked else steady
 
 
 def _struck(onsets: Floats) -> float:
     """Of the beats in which a note starts, the share that begin with one."""
-    beats, offsets = np.divmod(ticks(onsets), TICKS)
+    beats, offsets = np.divmod(np.unique(ticks(onsets)), TICKS)
     return float(np.count_nonzero(offsets == 0) / (np.count_nonzero(np.diff(beats)) + 1))
-
-
-def _fit(played: Floats, error: float) -> tuple[float, Floats]:
-    """Choose a division for each beat, learning the player's error, lag and habits in turn."""
-    lag, shares = 0.0, USUAL_SHARES / USUAL_SHARES.sum()
-    notes, divisions = np.arange(len(played)), DIVISIONS[:, None]
-    for _ in range(4):
-        times = played - lag
-        fresh = np.diff(np.floor(times + 0.04), prepend=-np.inf) > 0
-        rounded = np.rint(times * divisions) / divisions
-        # Student's t with nine degrees of freedom, so that one slip does not choose the grid.
-        odds = -5 * np.log1p(((times - rounded) / error) ** 2 / 9) + np.log(
-            0.388 / error / divisions
-        )
-        odds[:, :-1] -= 10 * (np.diff(rounded) == 0)
-        beats = np.add.reduceat(odds, np.flatnonzero(fresh), axis=1) + np.log(shares)[:, None]
-        counts = np.diff(np.flatnonzero(fresh), append=len(fresh))
-        beats += FULL_TUPLET * np.isin(divisions, (3, 5, 7)) * np.where(counts < divisions, -1, 1)
-        evidence = np.logaddexp.reduce(beats, axis=0)
-        onsets = rounded[beats.argmax(axis=0)[np.cumsum(fresh) - 1], notes]
-        lag = float(np.sum(played - onsets) / (len(played) + 0.5))
-        error = max(float(np.sqrt(np.mean((played - lag - onsets) ** 2))), STEADINESS[0])
-        shares = np.exp(beats - evidence).sum(axis=1) + 4 * USUAL_SHARES
-        shares /= shares.sum()
-    return float(evidence.sum()), onsets
 
 
 def _name_grid(onsets: Floats, grid: tuple[float, ...]) -> str:

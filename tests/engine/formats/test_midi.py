@@ -1,6 +1,7 @@
 """Each kind of MIDI file that is known to trip readers up."""
 
 import struct
+import tracemalloc
 from itertools import accumulate
 
 import mido
@@ -9,10 +10,11 @@ import pytest
 
 from descant_engine import built_in, formats
 from descant_engine.errors import DescantError
+from descant_engine.formats import midi_writer
+from descant_engine.formats.arranging import arranged
 from descant_engine.formats.midi_events import read_tracks
 from descant_engine.inference import Choices, interpret
-from descant_engine.inference.beats import follow_beat
-from descant_engine.music import Key, Meter
+from descant_engine.music import Key, Melody, Meter
 
 PITCHES = [67, 69, 71, 72, 74, 72, 71, 69, 67, 71, 74, 72, 71, 69, 66, 67]
 LENGTHS = [1, 0.5, 0.5, 1, 1, 1.5, 0.5, 2, 1 / 3, 1 / 3, 1 / 3, 1, 1, 1, 2, 2]
@@ -38,8 +40,8 @@ def meter(at, beats):
 def midi(tmp_path):
     """Writes tracks byte by byte, as mido would refuse to, and reads the file."""
 
-    def write(*tracks):
-        data = b"MThd" + struct.pack(">LHHH", 6, int(len(tracks) > 1), len(tracks), 480)
+    def write(*tracks, division=480):
+        data = b"MThd" + struct.pack(">LHHh", 6, int(len(tracks) > 1), len(tracks), division)
         for events in tracks:
             now, body = 0, b""
             for at, event in sorted(((round(at * 480), e) for at, e in events), key=lambda e: e[0]):
@@ -77,14 +79,6 @@ def test_steady_playing_at_another_tempo_is_not_quintuplets(midi):
     waits = np.tile([1, 0.5, 0.5, 1, 1, 1.5, 0.5, 2], 2)
     melody = interpret(midi(notes(onsets=(waits.cumsum() - waits) * 1.2, lengths=waits))).melody
     assert (np.diff(melody.onsets).tolist(), melody.tempo) == (waits[:-1].tolist(), 100)
-
-
-def test_the_beat_is_followed_through_a_long_take():
-    random = np.random.default_rng(0)
-    waits = np.concatenate(random.choice([[0.5, 0.5, 1], [1, 0.5, 0.5], [0.5, 1, 0.5]], 1200))
-    played = np.cumsum(waits * (1.1 + 0.1 * np.sin(np.arange(3600) / 50)))
-    written, _ = follow_beat(played + random.normal(0, 0.02, 3600))
-    assert np.mean(np.diff(written) == waits[1:]) > 0.99
 
 
 @pytest.mark.parametrize("gate", [0.3, 0.5, 0.75, 0.95, 1.1])
@@ -245,3 +239,72 @@ def test_a_chosen_grid_is_kept_to_and_lost_notes_are_told(midi):
     reading = interpret(midi(notes()), Choices.parse(grid="1/8"))
     assert not (np.append(reading.melody.onsets, reading.melody.durations) % 0.5).any()
     assert reading.remarks == ("Notes too quick for the grid were left out: 1.",)
+
+
+def sysex(*data):
+    return [(0, [0xF0, len(data) + 1, *data, 0xF7])]
+
+
+GS_RESET = sysex(0x41, 0x10, 0x42, 0x12, 0x40, 0, 0x7F, 0, 0x41)
+
+
+@pytest.mark.parametrize(
+    ("setup", "drums"),
+    [
+        ([(0, [0xB3, 0, 127])], True),
+        ([(0, [0xB3, 0, 120])], True),
+        (sysex(0x43, 0x10, 0x4C, 8, 3, 7, 2), True),
+        (sysex(0x41, 0x10, 0x42, 0x12, 0x40, 0x14, 0x15, 2, 0x15), True),
+        ([*GS_RESET, (0, [0xB3, 0, 127])], False),
+        ([(0, [0xB3, 0, 127]), (0, [0xB3, 0, 0])], False),
+    ],
+    ids=["XG bank", "GM2 bank", "XG part", "GS part", "GS's pitched bank", "changed back"],
+)
+@pytest.mark.parametrize("apart", [False, True])
+def test_drums_on_another_channel(midi, tmp_path, setup, drums, apart):
+    kit = notes(np.add(PITCHES, 7), channel=3)
+    score = midi(setup * apart, notes(), setup * (not apart) + kit)
+    assert len(score.parts) == 2 - drums
+    (tmp_path / "back.mid").write_bytes(
+        midi_writer.write(arranged(interpret(score).melody, ".mid"))
+    )
+    assert len(formats.read(tmp_path / "back.mid")[0].parts) == 2 - drums
+
+
+def test_film_time_follows_the_files_tempos(midi):
+    """At 24 frames of 20 ticks, the fixture's times are seconds."""
+    tempos = meta(0, 0x51, *(750_000).to_bytes(3)) + meta(6, 0x51, *(1_500_000).to_bytes(3))
+    starts, ends = np.interp([ONSETS, np.add(ONSETS, LENGTHS)], [0, 8, 16], [0, 6, 18])
+    score = midi(tempos + notes(onsets=starts, lengths=ends - starts), division=-24 * 256 + 20)
+    assert_tune(score)
+    assert score.timeline.tempos == ((0, 80), (8, 40))
+
+
+def test_signatures_and_a_first_tempo_a_few_ticks_late(midi):
+    events = meter(0.01, 3) + meta(0.01, 0x51, *(750_000).to_bytes(3)) + meter(6.01, 2)
+    assert_tune(score := midi(events, notes()))
+    assert score.bars.changes == ((0, Meter(3, 4)), (6, Meter(2, 4)))
+    assert score.timeline.tempos == ((0, 80),)
+
+
+def test_a_placeholder_signature_is_not_the_metre_but_goes_back_to_the_daw(midi):
+    reading = interpret(midi(meter(0, 1) + notes()))
+    assert reading.decisions["meter"] == ("4/4", "inferred")
+    assert arranged(reading.melody, ".mid").bars.meter == Meter(1, 4)
+
+
+def test_a_tune_that_is_late_by_a_constant(midi):
+    assert_tune(score := midi(meter(0, 4) + notes(onsets=np.add(ONSETS, 1 / 12))))
+    assert "exact" not in interpret(score).decisions["grid"].value
+
+
+def test_long_silences_cost_nothing_to_write(tmp_path):
+    onsets = np.array([0, 450_000.0, 900_000])
+    melody = Melody("far", onsets, np.ones(3), np.array([60, 62, 64]), np.arange(3) == 2)
+    tracemalloc.start()
+    data = midi_writer.write(melody)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    (tmp_path / "far.mid").write_bytes(data)
+    assert peak < 1_000_000
+    assert formats.read(tmp_path / "far.mid")[0].parts[0].onsets.tolist() == onsets.tolist()
