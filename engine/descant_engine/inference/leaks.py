@@ -59,7 +59,7 @@ def _figuration(part: Part, sizes: Ints, tops: Ints, uncovered: Bools) -> Bools:
     goes_on = (since > 0) & (since <= 2)
     evidence = likeness + softness + 0.3 * thin + 0.2 * goes_on
     onsets, durations = part.onsets[tops[line]], part.durations[tops[line]]
-    overlapped = np.append(False, durations[:-1] - np.diff(onsets) > durations[1:] / 4)
+    overlapped = np.append(False, durations[:-1] - np.diff(onsets) > durations[1:] / 8)
     evidence += 0.3 * (overlapped | _pedalled(part, onsets))
     seen = np.abs(near - line[:, None]).min(axis=1) <= NEARBY
     return np.asarray(seen & (dip >= SMALLEST_DIP) & (evidence > ENOUGH))
