@@ -10,7 +10,8 @@ from pathlib import Path
 
 from descant_engine import formats
 from descant_engine.errors import DescantError, unknown
-from descant_engine.formats import abc
+from descant_engine.formats import abc, abc_book
+from descant_engine.formats.decoding import decoded
 from descant_engine.inference import Choices, interpret
 from descant_engine.music import DEFAULT_TEMPO, Key, Melody, Score
 
@@ -61,7 +62,7 @@ def essen_collection(book: str) -> str:
 
 def essen_tunes(book: str) -> list[tuple[str, list[str]]]:
     path = corpus_folder() / "essenFolksong" / f"{book}.abc"
-    return list(abc.split(path.read_text("utf-8", errors="replace")))
+    return list(abc_book.split(decoded(path.read_bytes())))
 
 
 def essen_scores(book: str) -> list[Score]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from descant_engine import formats
-from descant_engine.errors import DescantError
+from descant_engine.errors import DescantError, unknown
 from descant_engine.formats.spreadsheet import naming
 from descant_engine.inference import Choices, Reading, interpret
 
@@ -24,6 +24,21 @@ def read_file(path: Path, choices: Choices) -> list[Reading]:
     scores = formats.read(path)
     with naming(path):
         return [interpret(score, choices) for score in scores]
+
+
+def read_tune(path: Path, wanted: str, choices: Choices) -> Reading:
+    """One melody of a file: by its own number, as in ABC's X:, or else by its name or its place."""
+    scores = formats.read(path)
+    numbers = [score.number for score in scores if score.number is not None]
+    # A place must not pass for a number that the file skips.
+    by_place = len(set(numbers)) < len(scores) or min(numbers) > len(scores)
+    named = {str(place): score for place, score in enumerate(scores, 1) if by_place}
+    named |= {score.name: score for score in reversed(scores)}
+    named |= {str(score.number): score for score in reversed(scores) if score.number is not None}
+    if (score := named.get(wanted) or named.get(wanted.lstrip("0"))) is None:
+        raise unknown("melody", wanted, named)
+    with naming(path):
+        return interpret(score, choices)
 
 
 def try_file(choices: Choices, path: Path) -> Outcome:

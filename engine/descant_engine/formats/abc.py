@@ -1,78 +1,69 @@
 """ABC 2.1: any number of tunes, each with any number of voices."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from descant_engine.errors import DescantError
 from descant_engine.formats import abc_fields, abc_music
+from descant_engine.formats.abc_book import FIELD, QUOTED, split, without_prose
 from descant_engine.formats.abc_text import header_of
 from descant_engine.formats.abc_voice import Voice
+from descant_engine.formats.decoding import decoded
 from descant_engine.formats.notation import CREATOR, WrittenScore
 from descant_engine.formats.written_staff import Staff
 from descant_engine.music import Score
 
-FIELD = re.compile(r"(?![A-Ga-gxzZ]:[|:])([A-Za-z+]):(.*)|%%(.*)")
-"""A line of music may start like a field, with a note and a repeat sign."""
+CHARSET = re.compile(rb"(?im)^(?:%%|I:) *abc-charset +(iso-8859-(?:10|[2-9]))\b")
 PHRASE_ENDS = re.compile(r"% *phrase ends:([\d. ]*)$")
 TEXT_FIELDS = "ABCDFGHNORSTWZ"
 
 
 def read(data: bytes, name: str) -> list[Score]:
-    tunes = list(split(data.decode("utf-8-sig", errors="replace")))
+    charset = CHARSET.search(data)
+    tunes = list(split(decoded(data, charset[1].decode()) if charset else decoded(data)))
     scores, failures = [], []
-    for number, (label, lines) in enumerate(tunes, 1):
+    for place, (label, lines) in enumerate(tunes, 1):
         try:
             tune = Tune(lines)
-            untitled = name if len(tunes) == 1 else f"{name}-{label or number}"
-            titled = tune.title and (len(tunes) > 1 or tune.written.verbatim)
-            score = tune.score(tune.title if titled else untitled)
+            untitled = name if len(tunes) == 1 else f"{name}-{label or place}"
+            titled = len(tunes) > 1 or tune.written.verbatim
+            score = tune.score(untitled)
             if not any(score.parts):
                 raise DescantError("it has no pitched notes.")
-            scores.append(score)
+            number = int(label) if re.fullmatch(r"[0-9]{1,7}", label) else None
+            title = score.header.title if titled else ""
+            scores.append(replace(score, name=title or untitled, number=number))
         except DescantError as error:
-            failures.append((number, error))
+            failures.append((label or place, error))
     if not scores:
         raise failures[0][1]
     lost = [f"Tune {number} of this file was left out: {error}" for number, error in failures]
     return [replace(scores[0], remarks=(*scores[0].remarks, *lost)), *scores[1:]]
 
 
-def split(text: str) -> Iterator[tuple[str, list[str]]]:
-    """Each tune's X: number and its lines, with the file header's fields before them."""
-    header, *tunes = re.split(r"(?m)^[ \t]*X:", "\n".join(text.splitlines()))
-    if not tunes:
-        if not re.search(r"K:|\|", header):
-            raise DescantError("it is not ABC: there is no X: or K: line.")
-        yield "", header.splitlines()
-    shared = re.findall(r"(?m)^(?:[LMIBCORSZ]:|%%).*", header)[:100]
-    for tune in tunes:
-        # A blank line ends a tune, but people leave them between lines of music too.
-        first, *blocks = re.split(r"\n\s*\n", tune)
-        music = [block for block in blocks if re.search(r"(?m)\||^K:", block)]
-        label, *lines = "\n".join([first, *music]).split("\n")
-        yield label.partition("%")[0].strip(), shared + lines
-
-
 class Tune:
     def __init__(self, lines: list[str], lines_are_phrases: bool = False) -> None:
-        self.written, self.title, self.strays = WrittenScore(""), "", ""
+        self.written, self.strays = WrittenScore(""), ""
         self._header = abc_fields.FieldState()
         self._voices: dict[str, Voice] = {}
         self._voice: Voice | None = None
-        self._declared: dict[str, str] = {}
+        self._declared: dict[str, list[tuple[str, str]]] = {}
+        """The voices in order, with the V: and I: fields that the header has for each."""
+        self._declaring = ""
         self._texts: list[tuple[str, str]] = []
         self._programs: dict[str | int, int] = {}
         """By a voice's label, or by MIDI channel."""
         self._first_bar: int | None = None
-        self._continued = False
-        for line in _joined(lines):
+        self._tempo, self._continued = "", False
+        lines, prose = without_prose(_joined(lines))
+        self.written.left_out |= {"background notes"} if prose else set()
+        for line in lines:
             if found := FIELD.match(line):
                 self._field(found[1] or "I", _uncommented(found[2] or found[3] or ""))
             elif found := PHRASE_ENDS.match(line):
                 onsets = map(float, re.findall(r"\d{1,7}(?:\.\d+)?", found[1]))
                 self.written.phrase_onsets = [*(self.written.phrase_onsets or ()), *onsets]
-            elif music := _uncommented(line):
+            elif music := _uncommented(line, QUOTED):
                 self._music(music)
                 if lines_are_phrases and self._voice:
                     self._voice.staff.breaths.append(self._voice.now)
@@ -87,11 +78,13 @@ class Tune:
             voice.staff.program = next((n for n in programs if n is not None), None)
             for chords, note in voice.harmony:
                 written.add_chords(chords, note.onset, note.duration)
-            if voice.context.drums:
+            if voice.drummed:
                 written.left_out.add("drums")
+        if tempo := self._header.tempo(self._tempo):
+            written.tempos.setdefault(0.0, tempo)
         written.name, written.staves = name, [voice.staff for voice in voices]
         written.measures = max((voice.measures for voice in voices), key=len, default=[])
-        written.keys = next((voice.keys for voice in voices if voice.keys and voice.now), {})
+        written.keys = next((v.keys for v in voices if v.keys and v.now and not v.drummed), {})
         written.signs = signs = next((v.signs for v in voices if v.signs), written.signs)
         if written.verbatim:  # No opening sign is missing, and no ending is left unclosed.
             signs.bracket_ends = {*signs.double_bars, *signs.opens, *(v.now for v in voices)}
@@ -104,55 +97,63 @@ class Tune:
     def _select(self, label: str) -> Voice:
         if label not in self._voices:
             self._voices[label] = voice = Voice(self._header.copy(), Staff(label))
-            voice.keys = {0.0: self._header.signature} if self._header.signature else {}
             voice.bar_number = self._first_bar
-            self._describe(voice, self._declared.setdefault(label, ""))
+            for letter, text in self._declared.setdefault(label, []):
+                voice.set(letter, text)
+            voice.note_key()
         self._voice = self._voices[label]
         return self._voice
 
-    def _describe(self, voice: Voice, text: str) -> None:
-        if named := re.search(r'\b(?:name|nm)=(?:"([^"]*)"|(\S+))', text):
-            voice.staff.name = named[1] or named[2] or ""
-        voice.context.set_clef(text)
+    def _opening_voice(self) -> Voice:
+        """Music before any V: belongs to the first voice that was declared, or else to V:1."""
+        if self._declared:
+            return self._select(next(iter(self._declared)))
+        self._select("1").staff.name = ""
+        return self._voices["1"]
 
     def _field(self, letter: str, text: str) -> None:
         voice = self._voice
-        context = voice.context if voice else self._header
         if letter in TEXT_FIELDS:
             self._texts.append((letter, text))
-            self.title = self.title or (text if letter == "T" else "")
         elif letter == "w" and voice:
             self._continued = False
             if not voice.underlay.add(text):
                 self.written.left_out.add("words with no note")
         elif letter == "V" and text:
-            label = text.split()[0]
-            self._declared.setdefault(label, text)
+            label, properties = re.split(r"\s|$", text, maxsplit=1)
             if self._header.keyed or voice:
-                self._describe(self._select(label), text)
-        elif letter == "Q" and (tempo := context.tempo(text)):
-            self.written.tempos[voice.now if voice else 0.0] = tempo
-        elif letter == "K":
-            context.set_key(text)
-            if voice and context.signature:
-                voice.keys[voice.now] = context.signature
+                self._select(label).set(letter, properties)
+            else:
+                self._declaring = label
+                self._declared.setdefault(label, []).append((letter, properties))
+        elif letter == "Q" and (tempo := (voice.context if voice else self._header).tempo(text)):
+            if voice:
+                self.written.tempos[voice.now] = tempo
+            else:  # It may count in a unit note length that is yet to come.
+                self._tempo = text
         elif letter == "P" and text:
             self.written.left_out.add("part labels" if self._header.keyed else "the order of parts")
             if voice:
                 voice.signs.parts.add(voice.now)
         elif letter in "Qs" and text:
             self.written.left_out.add("annotations")
+        elif voice:
+            voice.set(letter, text)
+        elif letter == "I" and text.startswith("MIDI") and self._declaring:
+            self._declared[self._declaring].append((letter, text))
         else:
-            context.set(letter, text)
-            if letter == "I":
-                self._instruction(text)
+            self._header.set(letter, text)
+        if letter == "I":
+            self._instruction(text)
+        elif letter == "K":
+            self._declaring = ""
 
     def _instruction(self, text: str) -> None:
         if text == f"abc-creator {CREATOR}":
             self.written.verbatim = True
         elif found := re.match(r"MIDI[ =]+program\s+(?:(\d{1,2})\s+)?(\d{1,3})", text):
             current = (label for label, voice in self._voices.items() if voice is self._voice)
-            label = next(current, "" if self._header.keyed else next(reversed(self._declared), ""))
+            label = next(current, self._declaring)
             self._programs.setdefault(int(found[1]) if found[1] else label, int(found[2]))
         elif found := re.match(r"(?:setbarnb|measurefirst)\s+(\d{1,6})", text):
             if self._voice:
@@ -168,7 +169,7 @@ class Tune:
             if kind == "field":
                 self._field(token[0][1], token[0][3:-1].strip())
                 continue
-            voice = self._voice or self._select(next(iter(self._declared), ""))
+            voice = self._voice or self._opening_voice()
             if voice is not begun:
                 begun, voice.underlay.line = voice, (len(voice.underlay.notes), len(voice.measures))
             if kind == "stray" or (kind == "chord_end" and not voice.in_chord):
@@ -179,18 +180,24 @@ class Tune:
 
 
 def _joined(lines: list[str]) -> list[str]:
-    """A field goes on in a `+:` line, and words also after a backslash."""
+    """A field goes on in a `+:` line, and its text also after a backslash."""
     joined: list[list[str]] = []
     for line in map(str.strip, lines):
         field = joined[-1] if joined else [""]
-        broken = line[:2] == field[0][:2] == "w:" and field[-1].endswith("\\")
-        if broken or (line.startswith("+:") and FIELD.match(field[0])):
+        opener = field[0][:2]
+        broken = field[-1].endswith("\\") and opener in (f"{each}:" for each in TEXT_FIELDS + "w")
+        bare = not (FIELD.match(line) or "|" in line or line.startswith("%"))
+        again = line.startswith("+:") or (broken and line[:2] == opener == "w:")
+        if (again or (broken and bare and line)) and FIELD.match(field[0]):
             field[-1] = re.split(r"(?<!\\)%", field[-1])[0].removesuffix("\\").rstrip()
-            field.append(line[2:].lstrip())
+            field.append(line[2 * again :].lstrip())
         else:
             joined.append([line])
     return [" ".join(pieces) for pieces in joined]
 
 
-def _uncommented(line: str) -> str:
-    return re.split(r"(?<!\\)%", line, maxsplit=1)[0].replace(r"\%", "%").strip()
+def _uncommented(line: str, shielded: str = r"\\.") -> str:
+    """A percent sign starts a comment, unless it is escaped or in a `shielded` stretch."""
+    marks = re.finditer(rf"{shielded}|\\.|%", line) if "%" in line else ()
+    end = next((mark.start() for mark in marks if mark[0] == "%"), None)
+    return line[:end].replace(r"\%", "%").strip()

@@ -40,10 +40,22 @@ class Voice:
     tuplet: tuple[float, int] = (1.0, 0)
     breath: bool = False
     fermata: bool = False
+    drummed: bool = False
+
+    def set(self, letter: str, text: str) -> None:
+        """Take a field that holds for this voice from now on."""
+        self.context.set(letter, text)
+        self.staff.name = self.staff.name if self.context.name is None else self.context.name
+        self.note_key()
+
+    def note_key(self) -> None:
+        if signature := self.context.signature:
+            self.keys[self.now] = signature.transposed(self.context.shift)
 
     def note(self, sign: str | None, letter: str, marks: str, length: str) -> None:
         step, octave = letter.upper(), 5 + letter.islower() + marks.count("'") - marks.count(",")
         pitch = REST
+        self.drummed |= bool(self.context.drums)
         if step in NATURALS and not self.context.drums:
             scope = step if self.context.carry == "pitch" else f"{step}{octave}"
             alter = (
@@ -58,7 +70,7 @@ class Voice:
                 self.accidentals[scope] = alter
         if not self.in_chord:
             self.last, self.spellings = [], []
-        duration = self.context.unit_length * abc_fields.length(length)
+        duration = self.context.unit_length * abc_fields.length(length.replace(" ", ""))
         self.last.append(Note(self.now, duration, pitch, str(self.layer)))
         self.spellings.append((step, octave))
         if not self.in_chord:
@@ -113,6 +125,9 @@ class Voice:
     def barline(self) -> None:
         if self.in_chord:
             self.advance(1.0)
+        if self.breath:
+            self.staff.breaths.append(self.now)
+            self.breath = self.fermata = False
         if self.layer:
             self.now = max(self.now, self.measures.pop().length + self.bar_start)
         length = self.now - self.bar_start

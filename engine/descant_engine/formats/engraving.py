@@ -20,6 +20,8 @@ OPTIONS = {
     "topMarginPgFooter": 6,
     "minLastJustification": 0.5,
 }
+MOST_BARS = 3000
+"""More never fit on the page, and verovio would take minutes to find that out."""
 PLAIN_SIGNS = {"\uea64": "♭", "\uea65": "♮", "\uea66": "♯", "\ueca5": "♩", "\ueca7": "♪"}
 PLAIN_SIGNS |= {"\uecb7": "."}
 """Only browsers load the music font that verovio embeds for these signs in text."""
@@ -37,7 +39,7 @@ def write(score: Score) -> str:
     # It prints the degrees of a chord even where they are marked not to be.
     xml = re.sub(r'(?s)<degree print-object="no">.*?</degree>', "", musicxml_writer.write(score))
     toolkit.setOptions({"breaks": "none"})
-    loaded = toolkit.loadData(xml)
+    loaded = xml.partition("</part>")[0].count("<measure ") <= MOST_BARS and toolkit.loadData(xml)
     toolkit.setOptions(OPTIONS | {"breaks": "auto"})
     if not (loaded and toolkit.loadData(_styled(toolkit.getMEI()))) or toolkit.getPageCount() != 1:
         raise DescantError(f"'{score.name}' does not fit on one page. Export MusicXML instead.")

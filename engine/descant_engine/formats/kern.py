@@ -6,17 +6,15 @@ Kern pitches are sounding pitches, whatever the instrument or 8va line.
 import re
 
 from descant_engine.errors import DescantError
+from descant_engine.formats.decoding import decoded
 from descant_engine.formats.kern_spines import SpineReader
 from descant_engine.formats.limits import check_notes
-from descant_engine.formats.notation import (
-    CREATOR,
-    WrittenScore,
-)
+from descant_engine.formats.notation import CREATOR, WrittenScore
 from descant_engine.music import Score
 
 
 def read(data: bytes, name: str) -> list[Score]:
-    text = data.decode("utf-8-sig", errors="replace")
+    text = decoded(data)
     if "**kern" not in text:
         raise DescantError("it has no **kern spine.")
     check_notes(text.count("\n"))

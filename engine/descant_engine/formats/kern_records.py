@@ -2,6 +2,8 @@
 
 import html
 import re
+from bisect import bisect_left
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -78,10 +80,15 @@ class Sections:
                 signs.bracket(onset, ",".join(passes) or number)
             else:
                 section = label
-        last = max(signs.closes, default=0.0)
-        # Only the order says that a section is played more than twice.
-        for (_, label), (end, _) in pairwise([*self.labels.items(), (last, "")]):
-            if end in signs.closes:
-                signs.closes[end] = max(self.order.count(label), signs.closes[end])
+        # Only the order says that a section is played more than twice. A da capo does not count.
+        onsets = {label: onset for onset, label in self.labels.items()}
+        played, furthest = Counter[float](), 0.0
+        for onset in (onsets[label] for label in self.order if label in onsets):
+            furthest = max(furthest, onset)
+            played[onset] += onset == furthest
+        starts = sorted(self.labels)
+        for end in signs.closes if starts else ():
+            start = starts[max(bisect_left(starts, end) - 1, 0)]
+            signs.closes[end] = max(played[start], signs.closes[end])
         if len(self.order) > len(set(self.order)) and not signs.closes:
             written.left_out.add("the order of sections")

@@ -17,7 +17,7 @@ from descant_engine.formats.notation import (
     PHRASE_END,
     KeySignature,
     WrittenScore,
-    written_meter,
+    summed_meter,
 )
 from descant_engine.formats.written_bars import Measure
 from descant_engine.formats.written_notes import HELD, REST, Extenders, Note
@@ -186,8 +186,8 @@ class SpineReader:
 
     def _tandem(self, spine: _OpenSpine, staff: Staff, token: str) -> None:
         written = self.written
-        if found := re.fullmatch(r"\*M([\d+]+)/(\d+)", token):
-            self.meter = written_meter(*found.groups())
+        if re.fullmatch(r"\*M[\d+]+/[\d+/]+", token):
+            self.meter = summed_meter(re.findall(r"(\d[\d+]*)/(\d+)", token[:60]))
         elif found := re.fullmatch(r"\*MM(\d+(\.\d+)?)", token):
             written.tempos[self.now] = float(found[1])
         elif token.startswith('*I"'):
@@ -195,10 +195,12 @@ class SpineReader:
         elif re.fullmatch(r"\*I[a-z]+", token):
             staff.name = staff.name or token[2:]
         elif token.startswith("*clef"):
-            spine.drums = token == "*clefX"
+            spine.drums = token.startswith("*clefX")
             written.left_out |= {"drums"} if spine.drums else set()
         elif token.startswith("*>"):
             self.sections.add(token[2:], self.now)
+        elif spine.drums:
+            return
         elif token.startswith("*k["):
             old = written.keys.get(self.now)
             sharps = token.count("#") - token.count("-")
@@ -220,7 +222,9 @@ def _note(word: str) -> tuple[float, int | None]:
         length = 4 * int(found[2] or 1) / reciprocal * (2 - 0.5 ** word.count("."))
     if "r" in word:
         return length, REST
-    if "R" in word or not (found := re.search(r"([A-Ga-g])\1*", word)):
+    # After an ornament, R is its closing turn. Alone, it marks a note with no pitch.
+    unpitched = "R" in word and not re.search(r"[TtMmWwS$O]", word)
+    if unpitched or not (found := re.search(r"([A-Ga-g])\1*", word)):
         return length, None
     octave = 4 + len(found[0]) if found[1].islower() else 5 - len(found[0])
     return length, 12 * octave + NATURALS[found[1].upper()] + word.count("#") - word.count("-")

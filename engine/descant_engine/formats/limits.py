@@ -10,6 +10,7 @@ MAX_FILE = 200 * MEGABYTE
 MAX_NOTES = 1_000_000
 MAX_QUARTERS = 1_000_000
 MAX_VERSES = 100
+MAX_ELEMENTS = 5_000_000
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE) -> bytes:
@@ -41,6 +42,23 @@ def check_length(quarters: float) -> None:
 def check_verses(count: int) -> None:
     if count > MAX_VERSES:
         raise DescantError(f"it has more than {MAX_VERSES} verses under its notes, the limit.")
+
+
+def check_elements(count: int, notes: int) -> None:
+    """A score has some twenty XML elements to a note, so one with far more is padding."""
+    if count > (limit := min(MAX_ELEMENTS, 200_000 + 100 * notes)):
+        raise DescantError(
+            f"it has more than {limit:,} XML elements, the limit for {notes:,} notes."
+        )
+
+
+def check_bars(bars: int, notes: int) -> None:
+    """Bars count once for each staff. Even empty ones take time and memory."""
+    if bars > (limit := 20_000 + 10 * notes):
+        raise DescantError(
+            f"it has {bars:,} bars over all its staves, and the limit for {notes:,} notes"
+            f" is {limit:,}."
+        )
 
 
 def check_notes(count: int) -> None:

@@ -1,99 +1,96 @@
-"""What music21 does not read from MEI: credits, words, chords, repeats and bar numbers."""
+"""MEI's control events: ties, octave lines, fermatas, chord symbols and tempos."""
 
 import re
+from collections import defaultdict
 from xml.etree.ElementTree import Element
 
-from descant_engine.formats.mei_plain import ID, MEI
-from descant_engine.formats.notation import JUMPS, WrittenScore
-from descant_engine.formats.written_bars import SLACK
-from descant_engine.music import TICKS, Chord, Header, Meter
+from descant_engine.formats.mei_definitions import Definitions
+from descant_engine.formats.mei_notes import Placed, PlacedNotes
+from descant_engine.formats.mei_rhythm import QUARTERS, note_value
+from descant_engine.formats.mei_text import text_of
+from descant_engine.formats.notation import WrittenScore, transposed_chord
+from descant_engine.formats.written_bars import SLACK, Measure
+from descant_engine.formats.written_staff import Staff
+from descant_engine.music import Chord, Meter
 
-ROLES = ("composer", "lyricist", "arranger")
-LEFT_OUT = {
-    "grace notes": "graceGrp",
-    "ornaments": "trill mordent turn ornam arpeg bTrem",
-    "dynamics": "dynam hairpin",
-    "slurs": "slur phrase",
-    "articulations": "artic",
-    "annotations": "dir tempo",
-    "figured bass": "fb",
-    "pedal marks": "pedal",
-    JUMPS: "repeatMark",
-}
+CONTROL_EVENTS = {"tie", "octave", "fermata", "breath", "caesura", "harm", "tempo"}
 
 
-def header_of(root: Element) -> Header:
-    if (statement := root.find(f".//{MEI}titleStmt")) is None:
-        return Header()
-    title = " ".join(statement.findtext(f"{MEI}title", "").split())
-    roles = ((item.get("role") or item.tag.removeprefix(MEI), item) for item in statement.iter())
-    named = ((role.replace("creator", "composer"), _text(item)) for role, item in roles)
-    return Header(title, tuple(dict.fromkeys(c for c in named if c[0] in ROLES and c[1])))
+class SignReader:
+    """A sign stands at a note that it names, or else at a beat of its bar."""
+
+    def __init__(
+        self,
+        written: WrittenScore,
+        notes: PlacedNotes,
+        bars: list[Measure],
+        staves: dict[str, Staff],
+        definitions: Definitions,
+    ) -> None:
+        self.written, self.notes, self.bars = written, notes, bars
+        self.staves, self.definitions = staves, definitions
+        self.chords: dict[tuple[float, str], list[Chord]] = defaultdict(list)
+
+    def place_chords(self) -> None:
+        """Once every sign has been read."""
+        for (onset, staff), chords in self.chords.items():
+            ends = (under.note.onset + under.note.duration for under in self.notes.at(staff, onset))
+            self.written.add_chords(chords, onset, max(min(ends, default=0) - onset, 0))
+
+    def read(self, sign: Element, bar: int) -> None:
+        named = self.notes.named.get(sign.get("startid", ""), [])
+        if not named and "startid" in sign.attrib and "tstamp" not in sign.attrib:
+            return  # Its note is in a reading that was not chosen.
+        onset = named[0].note.onset if named else self._beat(bar, sign.get("tstamp", "1"))
+        staves = sign.get("staff", "").split() or [note.staff for note in named[:1]]
+        if sign.tag == "tempo":
+            if tempo := tempo_of(sign, self.bars[bar].meter):
+                self.written.tempos[onset] = tempo
+        elif sign.tag == "harm":
+            if sign.find("fb") is None and (text := text_of(sign)):
+                own = self.definitions.staff(staves[0]) if staves else self.definitions.shared
+                chord = transposed_chord(Chord.parse(text), own.signature, own.transposition)
+                self.chords[onset, next(iter(staves), "1")].append(chord)
+        else:
+            for staff in staves or [*self.staves][:1]:
+                self._on_staff(sign, bar, staff, onset, named or self.notes.at(staff, onset))
+
+    def _on_staff(
+        self, sign: Element, bar: int, staff: str, onset: float, notes: list[Placed]
+    ) -> None:
+        ends = self.notes.named.get(sign.get("endid", ""), [])
+        if sign.tag == "tie":
+            layer = None if "startid" in sign.attrib else sign.get("layer")
+            for placed in notes:
+                placed.note.tied_on |= layer in (None, placed.note.voice)
+            for placed in ends:
+                placed.note.tied_from = True
+        elif sign.tag == "octave" and "coll" not in sign.attrib:
+            if ends:
+                last = ends[0].note.onset
+            elif found := re.fullmatch(r"(?:(\d+)m\s*\+\s*)?([\d.]+)", sign.get("tstamp2", "")):
+                last = self._beat(bar + int(found[1] or 0), found[2])
+            else:
+                last = onset + max(note_value(sign) - 0.05, 0)
+            octaves = int(sign.get("dis", 8)) // 7 * (-1 if sign.get("dis.place") == "below" else 1)
+            self.notes.octave_lines[staff].append((onset, last, octaves))
+        elif sign.tag != "octave" and notes and staff in self.staves:
+            self.staves[staff].breaths.append(notes[0].note.onset + SLACK)
+            for placed in notes:
+                placed.note.fermata |= sign.tag == "fermata"
+
+    def _beat(self, bar: int, beat: str) -> float:
+        start, length, meter, _ = self.bars[min(bar, len(self.bars) - 1)]
+        offset = min(max(float(beat) - 1, 0) * (meter or Meter()).beat, length)
+        # The barline is a beat past the last, and belongs to this bar.
+        return start + min(offset, max(length - 0.03, 0))
 
 
-def left_out(music: Element) -> set[str]:
-    used = {name for item in music.iter() for name in (item.tag.removeprefix(MEI), *item.attrib)}
-    used |= {"graceGrp"} if "grace" in used else set()
-    return {name for name, marks in LEFT_OUT.items() if used.intersection(marks.split())}
-
-
-def words_by_id(music: Element) -> dict[str, dict[int, str]]:
-    """Each sung note's or chord's syllables, by verse."""
-    words = {}
-    for number, event in enumerate((*music.iter(f"{MEI}note"), *music.iter(f"{MEI}chord"))):
-        verses = event.findall(f"{MEI}verse") or [event]
-        sung = {
-            int(verse.get("n", place)): " ".join(map(_text, syllables))
-            + "-" * (syllables[-1].get("wordpos") in ("i", "m") or syllables[-1].get("con") == "d")
-            for place, verse in enumerate(verses, 1)
-            if (syllables := verse.findall(f"{MEI}syl"))
-        }
-        if sung:
-            words[event.attrib.setdefault(ID, f"sung-{number}")] = sung
-    return words
-
-
-def label_measures(music: Element) -> None:
-    """Note on each measure the number and the ending that `make_plain` takes away."""
-    for measure in music.iter(f"{MEI}measure"):
-        measure.set("number", measure.get("n", ""))
-    for ending in music.iter(f"{MEI}ending"):
-        if measures := ending.findall(f".//{MEI}measure"):
-            measures[0].set("opens-ending", ending.get("label") or ending.get("n", ""))
-            measures[-1].set("closes-ending", "true")
-
-
-def read_measures(music: Element, written: WrittenScore) -> None:
-    signs, previous, held = written.signs, None, set[int]()
-    measures = zip(music.iter(f"{MEI}measure"), written.measures, strict=False)
-    for index, (measure, bar) in enumerate(measures):
-        end, beat = bar.start + bar.length, (bar.meter or Meter()).beat
-        if measure is not previous and (number := re.match(r"\d{1,6}", measure.attrib["number"])):
-            written.measures[index] = bar._replace(number=int(number[0]))
-        previous = measure  # A long rest stands once for each of its bars.
-        for side, onset in (("left", bar.start), ("right", end)):
-            if measure.get(side) in ("rptstart", "rptboth"):
-                signs.opens.add(onset)
-            if measure.get(side) in ("rptend", "rptboth"):
-                signs.closes[onset] = 2
-        signs.bracket(bar.start, measure.get("opens-ending", ""))
-        if measure.get("closes-ending"):
-            signs.bracket_ends.add(end)
-        for sign in measure:
-            onset = bar.start + (float(sign.get("tstamp", 1)) - 1) * beat
-            if sign.tag == f"{MEI}harm" and sign.find(f"{MEI}fb") is None:
-                if "tstamp" in sign.attrib and _text(sign):
-                    written.add_chords([Chord.parse(_text(sign))], onset, 0)
-                else:
-                    written.left_out.add("chord symbols with no beat")
-            elif sign.tag == f"{MEI}tempo" and (tempo := sign.get("midi.bpm")):
-                written.tempos[max(onset, bar.start)] = float(tempo)
-            elif sign.tag == f"{MEI}fermata" and "tstamp" in sign.attrib:
-                written.staves[0].breaths.append(onset + SLACK)
-                held.add(round(onset * TICKS))
-    for note in (note for staff in written.staves for note in staff.notes):
-        note.fermata |= round(note.onset * TICKS) in held
-
-
-def _text(element: Element) -> str:
-    return " ".join("".join(element.itertext()).split())
+def tempo_of(element: Element, meter: Meter | None) -> float | None:
+    """In quarter notes a minute."""
+    if "midi.bpm" in element.attrib:
+        return float(element.attrib["midi.bpm"])
+    if "midi.mspb" in element.attrib:
+        return 6e7 / float(element.attrib["midi.mspb"])
+    beat = QUARTERS.get(element.get("mm.unit", ""), (meter or Meter()).beat)
+    return float(element.get("mm", 0)) * beat * (2 - 0.5 ** int(element.get("mm.dots", 0))) or None

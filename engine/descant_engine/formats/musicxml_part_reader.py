@@ -5,24 +5,19 @@ import re
 from collections import defaultdict
 from xml.etree.ElementTree import Element
 
+from descant_engine.formats.musicxml_attributes import MOST_STAVES, Attributes
 from descant_engine.formats.musicxml_chord_reader import chord_of
 from descant_engine.formats.musicxml_text_reader import sing
-from descant_engine.formats.notation import (
-    PHRASE_END,
-    KeySignature,
-    WrittenScore,
-    written_meter,
-)
+from descant_engine.formats.notation import PHRASE_END, WrittenScore, transposed_chord
+from descant_engine.formats.written_bars import SLACK, Reach
 from descant_engine.formats.written_notes import HIDDEN, REST, Extenders, Note
 from descant_engine.formats.written_staff import Staff
-from descant_engine.music import Chord, Key, Meter
-from descant_engine.music.key import transposed_signature
+from descant_engine.music import Chord
 from descant_engine.music.pitch import NATURALS
 
 TYPES = ["long", "breve", "whole", "half", "quarter", "eighth"]
 TYPES += ["16th", "32nd", "64th", "128th", "256th", "512th", "1024th"]
 QUARTERS = {name: 16 * 0.5**halvings for halvings, name in enumerate(TYPES)}
-MOST_STAVES = 9
 BREATHS = {"fermata", "breath-mark", "caesura"}
 
 
@@ -34,11 +29,7 @@ class PartReader:
         program = re.match(r"\s*\d{1,3}", listed.findtext("midi-instrument/midi-program", ""))
         self.program = int(program[0]) - 1 if program else None
         self.staves: dict[str, Staff] = defaultdict(Staff)
-        self.divisions = 1.0
-        self.transposition = 0
-        self.drums = False
-        self.meter: Meter | None = None
-        self.keys: dict[float, KeySignature] = {}
+        self.attributes = Attributes(written.verbatim)
         self.barlines: list[tuple[float, Element]] = []
         self.symbols: dict[float, list[Chord]] = defaultdict(list)
         """Chord symbols that wait for their note, by onset."""
@@ -53,9 +44,10 @@ class PartReader:
             staff.program = self.program
         return staves
 
-    def read(self, measure: Element, start: float) -> tuple[float, float]:
-        """Read a bar. Returns its length to the end of its notes, and to the end of everything."""
-        now = onset = sounded = end = start
+    def read(self, measure: Element, start: float) -> list[Reach]:
+        """Read a bar. Returns how far each staff goes."""
+        now = onset = end = start
+        sounded, printed = defaultdict[str, float](float), defaultdict[str, float](float)
         rounding = 0.0
         for item in measure:
             if item.tag == "note":
@@ -68,22 +60,31 @@ class PartReader:
                     onset, now, rounding = now, now + duration, rounding + duration - stated
                 self._note(item, onset, duration)
                 self._place_chords(now)
-                sounded = max(sounded, now) if item.find("rest") is None else sounded
+                staff = item.findtext("staff", "1")
+                if item.find("rest") is None:
+                    sounded[staff] = max(sounded[staff], now - start)
+                elif self._counts(item, duration):
+                    printed[staff] = max(printed[staff], now - start)
             elif item.tag == "backup":
                 now, rounding = max(start, now - rounding - self._duration(item)), 0.0
             elif item.tag == "forward":
                 now += self._duration(item)
             elif item.tag == "attributes":
-                self._attributes(item, now)
+                self.attributes.read(item, now)
+                for number in range(min(int(item.findtext("staves") or 0), MOST_STAVES)):
+                    self.staves.setdefault(str(number + 1), Staff())
             elif item.tag == "harmony" and (chord := chord_of(item)):
+                own = self.attributes.staves[item.findtext("staff", "1")]
+                chord = transposed_chord(chord, own.signature, own.transposition)
                 self.symbols[now + self._offset(item)].append(chord)
             elif item.tag in ("direction", "sound"):
-                self._tempo(item, max(now + self._offset(item), start))
+                self._tempo(item, now, start)
             elif item.tag == "barline":
                 self.barlines.append((now, item))
             end = max(end, now)
         self._place_chords(end)
-        return sounded - start, end - start
+        reaches = [Reach(at, max(at, printed[staff]), end - start) for staff, at in sounded.items()]
+        return reaches or [Reach(everything=end - start)]
 
     def mark_repeats(self, start: float, end: float) -> None:
         """Read the latest bar's barlines, now that its length is known."""
@@ -113,14 +114,20 @@ class PartReader:
             self.written.add_chords(chords, onset, max(until - onset, 0))
         self.symbols.clear()
 
+    def _counts(self, rest: Element, duration: float) -> bool:
+        """Whether a rest's length was chosen, and it is not there only to fill its bar."""
+        meter = self.attributes.meter
+        filler = rest.find("rest[@measure='yes']") is not None or rest.get("print-object") == "no"
+        return not (filler or (meter and duration > meter.bar + SLACK))
+
     def _offset(self, item: Element) -> float:
-        quarters = float(item.findtext("offset") or 0) / self.divisions
+        quarters = float(item.findtext("offset") or 0) / self.attributes.divisions
         if not abs(quarters) < 1e6:
             raise ValueError(quarters)
         return quarters
 
     def _duration(self, item: Element) -> float:
-        quarters = float(item.findtext("duration") or 0) / self.divisions
+        quarters = float(item.findtext("duration") or 0) / self.attributes.divisions
         if not 0 <= quarters < 1e6:
             raise ValueError(quarters)
         return quarters
@@ -131,17 +138,19 @@ class PartReader:
             return stated
         exact = _value(note.findtext("type"), len(note.findall("dot")))
         exact *= int(ratio.findtext("normal-notes", "1")) / int(ratio.findtext("actual-notes", "1"))
-        return exact if abs(exact - stated) < min(1.01 / self.divisions, stated / 8) else stated
+        coarse = min(1.01 / self.attributes.divisions, stated / 8)
+        return exact if abs(exact - stated) < coarse else stated
 
     def _note(self, note: Element, onset: float, duration: float) -> None:
         staff, voice = self.staves[note.findtext("staff", "1")], note.findtext("voice", "1")
-        pitch = note.find("pitch")
+        pitch, own = note.find("pitch"), self.attributes.staves[note.findtext("staff", "1")]
+        slash = note.findtext("notehead") == "slash" or own.has_slashes(voice)
         hidden = note.get("print-object") == "no"
         lyrics, self.lyrics = note.findall("lyric") or self.lyrics, []
         marks = {mark.tag for group in note.findall("notations") for mark in group.iter()}
         held = "fermata" in marks
-        if pitch is not None and not self.drums and note.find("cue") is None:
-            number = NATURALS[pitch.findtext("step", "").strip().upper()] + self.transposition
+        if pitch is not None and not (own.drums or slash) and note.find("cue") is None:
+            number = NATURALS[pitch.findtext("step", "").strip().upper()] + own.transposition
             number += 12 * int(pitch.findtext("octave", "")) + 12
             number += math.floor(float(pitch.findtext("alter") or 0) + 0.5)
             if not 0 <= number <= 127:
@@ -151,8 +160,9 @@ class PartReader:
                 voice = staff.notes[-1].voice
             elif hidden and not ties:
                 voice = HIDDEN
+            tied_on = "start" in ties and "let-ring" not in ties
             staff.notes.append(
-                Note(onset, duration, number, voice, "start" in ties, "stop" in ties, fermata=held)
+                Note(onset, duration, number, voice, tied_on, "stop" in ties, fermata=held)
             )
             if lyrics or note.find("chord") is None:
                 sing(staff.notes[-1], lyrics, self.extenders[voice])
@@ -162,37 +172,26 @@ class PartReader:
             self.extenders.pop(voice, None)
             if any(lyric.findtext("text") for lyric in lyrics):
                 self.written.left_out.add("words with no note")
-            if self.drums:
-                self.written.left_out.add("drums")
+            if own.drums or slash:
+                self.written.left_out.add("drums" if own.drums else "slashes")
         if not BREATHS.isdisjoint(marks):
             staff.breaths.append(onset + duration)
         if marks and any(mark.text == PHRASE_END for mark in note.iter("other-notation")):
             staff.phrase_marks.append(onset + duration)
 
-    def _attributes(self, item: Element, now: float) -> None:
-        self.divisions = float(item.findtext("divisions") or self.divisions)
-        for number in range(min(int(item.findtext("staves") or 0), MOST_STAVES)):
-            self.staves.setdefault(str(number + 1), Staff())
-        if (time := item.find("time")) is not None:
-            self.meter = written_meter(time.findtext("beats", ""), time.findtext("beat-type", ""))
-        if (shift := item.find("transpose")) is not None:
-            self.transposition = round(float(shift.findtext("chromatic") or 0))
-            self.transposition += 12 * int(shift.findtext("octave-change") or 0)
-        if clef := item.findtext("clef/sign"):
-            self.drums = clef == "percussion"
-        if not self.drums and (fifths := item.findtext("key/fifths")):
-            sharps = transposed_signature(int(fifths), self.transposition)
-            key = Key.in_mode(sharps, item.findtext("key/mode", "").strip())
-            self.keys.setdefault(now, KeySignature(sharps, key))
-
-    def _tempo(self, item: Element, now: float) -> None:
+    def _tempo(self, item: Element, now: float, start: float) -> None:
+        marked = max(now + self._offset(item), start)
         for mark in item.iter("metronome"):
             if (count := mark.findtext("per-minute", "")).isdecimal():
                 beat = _value(mark.findtext("beat-unit"), len(mark.findall("beat-unit-dot")))
-                self.written.tempos.setdefault(now, int(count) * beat)
+                self.written.tempos.setdefault(marked, int(count) * beat)
         for sound in item.iter("sound"):
             if tempo := sound.get("tempo"):
-                self.written.tempos[now] = float(tempo)
+                own = sound.find("offset") is not None  # It overrules its direction's.
+                heard = max(now + self._offset(sound), start) if own else marked
+                if heard != marked and item.find(".//metronome") is not None:
+                    self.written.tempos.pop(marked, None)
+                self.written.tempos[heard] = float(tempo)
 
 
 def _value(kind: str | None, dots: int) -> float:

@@ -3,9 +3,11 @@
 Readers give sounding pitch, and name whatever they leave out.
 """
 
+import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -28,6 +30,7 @@ from descant_engine.music import (
     Timeline,
     snap,
 )
+from descant_engine.music.key import transposed_signature
 from descant_engine.music.timeline import without_restatements
 
 CREATOR = "Descant"
@@ -43,6 +46,22 @@ class KeySignature(NamedTuple):
     key: Key | None = None
     """Where the file gives the mode too."""
     likely_key: Key | None = None
+
+    @classmethod
+    def of(cls, sharps: int, mode: str, stated: bool = False) -> Self:
+        """Programs call any signature major, so that is only a hint unless it is `stated`."""
+        key = Key.in_mode(sharps, mode)
+        if key and key.mode == "major" and not stated:
+            return cls(sharps, None, key)
+        return cls(sharps, key)
+
+    @property
+    def presumed(self) -> Key:
+        return self.key or Key.on(self.sharps, "major")
+
+    def transposed(self, semitones: int) -> Self:
+        key, likely = (each and each.transposed(semitones) for each in (self.key, self.likely_key))
+        return type(self)(transposed_signature(self.sharps, semitones), key, likely)
 
 
 @dataclass
@@ -85,8 +104,8 @@ class WrittenScore:
         timeline = Timeline(
             bars,
             (
-                (0.0, (opening and opening.key) or Key()),
-                *((placed(at), new.key or Key.on(new.sharps, "major")) for at, new in later),
+                (0.0, opening.presumed if opening else Key()),
+                *((placed(at), new.presumed) for at, new in later),
             ),
             without_restatements(((0.0, tempos[0][1] if tempos else DEFAULT_TEMPO), *tempos[1:])),
             tuple((placed(at), chord) for at, chord in sorted(self.chords.items())),
@@ -139,7 +158,21 @@ class WrittenScore:
 
 def written_meter(beats: str, unit: str) -> Meter | None:
     """A metre such as `2+3` over `8`, or None if it is not one that Descant can count."""
+    return summed_meter([(beats, unit)])
+
+
+def summed_meter(terms: Iterable[tuple[str, str]]) -> Meter | None:
+    """Likewise, for a composite signature such as 2/4 + 3/8."""
     try:
-        return Meter(sum(map(int, beats.split("+"))), int(unit))
-    except (ValueError, DescantError):
+        counted = [(sum(map(int, beats.split("+"))), int(unit)) for beats, unit in terms]
+        finest = math.lcm(*(unit for _, unit in counted))
+        return Meter(sum(beats * finest // unit for beats, unit in counted), finest)
+    except (ValueError, ZeroDivisionError, DescantError):
         return None
+
+
+def transposed_chord(chord: Chord, signature: KeySignature | None, semitones: int) -> Chord:
+    """As it sounds, spelled for the key that a written signature becomes."""
+    sharps = signature.sharps if signature else 0
+    fifths = transposed_signature(sharps, semitones) - sharps
+    return chord.transposed(fifths) if fifths else chord

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from descant_engine.errors import DescantError
+from descant_engine.formats.decoding import decoded
 from descant_engine.formats.limits import read_bytes
 
 SEPARATORS = ",;\t|"
@@ -88,14 +89,12 @@ def parse_sheet(
 ) -> Sheet:
     """The table under the first row that names every required column, or an alias of it."""
     try:
-        text = unicodedata.normalize("NFC", data.decode("utf-8-sig"))
+        text = unicodedata.normalize("NFC", decoded(data))
         separator, header, columns = _find_header(text, required, aliases or {})
         body = islice(enumerate(_records(text, separator, strict=True), 1), header, None)
         records = [(line, cells) for line, cells in body if any(cells)]
-    except UnicodeDecodeError as error:
-        raise DescantError("it is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     except csv.Error as error:
-        raise DescantError(f"it is not well-formed CSV ({error}). Check its quotes.") from error
+        raise DescantError("it is not well-formed CSV. Check its quotes.") from error
     if twice := [name for name in columns if name and columns.count(name) > 1]:
         raise DescantError(f"two columns are named '{twice[0]}'.")
     comma = separator != "," and bool(

@@ -16,7 +16,7 @@ FIELD = re.compile(
 def read(text: str) -> Score | None:
     """The melody, or None if the text is more likely a mistyped name."""
     if found := re.match(r"(?is)\s*(?:tiny(?:notation)?:|(?=\d+/\d+\s))(.*)", text):
-        from descant_engine.formats.music21_streams import read_tiny
+        from descant_engine.formats.tiny import read_tiny
 
         return read_tiny(found[1], NAME)
     declared = re.match(r"(?i)\s*abc:", text)

@@ -16,6 +16,25 @@ class Measure(NamedTuple):
     number: int | None = None
 
 
+class Reach(NamedTuple):
+    """How far into its bar one staff has been written."""
+
+    notes: float = 0.0
+    rests: float = 0.0
+    """With its notes and its printed rests, save any that merely stands for the whole bar."""
+    everything: float = 0.0
+
+
+def bar_length(staves: list[Reach], meter: Meter | None, opening: bool) -> float:
+    """Rests are often careless. They make a bar too long only if all staves with notes agree."""
+    playing = [staff for staff in staves if staff.notes]
+    notes = max((staff.notes for staff in playing), default=0.0)
+    agreed = min((staff.rests for staff in playing), default=0.0)
+    written = max((s.everything for s in (playing if opening and notes else staves)), default=0.0)
+    length = max(notes, agreed, min(written, meter.bar) if meter else written)
+    return length or (meter or Meter()).bar
+
+
 def bars_of(measures: list[Measure], verbatim: bool, signs: set[float]) -> Bars:
     """A pickup is placed at the end of a first bar, and a split bar is whole again.
 

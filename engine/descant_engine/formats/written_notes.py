@@ -73,10 +73,15 @@ def merge_ties(notes: list[Note]) -> list[Note]:
     """The notes must be in order. One that is tied into the upper voice belongs to it."""
     merged: list[Note] = []
     held: dict[tuple[int, int], list[Note]] = defaultdict(list)
+    unanswered: set[int] = set()
     for note in notes:
         first = note
         if waiting := held.get((note.pitch, round(note.onset * TICKS))):
-            same_voice = [other for other in waiting if other.voice == note.voice]
+            same_voice = [
+                other
+                for other in waiting
+                if other.voice == note.voice and (note.tied_from or id(other) not in unanswered)
+            ]
             first = (same_voice or (waiting if note.tied_from else [note]))[0]
         if first is note:
             merged.append(note)
@@ -87,6 +92,11 @@ def merge_ties(notes: list[Note]) -> list[Note]:
             first.fermata |= note.fermata
             for verse, syllable in (note.words or {}).items():
                 first.sing(verse, "" if syllable == HELD else syllable)
+        # With no tie into it, a note that marks both ends has a tie of its own: let it ring.
+        if first is note and note.tied_from:
+            unanswered.add(id(note))
+        else:
+            unanswered.discard(id(first))
         if note.tied_on and note.pitch != REST:
             held[note.pitch, round((note.onset + note.duration) * TICKS)].append(first)
     return merged

@@ -12,11 +12,23 @@ SIGNATURE_ODDS = 4.0
 """Log odds for the two keys of a signature. A Dorian or Mixolydian reading gets half."""
 LIKELY_ODDS = 1.5
 BASS_ODDS = 3.0
+PLAIN_ODDS = 4.0
+"""By how much the notes must prefer another tonic to a written one, if they end on that other.
+If they do not, it takes twice as much."""
+FEWEST_DEGREES = 5
+"""A fragment with fewer shows nothing plainly."""
 
 
 def find_key(melody: Melody, score: Score) -> Key:
-    """Major or minor. The score gives hints: its signature, a likely key and its last bass note."""
-    odds, hinted = key_odds(melody), []
+    """Major or minor. The score gives hints: its signature, a likely key and its last bass note.
+
+    A likely key that comes with a signature has its tonic written, which stands unless the notes
+    plainly deny it.
+    """
+    heard, bass = key_odds(melody), _last_bass(score)
+    if bass is not None:
+        heard[bass % 12] += BASS_ODDS
+    odds, hinted = heard.copy(), []
     if (sharps := score.signature) is not None:
         hinted = [Key(sharps), Key(sharps, "minor")]
         for key, share in zip(
@@ -25,8 +37,15 @@ def find_key(melody: Melody, score: Score) -> Key:
             odds[key.tonic, int(key.minor)] += SIGNATURE_ODDS * share
     if likely := score.likely_key:
         odds[likely.tonic] += LIKELY_ODDS * (1 if sharps is None else 2)
-    if (bass := _last_bass(score)) is not None:
-        odds[bass % 12] += BASS_ODDS
+    if likely and sharps is not None:
+        needed = np.full(12, 2 * PLAIN_ODDS)
+        if len(score.timeline.keys) == 1:  # A passage may well end away from its tonic.
+            finals = (melody.pitches[-1], bass)
+            needed[[pitch % 12 for pitch in finals if pitch is not None]] = PLAIN_ODDS
+        if len(set(melody.pitches % 12)) < FEWEST_DEGREES:
+            needed[:] = np.inf
+        needed[likely.tonic] = -np.inf
+        odds[heard.max(axis=1) - heard[likely.tonic].max() < needed] = -np.inf
     tonic, minor = divmod(int(odds.argmax()), 2)
     spelled = (
         key for key in hinted if (key.tonic, key.minor) == (tonic, minor) and abs(key.sharps) <= 7
@@ -69,8 +88,12 @@ def key_features(melody: Melody) -> Floats:
 
 
 def _last_bass(score: Score) -> int | None:
-    """The lowest note of the final chord, if the piece ends on a chord."""
+    """The lowest note of the final chord, or else a root that the symbols begin and end on."""
     parts = [part for part in score.parts if part]
     last = max(part.onsets[-1] for part in parts)
     chord = np.concatenate([p.pitches[p.onsets + p.durations > last + 0.01] for p in parts])
-    return int(chord.min()) if len(chord) > 2 else None
+    if len(chord) > 2:
+        return int(chord.min())
+    roots = [symbol.root for _, symbol in score.timeline.chords if symbol.root is not None]
+    framed = len(roots) > 2 and roots[0] == roots[-1] and len(score.timeline.keys) == 1
+    return 7 * roots[0] % 12 if framed else None

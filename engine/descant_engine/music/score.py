@@ -74,6 +74,8 @@ class Score:
     """Times are as played, so they may be off any grid."""
     verbatim: bool = False
     """A note table, or a file that Descant wrote: nothing in it needs tidying."""
+    number: int | None = None
+    """Its own number in a file of many, as ABC's X: gives it."""
     remarks: tuple[str, ...] = ()
     """What the reader left out or repaired."""
 

@@ -186,6 +186,10 @@ def lead_sheets(draw):
             [
                 ((), ()),
                 ((Repeat(pickup, b, 3), Repeat(b, d)), ()),
+                ((Repeat(pickup, a, 3),), ()),
+                ((Repeat(a, b, 3), Repeat(c, d, 4)), ()),
+                ((Repeat(pickup, a), Repeat(a, c, 3)), ()),
+                ((Repeat(pickup, a, 4), Repeat(a, c)), (Ending(b, c, (1,)), Ending(c, d, (2,)))),
                 ((Repeat(a, c),), (Ending(b, c, (1,)), Ending(c, d, (2,)))),
                 ((Repeat(a, c, 3),), (Ending(b, c, (1, 2)), Ending(c, d, (3,)))),
             ]

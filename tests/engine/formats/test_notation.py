@@ -1,8 +1,9 @@
-"""MusicXML, ABC, kern and MEI: each convention, and each kind of file known to trip readers up."""
+"""MusicXML, ABC and kern: each convention, and each kind of file known to trip readers up."""
 
 import zipfile
 
 import pytest
+from written_fixtures import spelled
 
 from descant_engine import formats
 from descant_engine.errors import DescantError
@@ -19,16 +20,6 @@ def read(tmp_path):
         return found if len(found) > 1 else found[0]
 
     return melodies
-
-
-def spelled(melody):
-    """Such as `C4 D4:0.5@2`, with a duration unless it is 1, and an onset after a rest."""
-    words, now = [], 0
-    for onset, duration, pitch in zip(melody.onsets, melody.durations, melody.pitches, strict=True):
-        word = str(Key().spell(pitch)) + f":{duration:.3g}" * int(duration != 1)
-        words.append(word + f"@{onset:.3g}" * int(abs(onset - now) > 1e-9))
-        now = onset + duration
-    return " ".join(words)
 
 
 def note(name, duration=6, extra="", voice=1):
@@ -57,6 +48,8 @@ TRIPLET = (
     "<type>eighth</type><time-modification><actual-notes>3</actual-notes>"
     "<normal-notes>2</normal-notes></time-modification>"
 )
+LOWER = "<staff>2</staff>"
+SLASH = '<attributes><measure-style><slash type="{}"/></measure-style></attributes>'
 MUSICXML = {
     "pickup": ([note("G4", 3), note("C5", 12)], "G4:0.5@1.5 C5:2"),
     "tie under a chord symbol": ([note("C5", 12, START), HARMONY + note("C5", 12, STOP)], "C5:4"),
@@ -97,6 +90,25 @@ MUSICXML = {
         [note("C5", 12) + BACK + (note("D5", voice=2) * 2).replace("<note>", HIDDEN)],
         "C5:2",
     ),
+    "a long bar that ends in a rest": ([note("C4", 12) + note(""), note("D4", 12)], "C4:2 D4:2@3"),
+    "a stray rest on one staff": (
+        [note("C5", 12) + BACK + note("C3", 12, LOWER) + note("", 6, LOWER), note("D5", 12)],
+        "C5:2 D5:2",
+    ),
+    "a tie on one note": ([note("C4", 6, START + STOP) + note("C4")], "C4 C4"),
+    "a tie that goes on into a second ending": (
+        [note("C4", 6, STOP + START) + note("C4", 6, STOP)],
+        "C4:2",
+    ),
+    "let ring": (
+        [note("C4", 6, START + '<notations><tied type="let-ring"/></notations>') + note("C4")],
+        "C4 C4",
+    ),
+    "slash heads": ([note("B4", 6, "<notehead>slash</notehead>") + note("C4")], "C4@1"),
+    "bars in slash style": (
+        [note("C4", 12), SLASH.format("start") + note("B4", 12), SLASH.format("stop") + note("D4")],
+        "C4:2 D4@4",
+    ),
     "8va": ([OTTAVA + note("C6", 12)], "C6:2"),
 }
 
@@ -134,6 +146,108 @@ def test_each_staff_is_a_part(read):
     assert [spelled(read(".xml", piano, part)) for part in (None, 2)] == ["E5:2", "C3:2"]
     with pytest.raises(DescantError, match=r"no part 3\. The parts are 1 to 2"):
         read(".xml", piano, 3)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "expected"),
+    [
+        ('<transpose number="1"><chromatic>-2</chromatic></transpose>', [[74], [48]]),
+        ('<transpose number="2"><chromatic>-2</chromatic></transpose>', [[76], [46]]),
+        ("<transpose><chromatic>-2</chromatic></transpose>", [[74], [46]]),
+        ("<clef><sign>percussion</sign></clef>", [[], [48]]),
+        (
+            '<clef><sign>G</sign></clef><clef number="2"><sign>percussion</sign></clef>',
+            [[76], []],
+        ),
+    ],
+)
+def test_one_staffs_attributes_touch_only_that_staff(tmp_path, attributes, expected):
+    piano = musicxml(note("E5", 12) + BACK + note("C3", 12, LOWER), attributes=attributes)
+    (tmp_path / "a.xml").write_text(piano)
+    assert [part.pitches.tolist() for part in formats.read(tmp_path / "a.xml")[0].parts] == expected
+
+
+def test_a_transposition_that_follows_the_key_moves_it_and_the_chords(read):
+    shift = "<attributes><transpose><chromatic>-9</chromatic></transpose></attributes>"
+    key = "<key><fifths>1</fifths><mode>minor</mode></key>"
+    melody = read(".xml", musicxml(shift + HARMONY + note("E5", 12), attributes=key))
+    assert (str(melody.key), str(melody.timeline.chord_at(0))) == ("G minor", "Bb")
+
+
+def test_musicxmls_major_is_only_a_hint(read):
+    def key(tune):
+        major = "<key><fifths>0</fifths><mode>major</mode></key>"
+        bars = ["".join(map(note, bar.split())) for bar in tune.split("|")]
+        return str(read(".xml", musicxml(*bars, attributes=major)).key)
+
+    assert key("A4 A4|E5 E5|C5 B4|A4 E4|A4 C5|E5 D5|C5 B4|A4 A4") == "A minor"
+    assert key("C5 E5|G5 E5|F5 D5|C5 A4") == key("A4") == "C major"
+
+
+def test_composite_metres(read):
+    terms = "</beat-type><beats>3</beats><beat-type>8</beat-type>"
+    assert read(".xml", musicxml(note("C4")).replace("</beat-type>", terms)).meter == Meter(7, 8)
+    assert read(".abc", "M:2/4+3/8\nK:C\nC7|").meter == Meter(7, 8)
+    assert read(".abc", "M:(2+2+3)/8\nK:C\nC7|").meter == Meter(7, 8)
+    assert read(".abc", "M:6/8 9/8\nK:C\nC6|").meter == Meter(6, 8)
+
+
+@pytest.mark.parametrize(("outer", "inner"), [(6, ""), (3, "<offset>6</offset>")])
+def test_a_tempo_starts_at_its_offset(read, outer, inner):
+    faster = f'<direction><offset>{outer}</offset><sound tempo="120">{inner}</sound></direction>'
+    melody = read(".xml", musicxml('<sound tempo="60"/>' + note("C4", 12), faster + note("D4", 12)))
+    assert melody.timeline.tempos == ((0, 60), (3, 120))
+
+
+def test_named_entities(read):
+    title = "<work><work-title>Gr&uuml;&szlig;e &amp;lt; &lt;</work-title></work><part"
+    assert read(".xml", musicxml(note("C4")).replace("<part", title)).header.title == "Grüße &lt; <"
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        ("<a/>" * 300_000, "XML elements, the limit for 0 notes"),
+        ("<part><measure>" + "<note/>" * 300_000 + "</measure></part>", "XML elements"),
+        ("<part>" + "<measure/>" * 30_000 + "</part>", "30,000 bars"),
+        ("<part>\n<measure>", r"damaged or cut short, at line 2\.$"),
+    ],
+    ids=["elements", "notes", "bars", "damage"],
+)
+def test_xml_that_is_padded_or_damaged_is_refused(tmp_path, content, reason):
+    with zipfile.ZipFile(tmp_path / "a.mxl", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.xml", f"<score-partwise>{content}</score-partwise>")
+    with pytest.raises(DescantError, match=reason):
+        formats.read(tmp_path / "a.mxl")
+
+
+def test_entities_cannot_multiply_elements(read):
+    with pytest.raises(DescantError, match="entities that hold elements"):
+        read(".xml", '<!DOCTYPE a [<!ENTITY b "<c/><c/>">]><score-partwise>&b;</score-partwise>')
+
+
+@pytest.mark.parametrize("suffix", [".musicxml", ".abc", ".krn", ".svg"])
+def test_notes_that_are_worlds_apart_are_not_written_as_notation(read, suffix):
+    melody = read(".csv", "onset,duration,pitch\n0,1,60\n450000,1,62\n900000,1,64\n")
+    with pytest.raises(DescantError, match="225,000 bars"):
+        formats.render([melody], suffix)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        (".abc", "X:1\nT:{}\nK:C\nC|"),
+        (".krn", "!!!OTL: {}\n**kern\n4c\n*-\n"),
+        (".xml", musicxml(note("C4")).replace("<part", "<movement-title>{}</movement-title><part")),
+        (".csv", "melody,onset,duration,pitch\n{},0,1,60\n"),
+    ],
+    ids=["abc", "kern", "musicxml", "table"],
+)
+def test_text_in_the_usual_encodings(tmp_path, suffix, text, encoding):
+    (path := tmp_path / f"a{suffix}").write_text(text.format("Mädchen’s Ö"), encoding)
+    (score,) = formats.read(path)
+    assert (score.header.title or score.name) == "Mädchen’s Ö"
 
 
 def test_an_empty_staff_keeps_its_place(read):
@@ -217,55 +331,22 @@ def test_kern(read):
         read(".krn", KERN[:-10])
 
 
-def test_mei(read):
-    melody = read(
-        ".mei",
-        """<mei xmlns="http://www.music-encoding.org/ns/mei"><music><body><mdiv><score>
-        <scoreDef><staffGrp><staffDef n="1" lines="5" trans.semi="-2" trans.diat="-1">
-        <keySig sig="2s"/><meterSig count="2" unit="4"/></staffDef></staffGrp></scoreDef><section>
-        <measure n="1"><staff n="1"><layer n="1"><note pname="f" oct="4" dur="4" fermata="above"/>
-        <note xml:id="a" pname="d" oct="4" dur="4"/></layer></staff><tie startid="#a" endid="#b"/>
-        </measure><measure n="2"><staff n="1"><layer n="1"><note xml:id="b" pname="d" oct="4"
-        dur="4"/><note pname="g" oct="4" dur="8" grace="acc"/><note xml:id="c" pname="e" oct="4"
-        dur="4"/></layer></staff><octave dis="8" dis.place="above" startid="#c" endid="#c"/>
-        </measure></section></score></mdiv></body></music></mei>""",
-    )
-    assert (spelled(melody), melody.meter) == ("E4 C4:2 D5", Meter(2, 4))
-    assert melody.phrase_ends.tolist() == [True, False, True]
+def test_kerns_r_is_a_turn_after_an_ornament_and_a_drum_without_one(read):
+    assert spelled(read(".krn", "**kern\n4ctR\n4dWR\n4Re\n4f\n*-\n")) == "C4 D4 F4@3"
 
 
-def bar(events, after=""):
-    return f'<measure n="8a"><staff n="1"><layer n="1">{events}</layer></staff>{after}</measure>'
+def test_a_kern_drum_staff_has_no_say_in_the_key(read):
+    text = "**kern\t**kern\n*clefG2\t*clefX\n*k[b-e-]\t*k[]\n*\t*C:\n*g:\t*\n4g\t4e\n*-\t*-\n"
+    assert str(read(".krn", text).key) == "G minor"
 
 
-C, D = (f'<note pname="{letter}" oct="4" dur="2"/>' for letter in "cd")
-A, B, Z = (C.replace("<note", f'<note xml:id="{name}"') for name in "abz")
-MEI = {
-    "lyrics": (bar(C.replace("/>", '><verse><syl wordpos="s">O</syl></verse></note>')), "C4:2"),
-    "endings": (f"{bar(C)}<ending>{bar(D)}</ending><ending>{bar(C)}</ending>", "C4:2 D4:2 C4:2"),
-    "editor's choice": (bar(f"<choice><sic>{C}</sic><corr>{D}</corr></choice>"), "D4:2"),
-    "tremolos": (bar(f"<bTrem>{C}</bTrem>") + bar(f"<fTrem>{C}{D}</fTrem>"), "C4:2 C4 D4"),
-    "long rest": (bar(C) + bar('<multiRest num="3"/>') + bar(D), "C4:2 D4:2@8"),
-    "rest in a new metre": (
-        bar(C) + '<staffDef n="1" meter.count="3" meter.unit="4"/>' + bar("<mRest/>") + bar(D),
-        "C4:2 D4:2@5",
-    ),
-    "bar repeat": (bar(D) + bar("<mRpt/>"), "D4:2 D4:2"),
-    "bare triplet": (bar(f'<tuplet num="3">{C}{D}{C}</tuplet>'), "C4:1.33 D4:1.33 C4:1.33"),
-    "two ties": (
-        bar(A) + bar(B) + bar(Z, '<tie startid="#b" endid="#z"/><tie startid="#a" endid="#b"/>'),
-        "C4:6",
-    ),
-}
-
-
-@pytest.mark.parametrize("kind", MEI)
-def test_mei_that_music21_alone_misreads(read, kind):
-    bars, expected = MEI[kind]
-    text = f"""<mei xmlns="http://www.music-encoding.org/ns/mei"><music><body><mdiv><score>
-        <scoreDef meter.count="2" meter.unit="4"><staffGrp><staffDef n="1"/></staffGrp></scoreDef>
-        <section>{bars}</section></score></mdiv></body></music></mei>"""
-    assert spelled(read(".mei", text)) == expected
+@pytest.mark.parametrize(
+    ("order", "times"),
+    [("A,A,A,B,B,C", [3, 2]), ("A,A,B,B,B,C", [2, 3]), ("A,A,B,B,C,A,B", [2, 2])],
+)
+def test_kerns_order_of_sections_counts_the_repeats(read, order, times):
+    rows = f"**kern *>[{order}] *M1/4 *>A 4c =:|!|: *>B 4d =:|! *>C 4e == *-"
+    assert [each.times for each in read(".krn", rows.replace(" ", "\n")).timeline.repeats] == times
 
 
 @pytest.mark.parametrize(

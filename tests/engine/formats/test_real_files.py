@@ -10,6 +10,7 @@ from descant_engine import built_in, formats
 from descant_engine.errors import DescantError
 from descant_engine.inference import Choices, interpret
 from descant_engine.music import Part, Score, Timeline
+from descant_sessions.importing import read_file, read_tune
 
 
 def test_every_sample_file_gives_the_expected_notes(shared):
@@ -35,6 +36,27 @@ def test_every_sample_file_gives_the_expected_notes(shared):
                 other["notes"],
                 other["first_pitches"],
             )
+
+
+def test_notation_that_is_easily_misread(shared):
+    for name, expected in json.loads((shared / "misread" / "expected.json").read_text()).items():
+        file, _, number = name.partition("#")
+        if file.endswith(".mid"):
+            continue
+        path = shared / "misread" / file
+        choices = Choices(part=int(expected["args"][1]) if "args" in expected else None)
+        melody = (
+            read_tune(path, number, choices) if number else read_file(path, choices)[0]
+        ).melody
+        found = {
+            "pitches": melody.pitches.tolist(),
+            "onsets": (melody.onsets - melody.onsets[0]).round(6).tolist(),
+            "durations": melody.durations.round(6).tolist(),
+            "phrase_ends": (np.flatnonzero(melody.phrase_ends) + 1).tolist(),
+            "tempo": melody.tempo,
+        } | {field: str(getattr(melody, field)) for field in ("key", "meter", "name")}
+        fields = expected.keys() - {"kind", "args"}
+        assert {f: found[f] for f in fields} == {f: expected[f] for f in fields}, name
 
 
 @pytest.mark.parametrize(

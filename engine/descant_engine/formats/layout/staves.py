@@ -2,15 +2,18 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from descant_engine.errors import DescantError
 from descant_engine.formats.layout.measures import WrittenBar, written_bars
 from descant_engine.formats.layout.note_values import VALUES, Figure, Head, Symbol, beam, figures
 from descant_engine.formats.layout.rounding import is_played, rounded
 from descant_engine.formats.layout.voicing import Stack, voices
+from descant_engine.formats.limits import check_bars
 from descant_engine.music import Part, Score, Spelling, ticks
 from descant_engine.music.key import signature_alters
 
@@ -56,6 +59,7 @@ def title(score: Score) -> str:
 def lay_out(score: Score, tie_at_signs: bool = False) -> Layout:
     """`tie_at_signs` is for formats in which a chord symbol or tempo needs a note to stand on."""
     parts = [part for part in score.parts if part] or score.parts[:1]
+    _check_length(score, parts)
     # Descant's own tune is written exactly, however odd its rhythm.
     tune = score.verbatim and not score.performed and (np.diff(parts[0].onsets) > 0).all()
     parts = [
@@ -71,7 +75,7 @@ def lay_out(score: Score, tie_at_signs: bool = False) -> Layout:
     signs = {time for bar in bars for time in (*bar.chords, *bar.tempo_marks) if tie_at_signs}
     instruments: list[list[WrittenStaff]] = []
     for index, part in enumerate(parts):
-        staves = []
+        staves: list[WrittenStaff] = []
         for hand in _hands(part):
             top = not index and not staves
             dealt = voices(hand, single=bool(tune) and len(parts) == 1)
@@ -82,6 +86,22 @@ def lay_out(score: Score, tie_at_signs: bool = False) -> Layout:
         else:
             instruments.append(staves)
     return Layout(bars, instruments)
+
+
+def _check_length(score: Score, parts: Sequence[Part]) -> None:
+    """Every bar must be written, however few of them have notes."""
+    timeline = score.timeline
+    signs = [sign.end for sign in timeline.repeats] + [sign.end for sign in timeline.endings]
+    end = max([score.end, *signs, *(onset for onset, _ in timeline.chords[-1:])])
+    meters = [change for change in timeline.bars.changes if change[0] < end]
+    stops = [onset for onset, _ in meters[1:]] + [end]
+    bars = sum((stop - at) / meter.bar for (at, meter), stop in zip(meters, stops, strict=False))
+    try:
+        check_bars(round(bars) * len(parts), sum(map(len, parts)))
+    except DescantError as error:
+        raise DescantError(
+            f"'{score.name}' is too empty for notation: {error} Write .mid or .csv."
+        ) from error
 
 
 def _are_hands(upper: WrittenStaff, lower: WrittenStaff) -> bool:
@@ -116,7 +136,10 @@ def _staff(
     ]
     written = []
     for bar, (first, *others) in zip(bars, zip(*lines, strict=True), strict=True):
-        here = [first, *(voice if any(s.heads for s in voice) else [] for voice in others)]
+        here: list[list[Symbol]] = [
+            first,
+            *(voice if any(s.heads for s in voice) else [] for voice in others),
+        ]
         for voice in here:
             beam(voice, bar.barline, bar.meter)
         _mark_accidentals(here, bar.key.sharps)
