@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 from baseline import SHARED, report
-from descant_engine.model.kinship import Fingerprints
 from harmony_faults import faults
 from sklearn.neural_network import MLPClassifier
 
@@ -28,6 +27,7 @@ from descant_engine.harmony.chord_training import LabelledBeats
 from descant_engine.harmony.harmoniser import Harmoniser
 from descant_engine.harmony.vocabulary import chord_of
 from descant_engine.inference import Choices, interpret
+from descant_engine.model.kinship import Fingerprints
 from descant_engine.music import Chord, in_force
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "training"))

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 from descant_engine.arrays import Ints
-from descant_engine.compose.chain import Chain, Mark
+from descant_engine.compose.chain import Chain, Checkpoint
 from descant_engine.compose.convergence import Convergence, convergence
-from descant_engine.compose.form import letters_of
-from descant_engine.compose.invention import after, continued, invented
+from descant_engine.compose.invention import Brief, Start, against, continued, invented
 from descant_engine.compose.settings import Settings, fresh_seed
 from descant_engine.errors import DescantError
+from descant_engine.model.general.style import Style, suited
 from descant_engine.model.model import Model
 from descant_engine.model.quotations import Quotation
 from descant_engine.music import Key, Melody, Meter
@@ -37,7 +38,7 @@ class Composition:
     quotation: Quotation | None
     """The longest passage that is also in the corpus."""
     origin: dict[str, Any]
-    trace: list[Mark]
+    trace: list[Checkpoint]
 
 
 class Composer:
@@ -65,10 +66,9 @@ class Composer:
         settings = settings or Settings()
         base = self._melodies.find(base)
         trained = self._models.get(model, [base, *leave_out])
-        steering = None
-        if settings.steer:
-            steering = self._steering(base, self._models.entry(model), settings.steer)
-        return Chain(trained, base, settings, fresh_seed(seed), steering)
+        return Chain(
+            trained, base, settings, fresh_seed(seed), self._steered(base, trained, settings)
+        )
 
     def compose(
         self,
@@ -98,37 +98,86 @@ class Composer:
         settings: Settings | None = None,
         seed: int | None = None,
         count: int = 1,
+        *,
+        chords: str | None = None,
     ) -> list[Composition]:
-        """Continue a fragment, in new rhythms and pitches, for `bars` more bars."""
+        """Continue a fragment for `bars` more bars, over `chords` for those bars or for all."""
         fragment = self._melodies.find(melody)
+        draw = partial(continued, fragment=fragment, bars=bars, chords=chords)
         trained = self._models.get(model, [fragment])
-        constraints = _on_new_rhythm(settings)
-
-        def start(seed: int) -> Chain:
-            base = continued(trained, fragment, bars, constraints, seed)
-            return self.chain(base, model, after(fragment, base, constraints), seed, [fragment])
-
-        return self.save(trained, self._finish(start, fresh_seed(seed), count, melody))
+        return self._drawn(trained, draw, settings, seed, count, melody, bool(chords))
 
     def invent(
         self,
-        key: Key,
-        meter: Meter,
-        bars: int,
+        key: Key | None = None,
+        meter: Meter | None = None,
+        bars: int | None = None,
         model: str | None = None,
         settings: Settings | None = None,
         seed: int | None = None,
         count: int = 1,
+        *,
+        pickup: float | None = None,
+        syllables: str | None = None,
+        chords: str | None = None,
     ) -> list[Composition]:
-        """Compose from only a key, a metre and a number of bars."""
-        trained, constraints = self._models.get(model), _on_new_rhythm(settings)
+        """Compose whole tunes. Whatever is not given is as the model's style usually has it."""
+        brief = Brief(key, meter, bars, pickup, syllables, chords)
+        trained = self._models.get(model or brief.usual_style)
+        return self._drawn(
+            trained, partial(invented, brief=brief), settings, seed, count, None, bool(chords)
+        )
+
+    def descant(
+        self,
+        tune: str | Melody,
+        model: str | None = None,
+        settings: Settings | None = None,
+        seed: int | None = None,
+        count: int = 1,
+        *,
+        below: bool = False,
+        called: str | None = None,
+    ) -> list[Composition]:
+        """Second lines for a tune: above it, unless `below` or the settings' range says not."""
+        melody = self._melodies.find(tune)
+        draw, trained = (
+            partial(against, tune=melody, below=below),
+            self._models.get(model, [melody]),
+        )
+        return self._drawn(trained, draw, settings, seed, count, called or tune, True)
+
+    def _drawn(
+        self,
+        model: Model,
+        draw: Callable[..., Start],
+        settings: Settings | None,
+        seed: int | None,
+        count: int,
+        base: str | Melody | None,
+        harmonic: bool,
+    ) -> list[Composition]:
+        """The paper's systems write no rhythm, so they start from the nearest style's."""
+        if harmonic:
+            check_hears_harmony(model)
+        style = model.style or Style.built_in(suited(model.melodies))
 
         def start(seed: int) -> Chain:
-            return self.chain(
-                invented(trained, key, meter, bars, constraints, seed), model, constraints, seed
-            )
+            melody, own, design = draw(style, settings=settings or Settings(), seed=seed)
+            if not model.style:
+                own = replace(own, form="base")
+            return Chain(model, melody, own, seed, self._steered(melody, model, own), design)
 
-        return self.save(trained, self._finish(start, fresh_seed(seed), count, None))
+        return self.save(model, self._finish(start, fresh_seed(seed), count, base))
+
+    def _steered(
+        self, base: Melody, model: Model, settings: Settings
+    ) -> Callable[[Ints], float] | None:
+        return (
+            self._steering(base, self._models.entry(model.name), settings.steer)
+            if settings.steer
+            else None
+        )
 
     def keep(self, chain: Chain, base: str | None = None) -> Composition:
         """Save a chain's melody as it stands. `base` is how the user named the chain's base."""
@@ -169,11 +218,12 @@ class Composer:
             ]
 
 
-def _on_new_rhythm(settings: Settings | None) -> Settings:
-    """A new rhythm has no repeats to keep, and no pitches to lock or stay close to."""
-    settings = settings or Settings()
-    form = settings.form if letters_of(settings.form) else "free"
-    return replace(settings, form=form, locks=(), only=(), closeness=0)
+def check_hears_harmony(model: Model) -> None:
+    if not model.style:
+        raise DescantError(
+            f"Model {model.name}, as in the paper, hears neither chords nor other lines."
+            " Use a style, or a model of System E."
+        )
 
 
 def _composition(chain: Chain, base: str | Melody | None) -> Composition:

@@ -7,6 +7,7 @@ is opened, which is about as quick as reading them would be, and keeps sessions 
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -14,16 +15,17 @@ from descant_engine.compose.warm_up import warm_up
 from descant_engine.errors import Cancelled, DescantError
 from descant_engine.model.evaluation import Evaluation, cross_validate, deal, deal_by_tune
 from descant_engine.model.explanation import Suggestion, suggest
+from descant_engine.model.general.style import suited
 from descant_engine.model.model import Model
 from descant_engine.model.prediction import Prediction
 from descant_engine.model.selection import POOLS, Selection, select
-from descant_engine.model.systems import DEFAULT, System
+from descant_engine.model.systems import DEFAULT, LISTENER, System
 from descant_engine.music import Melody
 from descant_engine.progress import Progress
 from descant_sessions import cache
 from descant_sessions.corpora import Corpora
 from descant_sessions.melodies import Melodies
-from descant_sessions.packing import pack
+from descant_sessions.packing import fingerprint, pack
 from descant_sessions.saved import SavedMelodies
 from descant_sessions.stored_models import BUILT_IN_CORPUS, ModelEntry, StoredModels
 
@@ -42,25 +44,37 @@ class Models:
         self._stored, self._corpora, self._melodies = stored, corpora, melodies
         self._saved, self._progress = saved, progress
         self._open = lru_cache(maxsize=4)(self._load)
+        self._suited: dict[object, str] = {}
         self._without = lru_cache(maxsize=4)(Model.forgetting)
         self.entries, self.entry, self.check_free = stored.entries, stored.entry, stored.check_free
         self.keep, self.rename, self.delete = stored.keep, stored.rename, stored.delete
 
     def get(self, name: str | None = None, without: Iterable[Melody] = ()) -> Model:
-        """A model, with some melodies, and the bases that they came from, left out of it."""
-        name = self.entry(name).name
-        model = self._open(name, self._stored.revision(name))
+        """A model, with some melodies, and the bases that they came from, left out of it.
+
+        With no name, it is the style that suits the first of them, or else System E.
+        """
         melodies = list(without)
+        name = self.entry(name or (self.suited(melodies[0]) if melodies else None)).name
+        model = self._open(name, self._stored.revision(name))
         bases = {base for melody in melodies for base in self._bases(melody)}
         melodies += [melody for melody in model.melodies if melody.name in bases] if bases else []
         return self._without(model, model.matches(melodies))
+
+    def suited(self, melody: Melody) -> str:
+        """The name of the built-in style that a melody is most like."""
+        key = fingerprint(melody), melody.meter, melody.key
+        if key not in self._suited:
+            warm_up(True, self._progress)
+            self._suited[key] = suited([melody])
+        return self._suited[key]
 
     def train(
         self, name: str, corpus: str, system: System | str = DEFAULT, force: bool = False
     ) -> Model:
         self.check_free(name, force)
         system = System.of(system) if isinstance(system, str) else system
-        model = self._model(system, self._corpora.melodies(corpus, accompanied=False), name)
+        model = self._model(system, self._joined(corpus), name)
         self._stored.put(model, corpus, force)
         return model
 
@@ -74,21 +88,23 @@ class Models:
     ) -> Evaluation:
         """Cross-validate a system on a corpus. `by_tune` keeps a tune's versions in one fold."""
         system = System.of(system) if isinstance(system, str) else system
-        melodies = self._corpora.melodies(corpus, accompanied=False)
+        melodies = self._joined(corpus)
         dealt = deal_by_tune(melodies, folds, seed) if by_tune else deal(len(melodies), folds, seed)
-        warm_up(self._progress)
+        warm_up(system.learned, self._progress)
         return cross_validate(system, melodies, dealt, self._progress)
 
     def select(self, corpus: str, pool: str = "D", folds: int = 10, **settings: Any) -> Selection:
         """Stepwise selection from System C's pool, D's, or any list of viewpoints."""
         system = System.of(viewpoints=POOLS.get(pool.upper(), pool), **settings)
-        melodies = self._corpora.melodies(corpus, accompanied=False)
-        warm_up(self._progress)
+        melodies = self._joined(corpus)
+        warm_up(False, self._progress)
         return select(system, melodies, deal(len(melodies), folds), self._progress)
 
     def measure(self, name: str) -> float:
         """Cross-validate a model's system on its own melodies, and store the figure with it."""
         model = self.get(name)
+        if model.system.shipped:
+            raise DescantError(f"{model.name} comes with no corpus to be measured on.")
         melodies, progress = model.melodies, self._progress
         bits = cross_validate(model.system, melodies, deal(len(melodies)), progress).bits_per_note
         self._stored.note_figure(model, bits)
@@ -97,7 +113,7 @@ class Models:
     def surprise(self, melody: str | Melody, model: str | None = None) -> Prediction:
         """What a model expects at each note, with the melody itself left out of it."""
         melody = self._melodies.find(melody)
-        return self.get(model, [melody]).predict(melody)
+        return self.get(model or LISTENER, [melody]).predict(melody)
 
     def suggest(
         self, melody: str | Melody, notes: Iterable[int] | None = None, model: str | None = None
@@ -105,6 +121,22 @@ class Models:
         """The alternatives at some notes, counted from 0; by default, at the three oddest."""
         melody = self._melodies.find(melody)
         return suggest(self.get(model, [melody]), melody, notes)
+
+    def _joined(self, corpora: str) -> list[Melody]:
+        """One corpus, or several as `a,b`. In `essen:erk,lux` the comma joins collections."""
+        if corpora in self._corpora.names() or "," not in corpora:
+            return self._corpora.melodies(corpora, accompanied=False)
+        names: list[str] = []
+        for word in filter(None, map(str.strip, corpora.split(","))):
+            if names and ":" in names[-1] and word not in self._corpora:
+                names[-1] += f",{word}"
+            elif word not in names:
+                names.append(word)
+        return [
+            replace(melody, name=f"{name}/{melody.name}") if names[1:] else melody
+            for name in names
+            for melody in self._corpora.melodies(name, accompanied=False)
+        ]
 
     def _bases(self, melody: Melody) -> list[str]:
         """The corpus melodies that were left out when this one, or a forebear, was composed."""
@@ -114,6 +146,8 @@ class Models:
 
     def _load(self, name: str, revision: tuple[int, ...]) -> Model:
         system = self.entry(name).system
+        if system.shipped:
+            return self._model(system, [], name)
         if revision:
             melodies, weights = self._stored.melodies(name), self._stored.weights(name)
         else:
@@ -128,9 +162,10 @@ class Models:
         return model
 
     def _shared(self, system: System, melodies: Sequence[Melody], name: str) -> Model:
-        """Every new session starts on this model, so its weights are trained once for them all."""
+        """System E on the chorales is trained once, for all sessions."""
         mark = zlib.crc32(
-            repr([*map(pack, melodies)]).encode(), cache.edition(cache.ENGINE, "model/**/*.py")
+            repr([*map(pack, melodies)]).encode(),
+            cache.edition(cache.ENGINE, "model/**/*.py", "model/**/*.npz"),
         )
         file = cache.cache_file("models", f"{name}-{mark:08x}.npz")
         with suppress(OSError):
@@ -154,5 +189,5 @@ class Models:
     def _model(
         self, system: System, melodies: Sequence[Melody], name: str, weights: bytes | None = None
     ) -> Model:
-        warm_up(self._progress)
+        warm_up(system.learned, self._progress)
         return Model(system, melodies, name, weights, self._progress)

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from descant_engine.errors import DescantError, unknown
-from descant_engine.model.systems import DEFAULT, SYSTEMS, System
+from descant_engine.model.systems import BUILT_IN, DEFAULT, SHIPPED, SYSTEMS, System
 from descant_engine.music import Melody
-from descant_sessions.damage import decoding
+from descant_sessions.damage import decoding, require
 from descant_sessions.names import check_name
 from descant_sessions.packing import pack, unpack
 from descant_sessions.store import Store
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from descant_engine.model.model import Model
 
 BUILT_IN_CORPUS = "chorales"
+NO_CORPUS = "built in"
 
 
 @dataclass(frozen=True)
@@ -35,20 +36,23 @@ class StoredModels:
 
     def entries(self) -> list[ModelEntry]:
         entries = {name: ModelEntry(name, BUILT_IN_CORPUS, each) for name, each in SYSTEMS.items()}
+        entries |= {name: ModelEntry(name, NO_CORPUS, each) for name, each in SHIPPED.items()}
         for row in self._store.rows(
             "select m.name, coalesce(c.name, corpus_name) as corpus, system, bits_per_note"
             " from models m left join corpora c on c.id = m.corpus order by m.id"
         ):
             with decoding(f"Model '{row['name']}'"):
                 system = System(**json.loads(row["system"]))
+                require(not system.shipped)
             name = row["name"]
             entries[name] = ModelEntry(name, row["corpus"], system, row["bits_per_note"], True)
         return list(entries.values())
 
     def entry(self, name: str | None = None) -> ModelEntry:
-        """A model's description. With no name, the default model's."""
+        """A model's description. With no name, System E's."""
         entries, name = {entry.name: entry for entry in self.entries()}, name or DEFAULT
-        if found := entries.get(name) or (name.upper() in SYSTEMS and entries[name.upper()]):
+        built_in = {each.casefold(): entries[each] for each in BUILT_IN}
+        if found := entries.get(name) or built_in.get(name.casefold()):
             return found
         raise unknown("model", name, entries)
 
@@ -58,6 +62,11 @@ class StoredModels:
         return tuple(row.values()) if row else ()
 
     def melodies(self, name: str) -> list[Melody]:
+        """A built-in style keeps none, so some of its own making stand for it."""
+        if name in SHIPPED and not self.revision(name):
+            from descant_engine.compose.invention import examples
+
+            return examples(name)
         sql = "select * from model_melodies where model = ? order by id"
         return unpack(self._store.rows(sql, self._store.id_of("models", name)))
 

@@ -14,7 +14,7 @@ from descant_engine import formats
 from descant_engine.errors import DescantError
 from descant_engine.model.evaluation import cross_validate, deal, deal_by_tune
 from descant_engine.model.explanation import suggest
-from descant_engine.model.model import Model, Predictor
+from descant_engine.model.model import Model
 from descant_engine.model.selection import select
 from descant_engine.model.sequence import short_term_bits
 from descant_engine.model.systems import System
@@ -169,8 +169,8 @@ def test_predicting_does_not_teach_the_model():
 
 def test_a_bass_line_is_heard_in_the_corpus_register(chorales):
     model, melody = Model(System.of("D"), chorales[1:]), chorales[0]
-    bass = Predictor(model, melody.with_pitches(melody.pitches - 24)).predict()
-    assert bass.bits_per_note < Predictor(model, melody).predict().bits_per_note + 0.4
+    bass = model.advise(melody.with_pitches(melody.pitches - 24))
+    assert bass.bits_per_note < model.advise(melody).bits_per_note + 0.4
     assert bass.alphabet.max() < 65
 
 

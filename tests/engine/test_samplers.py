@@ -12,13 +12,11 @@ from scipy.stats import chisquare
 from descant_engine.compose.chain import Chain
 from descant_engine.compose.convergence import convergence
 from descant_engine.compose.form import Echo, find_echoes
-from descant_engine.compose.invention import continued, invented
 from descant_engine.compose.settings import Settings, parse_compass
 from descant_engine.errors import DescantError
-from descant_engine.model.learned.global_score import global_score
 from descant_engine.model.model import Model
 from descant_engine.model.systems import System
-from descant_engine.music import Key, Meter
+from descant_engine.music import Key
 from descant_engine.music.selection import parse_notes
 
 PITCHES = 60, 62, 64
@@ -28,7 +26,7 @@ PITCHES = 60, 62, 64
 def small(tune):
     """Lopsided, so that a wrong proposal ratio shows."""
     corpus = [tune(t) for t in ("C4 C4 D4 C4 C4", "C4 C4:2 C4 D4 D4 C4", "C4 E4 C4 C4 C4 D4 C4")]
-    return {name: Model(System.of(name, memory="both"), corpus) for name in "DE"}
+    return Model(System.of("D", memory="both"), corpus)
 
 
 @pytest.fixture(scope="module")
@@ -54,26 +52,19 @@ def draw(chain, gap, count=1200):
 
 
 @pytest.mark.parametrize(("sampler", "gap"), [("metropolis", 40), ("block", 15), ("gibbs", 10)])
-@pytest.mark.parametrize("name", "DE")
-def test_samples_match_the_target_around_a_locked_note(small, tune, name, sampler, gap):
-    model, base = small[name], tune("E4 C4 D4 E4")
+def test_samples_match_the_target_around_a_locked_note(small, tune, sampler, gap):
+    model, base = small, tune("E4 C4 D4 E4")
     weights = {}
     for a, b, d in itertools.product(PITCHES, repeat=3):
         melody = base.with_pitches([a, b, 62, d])
         weights[a, b, 62, d] = model.predict(melody).probabilities.prod()
-        if name == "E":
-            combiner = model.combiner
-            term = global_score(combiner.global_weights, combiner.position_priors, base)(
-                melody.pitches
-            )
-            weights[a, b, 62, d] *= np.exp(term)
     chain = Chain(model, base, Settings(sampler=sampler, locks=(2,)), seed=1)
-    assert_matches(list(draw(chain, gap, 600 if name == "E" else 1500)), weights)
+    assert_matches(list(draw(chain, gap, 1500)), weights)
 
 
 @pytest.mark.parametrize("sampler", ["metropolis", "block", "gibbs"])
 def test_every_constraint_holds_together_exactly(small, tune, sampler):
-    model, base = small["D"], tune("E4 D4. C4. E4 D4. C4")
+    model, base = small, tune("E4 D4. C4. E4 D4. C4")
     settings = Settings(
         sampler=sampler,
         locks=(5,),
@@ -99,7 +90,7 @@ def test_every_constraint_holds_together_exactly(small, tune, sampler):
 
 
 def test_one_pass_of_the_random_walk_is_an_exact_sample(small, tune):
-    model, base = small["D"], tune("E4 C4 D4")
+    model, base = small, tune("E4 C4 D4")
     weights = {
         pitches: model.predict(base.with_pitches(pitches)).probabilities.prod()
         for pitches in itertools.product(PITCHES, repeat=3)
@@ -124,9 +115,8 @@ def test_a_seed_gives_one_melody_however_it_is_batched(model, chorales, batches,
     assert (parts.melody.pitches[[0, 5]] == chorales[0].pitches[[0, 5]]).all()
 
 
-@pytest.mark.parametrize("name", "DE")
-def test_a_step_shows_true_arithmetic_and_can_be_taken_back(small, tune, name):
-    model = small[name]
+def test_a_step_shows_true_arithmetic_and_can_be_taken_back(small, tune):
+    model = small
     chain = Chain(model, tune("E4 C4 D4 E4 E4"), Settings(sampler="metropolis"), seed=4)
     steps = []
     for _ in range(60):
@@ -169,7 +159,7 @@ def test_a_base_is_left_out_in_any_key(model, chorales):
         (Settings(locks=(1,), in_key=True), r"note 2 \(F#4\) is outside the key"),
         (Settings(compass=(61, 61), in_key=True), "No pitch is in the range"),
         (Settings(locks=(0, 1, 2, 3)), "No note is free"),
-        (Settings(form="ABA"), "has 3 phrases"),
+        (Settings(form="ABA"), "has 3 sections"),
         (Settings(form="AA", locks=(0, 2)), "notes 1 and 3"),
     ],
 )
@@ -240,24 +230,6 @@ def test_convergence_tells_mixing_chains_from_stuck_ones(model, chorales):
             yield chain.trace
 
     assert convergence(list(traces(1, 1, 1))).r_hat < 1.1 < convergence(list(traces(1, 3))).r_hat
-
-
-@given(
-    st.sampled_from(["4/4", "3/4", "2/4", "6/8", "5/4", "2/2"]),
-    st.integers(1, 9),
-    st.integers(0, 99),
-)
-def test_bars_add_up(chorales, tune, meter, bars, seed):
-    model, meter = Model(System.of("A"), chorales[:25]), Meter.parse(meter)
-    melody = invented(model, Key(2), meter, bars, Settings(), seed)
-    assert melody.durations.sum() == pytest.approx(melody.end) == pytest.approx(bars * meter.bar)
-    assert melody.phrase_ends[-1]
-
-    fragment = tune(f"C5:{1 / 3} D5:{1 / 3} E5:{1 / 3} G4:{1 / 3}").with_timeline(bars=melody.bars)
-    longer = continued(model, fragment, bars, Settings(), seed)
-    assert longer.end == pytest.approx((bars + 1) * meter.bar)
-    assert longer.pitches[:4].tolist() == fragment.pitches.tolist()
-    assert longer.onsets[1:] == pytest.approx((longer.onsets + longer.durations)[:-1])
 
 
 def test_notes_and_ranges_are_read_as_people_type_them(tune):

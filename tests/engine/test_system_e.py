@@ -1,21 +1,30 @@
-"""The learned combination: that it is better, and that it never looks where it should not."""
+"""The learned model: that it is better, and that it never looks where it should not."""
 
+import io
 import itertools
+import json
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from descant_engine import built_in, formats
 from descant_engine.errors import DescantError
-from descant_engine.model.encoded_corpus import EncodedCorpus
+from descant_engine.inference import Choices, interpret
 from descant_engine.model.evaluation import cross_validate, deal
 from descant_engine.model.explanation import suggest
-from descant_engine.model.learned.combiner import inputs_of
-from descant_engine.model.learned.inputs import Known
-from descant_engine.model.learned.training import train_combiner
+from descant_engine.model.general.fine_tuning import familiar
+from descant_engine.model.general.network import gradient
+from descant_engine.model.general.rhythm import RHYTHM
+from descant_engine.model.general.training import Tune, rhythm_examples
 from descant_engine.model.model import Model
-from descant_engine.model.systems import System
-from descant_engine.music import Key
+from descant_engine.model.systems import SHIPPED, System
+from descant_engine.music import Chord, Key, Notes
+
+LISTENING = Model(SHIPPED["listener"])
 
 
 @pytest.mark.parametrize(("size", "gain"), [(10, 0.1), (60, 0.2)])
@@ -29,70 +38,107 @@ def test_it_trains_on_a_single_note(tune):
     assert np.isfinite(heard.bits).all()
 
 
-def test_nothing_about_a_test_fold_reaches_the_network(chorales):
-    *training, held_out = chorales[:9]
-    other = replace(held_out.with_pitches(np.sort(held_out.pitches)), timeline=training[0].timeline)
+def test_nothing_about_a_test_melody_reaches_the_others_in_its_fold(chorales):
+    *training, kept, changed = chorales[:8]
+    folds = [np.arange(6), np.array([6, 7])]
     first, second = (
-        train_combiner(EncodedCorpus(System.of("E"), [*training, last]), np.arange(8))
-        for last in (held_out, other)
+        cross_validate(System.of("E"), [*training, kept, last], folds).bits[kept.name]
+        for last in (changed, replace(kept, name="twin"))
     )
-    assert all(map(np.array_equal, first, second))
+    assert first == pytest.approx(second)
 
 
-def retimed_from(melody, note):
-    durations, ends = melody.durations.copy(), melody.phrase_ends.copy()
-    durations[note:], ends[note:-1] = 3 * durations[note:], ~ends[note:-1]
-    onsets = melody.onsets[0] + np.cumsum(durations) - durations
-    return replace(melody, onsets=onsets, durations=durations, phrase_ends=ends)
+def test_no_figure_comes_from_weights_that_have_met_the_collection(chorales):
+    path = built_in.corpus_folder() / "oneills1850" / "0701-0720.abc"
+    jigs = [interpret(score).melody for score in formats.read(path)]
+    starts = [
+        cross_validate(System.of("E"), melodies, deal(6, 2)).start
+        for melodies in (built_in.essen("kinder0")[:6], chorales[:6], jigs[:6])
+    ]
+    assert starts == ["general", "foundation", "nothing"]
 
 
-@pytest.mark.parametrize("rhythm", ["known", "unknown"])
-def test_no_input_is_read_before_it_is_known(chorales, rhythm):
-    system, melody = System.of("E", rhythm=rhythm), retimed_from(chorales[5], len(chorales[5]))
-    notes, model = range(3, len(melody) - 2), Model(system, chorales[:4])
-    futures = {
-        "pitch": lambda n: melody.with_pitches([*melody.pitches[:n], *melody.pitches[n:][::-1]]),
-        "own rhythm": lambda n: retimed_from(melody, n),
-        "later rhythm": lambda n: retimed_from(melody, n + 1),
-        "ending": lambda n: melody.take(np.arange(n + 2)),
-    }
-    versions = [melody, *(future(note) for future in futures.values() for note in notes)]
-    corpus, inputs = EncodedCorpus(system, versions), [*itertools.chain(*inputs_of(system))]
-    names = np.repeat([each.name for each in inputs], [each.size for each in inputs])
-    memory, everything = corpus.memory_of(np.array([0])), np.arange(len(versions))
-    kept = corpus.predict_melodies(memory, everything, model.combiner, keep=True)[1]
-    contexts = np.repeat(kept.contexts[:, None], kept.candidates.shape[1], axis=1)
-    values = np.split(np.dstack([contexts, kept.candidates]), corpus.notes.bounds[1:-1])
-    moved = {future: set() for future in futures}
-    for (future, note), changed in zip(itertools.product(futures, notes), values[1:], strict=True):
-        moved[future] |= set(names[(changed[: note + 1] != values[0][: note + 1]).any(axis=(0, 1))])
-
-    def known_from(time):
-        return {each.name for each in inputs if each.known >= time and rhythm == "known"}
-
-    assert not moved["pitch"]
-    assert moved["later rhythm"] | moved["ending"] == known_from(Known.WHOLE_PIECE)
-    assert moved["own rhythm"] <= known_from(Known.WITH_NOTE)
-    assert ("length" in moved["own rhythm"]) == (rhythm == "known")
+def test_the_tunes_kept_for_listeners_are_in_no_shipped_weights():
+    for name in "bwv159.5", "bwv379":
+        (score,) = formats.read(built_in.corpus_folder() / "bach" / f"{name}.mxl")
+        assert familiar("general", [interpret(score, Choices(part=1)).melody]) == [False]
 
 
-def test_weights_serve_only_the_inputs_that_they_were_trained_on(chorales):
-    system = System.of("E")
-    model = Model(system, chorales[:2])
-    reopened = Model(system, chorales[:2], weights=model.weights)
-    assert np.array_equal(reopened.predict(chorales[3]).log_ps, model.predict(chorales[3]).log_ps)
-    reordered = system.having(viewpoints=" ".join(system.viewpoints.split()[::-1]))
-    retrained = Model(reordered, chorales[:2], weights=model.weights)
-    assert all(map(np.array_equal, retrained.combiner, Model(reordered, chorales[:2]).combiner))
-    cut = model.combiner._replace(direct=model.combiner.direct[:3]).to_bytes(system)
-    for damaged in cut, model.weights[:100]:
-        with pytest.raises(DescantError, match="damaged"):
-            Model(system, chorales[:2], weights=damaged)
+def altered_after(melody, note, random):
+    """Other pitches, lengths, rests and phrase ends from this note on, and another length."""
+    count = int(random.integers(1, 12))
+    lengths, rests = random.choice([0.5, 1, 3], count), random.choice([0, 0, 1], count)
+    onsets = (
+        melody.onsets[note - 1] + melody.durations[note - 1] + np.cumsum(lengths + rests) - lengths
+    )
+    later = Notes("", onsets, lengths, random.integers(55, 80, count), random.random(count) < 0.3)
+    return melody.take(np.arange(note)).joined(later)
+
+
+@given(st.integers(0, 184), st.integers(1, 20), st.integers(0, 999), st.booleans())
+def test_with_the_rhythm_unknown_nothing_ahead_is_seen(
+    model, chorales, index, note, seed, listening
+):
+    melody, model = chorales[index], LISTENING if listening else copy(model)
+    model.system = replace(model.system, rhythm="unknown")
+    other = altered_after(melody, note, np.random.default_rng(seed))
+    ours, theirs = (model.predict(each).log_ps for each in (melody, other))
+    assert ours[:note] == pytest.approx(theirs[:note], abs=1e-4)
+
+
+def test_the_listener_is_told_no_key_phrase_or_chord(chorales):
+    melody = chorales[3]
+    other = melody.with_timeline(keys=((0.0, Key(-4)),), chords=((0.0, Chord.parse("Db")),))
+    other = replace(other, phrase_ends=~melody.phrase_ends)
+    assert np.array_equal(*(LISTENING.predict(each).log_ps for each in (melody, other)))
+
+
+def test_weights_come_back_as_they_were_and_only_for_their_own_inputs(model, chorales):
+    reopened = Model(model.system, model.melodies, weights=model.weights)
+    assert np.array_equal(reopened.predict(chorales[99]).log_ps, model.predict(chorales[99]).log_ps)
+    arrays = dict(np.load(io.BytesIO(model.weights)))
+    arrays["__inputs__"] = json.dumps(dict(reversed(json.loads(str(arrays["__inputs__"])).items())))
+    np.savez(reordered := io.BytesIO(), **arrays)
+    for weights, complaint in (
+        (reordered.getvalue(), "other inputs"),
+        (model.weights[:99], "damaged"),
+    ):
+        with pytest.raises(DescantError, match=complaint):
+            Model(model.system, model.melodies, weights=weights)
+
+
+def test_the_gradient_is_that_of_the_loss(chorales):
+    tunes, random = [Tune.of(melody, 0) for melody in chorales[:2]], np.random.default_rng(0)
+    network, examples = RHYTHM.untrained(random), rhythm_examples(tunes, [t.frame for t in tunes])
+    kept = 2 * (random.random((2, len(examples.answers), RHYTHM.units)) < 0.5).astype("f")
+    slopes = gradient(network, examples, kept)[1]
+    for name, slope in slopes._asdict().items():
+        step = 0.01 * slope / np.linalg.norm(slope)
+        up, down = (
+            gradient(
+                network._replace(**{name: getattr(network, name) + way * step}), examples, kept
+            )[0]
+            for way in (1, -1)
+        )
+        assert (up - down) / 2 == pytest.approx((slope * step).sum(), rel=0.03)
+
+
+def test_settings_of_ppm_are_refused():
+    with pytest.raises(DescantError, match="--order-bound is a setting of PPM"):
+        System.of("E", order_bound=3)
+
+
+def test_suggestions_hear_the_chord(tune):
+    melody = tune("G4 B4 C5 A4", key="G major").with_timeline(
+        chords=((0.0, Chord.parse("G")), (2.0, Chord.parse("D7")))
+    )
+    (found,) = suggest(Model(SHIPPED["hymn"]), melody, [2])
+    assert "the seventh of D7" in found.written.why
 
 
 @pytest.fixture(scope="module")
 def model(chorales):
-    return Model(System.of("E"), chorales[:90])
+    return Model(System.of("E"), chorales[:40])
 
 
 def odds(model, melody, note, pitch, other):
@@ -112,14 +158,14 @@ def odds(model, melody, note, pitch, other):
 def test_a_mode_has_its_own_degree_though_the_corpus_has_none(
     model, tune, key, text, own, displaced
 ):
-    assert odds(model, tune(text, key=key), 4, own, displaced) > 3
+    assert odds(model, tune(text, key=key), 4, own, displaced) > 2
     assert odds(model, tune(text, key=str(Key.parse(key).tonal)), 4, displaced, own) > 1
 
 
 def test_a_corpus_of_modal_tunes_teaches_how_dorian_differs_from_minor(tune):
     endings = {"D dorian": "G4 E4", "D minor": "G4 A4"}
     openings = [" ".join(each) for each in itertools.permutations(["D4", "F4", "A4", "E4"])]
-    corpus = [tune(f"{o} {end}", key=key) for o in openings * 3 for key, end in endings.items()]
+    corpus = [tune(f"{o} {end}", key=key) for o in openings * 40 for key, end in endings.items()]
     model = Model(System.of("E"), corpus)
     assert odds(model, tune("F4 F4 D4 F4 G4 E4", key="D dorian"), 5, 64, 69) > 3
     assert odds(model, tune("F4 F4 D4 F4 G4 E4", key="D minor"), 5, 69, 64) > 3

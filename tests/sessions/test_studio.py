@@ -152,7 +152,7 @@ def test_a_bass_line_stays_in_its_register(studio, session):
         ({"range": "C2-C3"}, r"Locked note 1 \(C#5\) is outside the range C2-C3"),
         ({"temperature": "warm"}, "must be a number"),
         ({"temperature": "nan"}, "from 0.05 to 20"),
-        ({"form": "AB"}, "has 2 phrases"),
+        ({"form": "ABCDEFG"}, "has 7 sections"),
         ({"rnage": "C4-G5"}, "Nearest: range"),
         ({"model": "nonesuch"}, "Unknown model"),
     ],

@@ -36,7 +36,7 @@ async def test_the_composers_story(open_app, session, tune, tmp_path):
     song, studio = tune(SONG, "song [v1]", "G major", "3/4", start=2), session.studio
     (file,) = session.melodies.export(song, tmp_path / "song [v1].mid")
     async with open_app() as user:
-        assert "bwv359 · A major" in user.text and "chorales · " in user.text
+        assert "bwv359 · A major" in user.text and "built in · chorale" in user.text
         await user.press("o")
         await user.enter(str(file))
         assert "song [v1] · G major · 3/4" in user.text
@@ -103,7 +103,7 @@ async def test_the_teachers_story(open_app, session, tune):
         await user.until(lambda: "homework" in user.text)
         await user.press("w")
         assert "Bar 2, beat 2 (note 6)" in user.text and "Bar 4, beat 1 (note 13)" in user.text
-        assert user.text.count("In style") == 3 and "passages" in user.text
+        assert user.text.count("In style") == 3 and " to the " in user.text
 
 
 async def test_alternatives_are_heard_and_taken(quick, open_app, session):

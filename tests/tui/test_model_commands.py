@@ -35,7 +35,7 @@ def test_evaluate_gives_the_mean_of_the_melodies_means(descant):
 @pytest.mark.parametrize("model", "DE")
 def test_compose_keeps_the_rhythm_and_every_constraint(descant, model):
     (base,) = descant.json("show", BASE)["melodies"]
-    wishes = "--lock", "1-4,last", "--range", "F#4-E5", "--in-key", "--iterations", 200
+    wishes = "--lock", "1-4,last", "--range", "F#4-E5", "--in-key", "--chords", "none"
     command = "compose", "--model", model, "--base", BASE, "--seed", 3, *wishes
     made = descant.json(*command, "--count", 2)["melodies"]
     for melody in made:
@@ -91,14 +91,14 @@ def test_suggest_finds_a_wrong_note(descant):
 
 
 def test_from_nothing_and_from_a_fragment(descant):
-    wishes = "--key", "D minor", "--meter", "3/4", "--form", "A A B A", "--iterations", 30
+    wishes = "--key", "D minor", "--meter", "3/4", "--form", "A A B A", "--pickup", 0
     (made,) = descant.json("compose", "--bars", 16, *wishes)["melodies"]
     assert (made["key"], made["meter"]) == ("D minor", "3/4")
     bars = [[n["pitch"] for n in made["notes"] if n["onset"] // 12 == part] for part in range(4)]
     assert bars[0] == bars[1] == bars[3] != bars[2]
     (longer,) = descant.json("continue", made["name"], "--bars", 4, "--iterations", 30)["melodies"]
     assert pitches(longer)[: len(made["notes"])] == pitches(made)
-    assert sum(note["duration"] for note in longer["notes"]) == 60
+    assert longer["notes"][-1]["onset"] + longer["notes"][-1]["duration"] == 60
 
 
 def test_selection_trains_as_a_model(descant, few):

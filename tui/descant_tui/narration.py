@@ -1,6 +1,7 @@
 """The studio in plain words, for the Compose screen and the prompt alike."""
 
 from collections.abc import Sequence
+from itertools import count
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -94,7 +95,11 @@ def tell(moment: "ChainState") -> list[StepLine]:
     old, new = (_names(melody, step.note, side) for side in (step.old, step.proposed))
     brief = f"Notes {step.note + 1}-{step.note + len(step.old)}"
     proposal = f"{brief} → {new}"
-    if len(step.old) == 1:
+    if step.old_durations or step.proposed_durations:
+        brief = f"Rhythm from note {step.note + 1}"
+        lengths = " ".join(f"{length:.3g}" for length in step.proposed_durations[:NAMED_PITCHES])
+        proposal = f"{brief} → {len(step.proposed)} notes, of {lengths}… beats"
+    elif len(step.old) == 1:
         brief = f"Note {step.note + 1}: {old} → {new}"
         echoed = " and its echo" * (step.note in moment.leaders)
         offered = percent(step.offered.get(step.proposed[0], 0))
@@ -135,13 +140,16 @@ def _arithmetic(step: "Step") -> list[StepLine]:
 
 
 def _result(step: "Step", old: str, new: str) -> str:
-    if len(step.old) > 1:
+    if len(step.old) != 1 or step.old_durations:
         return "They are in." if step.outcome == "accepted" else "No change."
     return f"Now {new}." if step.outcome == "accepted" else f"{old} stays."
 
 
 def _names(melody: "Melody", first: int, pitches: Sequence[int]) -> str:
-    names = " ".join(str(melody.spell(*at)) for at in enumerate(pitches[:NAMED_PITCHES], first))
+    notes = (min(note, len(melody) - 1) for note in count(first))
+    names = " ".join(
+        str(melody.spell(*at)) for at in zip(notes, pitches[:NAMED_PITCHES], strict=False)
+    )
     return names + "…" * (len(pitches) > NAMED_PITCHES)
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from descant_engine.compose.chain import Mark
+from descant_engine.compose.chain import Checkpoint
+from descant_engine.music import Melody, ticks
 
 AGREEMENT = 1.1
 
@@ -25,9 +26,9 @@ class Convergence:
         return f"The chains {verdict}: R-hat {self.r_hat:.2f}, where 1 is perfect. {kept}"
 
 
-def convergence(traces: Sequence[Sequence[Mark]]) -> Convergence:
+def convergence(traces: Sequence[Sequence[Checkpoint]]) -> Convergence:
     """From the second half of each chain's `trace`."""
-    kept = float(np.mean([trace[-1].pitches == trace[0].pitches for trace in traces]))
+    kept = float(np.mean([_kept(trace[0].melody, trace[-1].melody) for trace in traces]))
     length = min(map(len, traces))
     bits = np.array(
         [[mark.bits_per_note for mark in trace[length // 2 : length]] for trace in traces]
@@ -37,3 +38,8 @@ def convergence(traces: Sequence[Sequence[Mark]]) -> Convergence:
         return Convergence(None, kept)
     between = bits.mean(axis=1).var(ddof=1)
     return Convergence(float(np.sqrt((marks - 1) / marks + between / within)), kept)
+
+
+def _kept(start: Melody, now: Melody) -> float:
+    old, new = (128 * ticks(melody.onsets) + melody.pitches for melody in (start, now))
+    return float(np.isin(new, old).mean())

@@ -1,13 +1,14 @@
 """Passages that move together: the pattern-preserving sampling that the paper proposes."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
 from descant_engine.arrays import Ints
+from descant_engine.compose.sections import Section, measured, sections_of
 from descant_engine.errors import DescantError
 from descant_engine.music import Key, Melody, ticks
+from descant_engine.wording import counted
 
 # Shorter passages come back by chance, and transposed ones more often: every scale is one.
 SHORTEST_REPEAT = 6
@@ -85,29 +86,38 @@ def _scale(key: Key) -> Ints:
     return np.asarray(key.tonic + np.add.outer(12 * np.arange(-2, 13), key.degrees)).ravel()
 
 
-def letters_of(form: str | None) -> list[str]:
-    """The letters of a form such as `A A' B A`. There are none in `free` or `base`."""
-    if not form or form.strip().lower() in ("free", "base"):
-        return []
-    letters = re.findall(r"[A-Z]['′]*", form.upper())
-    if not letters or re.sub(r"[\s,-]", "", form.upper()) != "".join(letters):
-        raise DescantError(f"'{form}' is not a form. Write free, base, or letters such as AABA.")
-    return letters
+def lettered(melody: Melody, form: str) -> list[tuple[Section, range]]:
+    """Each section of a form with its notes: a phrase each if there are as many, or else bars."""
+    sections, phrases = sections_of(form), melody.phrases
+    if any(section.repeated for section in sections):
+        raise DescantError("Repeat signs are for a new tune. A variant keeps those of its base.")
+    if len(sections) == len(phrases) and not any(section.bars for section in sections):
+        return list(zip(sections, phrases, strict=True))
+    lines = melody.bars.lines(melody.end)[bool(melody.bars.start) :]
+    try:
+        sections = measured(sections, len(lines), 0)
+    except DescantError as error:
+        raise DescantError(
+            f"The form {form} has {len(sections)} sections, but '{melody.name}' has"
+            f" {counted(len(phrases), 'phrase')} and {counted(len(lines), 'bar')}."
+            " Give each its length in bars, as in A4 B6."
+        ) from error
+    starts = lines[np.cumsum([section.bars for section in sections[:-1]], dtype=int)]
+    pickup = lines[0] - melody.onsets[0] if melody.bars.start else 0
+    edges = [0, *melody.onsets.searchsorted(starts - pickup - 1e-6).tolist(), len(melody)]
+    spans = map(range, edges, edges[1:])
+    return [(section, notes) for section, notes in zip(sections, spans, strict=True) if notes]
 
 
 def marked_echoes(melody: Melody, form: str) -> list[Echo]:
-    """The echoes of a form such as `A A B A`, which has a letter for each phrase.
+    """The echoes of a form such as `A A B A`.
 
-    Two phrases in different rhythms share the notes that fall at the same time from their starts.
+    Two sections in different rhythms share the notes that fall at the same time from their starts.
     """
-    letters, phrases = letters_of(form), melody.phrases
-    if len(letters) != len(phrases):
-        raise DescantError(
-            f"The form {form} has {len(letters)} phrases, but '{melody.name}' has {len(phrases)}."
-        )
+    first: dict[str, range] = {}
     onsets, echoes = ticks(melody.onsets), []
-    for letter, phrase in zip(letters, phrases, strict=True):
-        model = phrases[letters.index(letter)]
+    for section, phrase in lettered(melody, form):
+        model = first.setdefault(section.name, phrase)
         if model == phrase:
             continue
         if len(model) == len(phrase):

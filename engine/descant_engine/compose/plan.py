@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Ints
-from descant_engine.compose.form import echoed, find_echoes, letters_of, marked_echoes
+from descant_engine.compose.form import echoed, find_echoes, marked_echoes
+from descant_engine.compose.sections import sections_of
 from descant_engine.compose.settings import Settings
 from descant_engine.errors import DescantError
-from descant_engine.music import Melody
+from descant_engine.music import Melody, Timeline
 from descant_engine.music.bars import in_force
 
 LEADS = -1
@@ -31,8 +32,8 @@ def make_plan(base: Melody, alphabet: Ints, settings: Settings) -> tuple[Plan, I
     """The plan, and the pitches nearest to the base's that satisfy it."""
     allowed = _allowed(base, alphabet, settings)
     leaders, offsets = np.full(len(base), LEADS), np.zeros(allowed.shape, np.int64)
-    form, held = str(settings.form).strip(), {*settings.locks, *_untouched(base, settings)}
-    marked = bool(letters_of(form))
+    form, held = str(settings.form).strip(), held_notes(base, settings)
+    marked = bool(sections_of(form))
     echoes = (
         marked_echoes(base, form) if marked else find_echoes(base) if form.lower() == "base" else []
     )
@@ -43,7 +44,7 @@ def make_plan(base: Melody, alphabet: Ints, settings: Settings) -> tuple[Plan, I
         for step, image in enumerate(images):
             source, note = echo.source + step, echo.start + step
             # A repeat that was only found gives way to anything that was asked for.
-            if not marked and {source, note} & held:
+            if not marked and (held[source] or held[note]):
                 continue
             leader = source if leaders[source] == LEADS else leaders[source]
             offset = image - alphabet
@@ -76,35 +77,56 @@ def _displacement(base: Melody, alphabet: Ints, settings: Settings) -> Ints:
     return np.asarray(abs(alphabet - (base.pitches[:, None] + 12 * octaves)))
 
 
-def _untouched(base: Melody, settings: Settings) -> set[int]:
-    return set(range(len(base))).difference(settings.only) if settings.only else set()
+def held_notes(base: Melody, settings: Settings) -> Bools:
+    """Those that are locked, or outside the selection."""
+    if wrong := [note for note in settings.locks if not 0 <= note < len(base)]:
+        raise DescantError(f"Cannot lock note {wrong[0] + 1}: '{base.name}' has {len(base)}.")
+    notes = np.arange(len(base))
+    return np.asarray(
+        np.isin(notes, settings.locks) | (bool(settings.only) & ~np.isin(notes, settings.only))
+    )
+
+
+def permitted(timeline: Timeline, times: Floats, alphabet: Ints, settings: Settings) -> Bools:
+    """[time, pitch]: whether it is in range and, where that is asked, in the key or the chord."""
+    low, high = settings.compass or (0, 127)
+    allowed = np.tile((alphabet >= low) & (alphabet <= high), (len(times), 1))
+    if settings.in_key:
+        keys = np.array([np.isin(alphabet % 12, list(key.scale)) for _, key in timeline.keys])
+        tones = [*(chord.tones for _, chord in timeline.chords), {}]
+        chords = np.array([[pitch % 12 in each for pitch in alphabet.tolist()] for each in tones])
+        allowed &= keys[in_force(timeline.keys, times)] | chords[in_force(timeline.chords, times)]
+    if len(empty := np.flatnonzero(~allowed.any(axis=1))):
+        raise DescantError(
+            f"No pitch is in {' and in '.join(_rules(timeline, times[empty[0]], settings))}."
+        )
+    return allowed
+
+
+def _rules(timeline: Timeline, time: float, settings: Settings) -> list[str]:
+    key = timeline.key_at(time)
+    ranges = (
+        ["the range " + "-".join(str(key.spell(end)) for end in settings.compass)]
+        if settings.compass
+        else []
+    )
+    return ranges + [f"the key, {key}"] * settings.in_key
 
 
 def _allowed(base: Melody, alphabet: Ints, settings: Settings) -> Bools:
-    keys, sections = base.timeline.keys, in_force(base.timeline.keys, base.onsets)
-    limits: dict[int, dict[str, Bools]] = {section: {} for section in sections.tolist()}
-    allowed = np.empty((len(base), len(alphabet)), np.bool_)
-    for section, rules in limits.items():
-        key = keys[section][1]
-        if settings.compass:
-            low, high = settings.compass
-            name = f"the range {key.spell(low)}-{key.spell(high)}"
-            rules[name] = (alphabet >= low) & (alphabet <= high)
-        if settings.in_key:
-            rules[f"the key, {key}"] = np.isin(alphabet % 12, list(key.scale))
-        inside = np.all([np.ones(len(alphabet), np.bool_), *rules.values()], axis=0)
-        if not inside.any():
-            raise DescantError(f"No pitch is in {' and in '.join(rules)}.")
-        allowed[sections == section] = inside
-
-    for note in _untouched(base, settings):
-        allowed[note] = alphabet == base.pitches[note]
+    allowed, held = (
+        permitted(base.timeline, base.onsets, alphabet, settings),
+        held_notes(base, settings),
+    )
+    written, (low, high) = alphabet == base.pitches[:, None], settings.compass or (0, 127)
     for note in settings.locks:
-        if not 0 <= note < len(base):
-            raise DescantError(f"Cannot lock note {note + 1}: '{base.name}' has {len(base)}.")
-        allowed[note] = alphabet == base.pitches[note]
-        for name, inside in limits[sections[note]].items():
-            if not inside[allowed[note]].all():
-                pitch = base.spell(note, int(base.pitches[note]))
-                raise DescantError(f"Locked note {note + 1} ({pitch}) is outside {name}.")
-    return allowed
+        if not allowed[note, written[note]].all():
+            pitch, rules = (
+                int(base.pitches[note]),
+                _rules(base.timeline, base.onsets[note], settings),
+            )
+            rule = rules[-1 if low <= pitch <= high else 0]
+            raise DescantError(
+                f"Locked note {note + 1} ({base.spell(note, pitch)}) is outside {rule}."
+            )
+    return np.where(held[:, None], written, allowed)

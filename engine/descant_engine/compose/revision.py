@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.compiled import kernel
+from descant_engine.compose.moves import UNCHANGED
 from descant_engine.compose.plan import LEADS, Plan
-from descant_engine.model.online import observe, predict_next, reset
 from descant_engine.model.ppm.combination import pick
 from descant_engine.model.ppm.encoding import place
-from descant_engine.model.predictor_state import PredictorState
+from descant_engine.model.ppm.online import observe, predict_next, reset
+from descant_engine.model.ppm.predictor_state import PredictorState
 
 KEEP = -1.0
 """In place of a draw: take the pitch that the new state already has."""
-UNCHANGED = -1
 
 
-class ChainState(NamedTuple):
+class PitchState(NamedTuple):
     """Pitches as the model hears them, and the model's distribution at each."""
 
     pitches: Ints
@@ -41,8 +41,8 @@ def proposal_distribution(plan: Plan, note: int, log_p: Floats, chances: Floats)
 def revise(
     predictor: PredictorState,
     plan: Plan,
-    old: ChainState,
-    new: ChainState,
+    old: PitchState,
+    new: PitchState,
     first: int,
     stop: int,
     draws: Floats,

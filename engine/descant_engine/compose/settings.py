@@ -73,6 +73,16 @@ class Settings:
     """If any, the notes that may change. Unlike locks, the rest may be out of key or range."""
     locked_chords: tuple[float, ...] = ()
     """The onsets of the chords that harmonising keeps."""
+    vary: Annotated[
+        str,
+        Setting(
+            "vary",
+            "What to redraw in the notes that are free.",
+            str.lower,
+            ("pitch", "rhythm", "both"),
+            needs_base=True,
+        ),
+    ] = "pitch"
     compass: Annotated[
         tuple[int, int] | None,
         Setting(
@@ -111,7 +121,7 @@ class Settings:
     ] = 1.0
     form: Annotated[
         str | None,
-        Setting("form", "A letter a phrase, as in AABA; base, to keep its repeats; or free."),
+        Setting("form", "A letter a section, as in AA'BA; base, to keep its repeats; or free."),
     ] = None
     max_copy: Annotated[
         int | None,
@@ -154,6 +164,8 @@ class Settings:
     ] = None
 
     def __post_init__(self) -> None:
+        if self.vary != "pitch" and self.sampler in ("gibbs", "walk"):
+            raise DescantError(f"The {self.sampler} sampler cannot vary the rhythm. Use block.")
         for field, setting in SETTINGS.items():
             if (value := getattr(self, field)) is not None:
                 setting.check(value)
@@ -181,7 +193,7 @@ SETTINGS: dict[str, Setting] = {
     for setting in getattr(field.type, "__metadata__", ())
 }
 """By the names of their fields."""
-MODEL = Setting("model", "A trained model, or A to E on the chorales.")
+MODEL = Setting("model", "A style such as hymn or jig, a trained model, or A to E on the chorales.")
 SEED = Setting(
     "seed",
     "The same seed gives the same result.",

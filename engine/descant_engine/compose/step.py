@@ -30,3 +30,6 @@ class Step:
     chance: float
     draw: float
     outcome: Outcome
+    old_durations: tuple[float, ...] = ()
+    proposed_durations: tuple[float, ...] = ()
+    """In quarter notes, where the rhythm was redrawn too."""

@@ -4,19 +4,32 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
-from descant_engine.model.encoded_corpus import EncodedCorpus
-from descant_engine.model.learned.combiner import Combiner
-from descant_engine.model.learned.training import train_combiner
+from descant_engine.model.general.fine_tuning import (
+    familiar,
+    schedule_for,
+    starting_weights,
+    unfamiliar_stage,
+)
+from descant_engine.model.general.style import Style
+from descant_engine.model.general.training import Tune, pitch_examples, train
+from descant_engine.model.kinship import runs
+from descant_engine.model.model import known_to
 from descant_engine.model.ppm.automaton import Memory
+from descant_engine.model.ppm.encoded_corpus import EncodedCorpus
 from descant_engine.model.prediction import bits_of
 from descant_engine.model.systems import System
-from descant_engine.music import Melody, ticks
+from descant_engine.music import Melody
 from descant_engine.progress import Progress, silently
+from descant_engine.threads import map_threads
+
+TASK = "Cross-validating"
 
 
 @dataclass(frozen=True)
@@ -25,6 +38,10 @@ class Evaluation:
     bits: dict[str, Floats]
     """Each melody's notes' information content."""
     seconds: float
+    start: str = ""
+    """For a learned system, which shipped weights each fold began from, or `nothing`."""
+    familiar: tuple[str, ...] = ()
+    """The few melodies that those weights had met in some setting, and that are not scored."""
 
     @property
     def means(self) -> dict[str, float]:
@@ -50,37 +67,75 @@ def cross_validate(
     system: System, melodies: Sequence[Melody], folds: Sequence[Ints], progress: Progress = silently
 ) -> Evaluation:
     started = time.perf_counter()
+    if system.learned:
+        bits, start, familiar = _by_networks(system, melodies, folds, progress)
+        return Evaluation(system, bits, time.perf_counter() - started, start, familiar)
+    return Evaluation(
+        system, _by_ppm(system, melodies, folds, progress), time.perf_counter() - started
+    )
+
+
+def _by_ppm(
+    system: System, melodies: Sequence[Melody], folds: Sequence[Ints], progress: Progress
+) -> dict[str, Floats]:
     corpus = EncodedCorpus(system, melodies)
     bits = np.empty(len(corpus.notes))
 
-    def test(memory: Memory, fold: Ints, report: Progress) -> None:
-        combiner = Combiner()
-        if system.learned:
-            combiner = train_combiner(corpus, np.setdiff1d(np.concatenate(folds), fold), report)
-        log_ps, _ = corpus.predict_melodies(memory, fold, combiner)
-        notes = corpus.indices(fold)
+    def test(memory: Memory, fold: Ints, _: Progress) -> None:
+        log_ps, notes = corpus.predict_melodies(memory, fold)[0], corpus.indices(fold)
         bits[notes] = bits_of(log_ps, corpus.encoding.alphabet, corpus.notes.pitch[notes])
 
-    corpus.holding_out(folds, test, task="Cross-validating", progress=progress)
+    corpus.holding_out(folds, test, task=TASK, progress=progress)
     each = zip(melodies, np.split(bits, corpus.notes.bounds[1:-1]), strict=True)
-    by_name = {melody.name: part for melody, part in each}
-    return Evaluation(system, by_name, time.perf_counter() - started)
+    return {melody.name: part for melody, part in each}
+
+
+def _by_networks(
+    system: System, melodies: Sequence[Melody], folds: Sequence[Ints], progress: Progress
+) -> tuple[dict[str, Floats], str, tuple[str, ...]]:
+    stage, bits = unfamiliar_stage(melodies), dict[int, Floats]()
+    met = familiar(stage, melodies) if stage else [False] * len(melodies)
+    tunes, done = [Tune.of(melody, 0) for melody in melodies], list[Ints]()
+
+    def test(fold: Ints, report: Progress) -> None:
+        others = np.setdiff1d(np.concatenate(folds), fold).tolist()
+        start = starting_weights(stage, known := [melodies[index] for index in others])
+        own = [tunes[i]._replace(frame=tunes[i].frame._replace(style=start.style)) for i in others]
+        schedule = schedule_for(own, from_nothing=not stage)
+        pitch = train(
+            start.pitch,
+            pitch_examples,
+            own,
+            schedule,
+            lambda *_: report(TASK, len(done), len(folds)),
+        )
+        style = Style(start._replace(pitch=pitch), known)
+        bits.update(
+            {
+                i: style.predict(melodies[i], known_to(system)).bits
+                for i in fold.tolist()
+                if not met[i]
+            }
+        )
+        done.append(fold)
+
+    with threadpool_limits(1):
+        map_threads(test, folds, progress)
+    unscored = tuple(melody.name for melody in compress(melodies, met))
+    return (
+        {melodies[index].name: bits[index] for index in sorted(bits)},
+        stage or "nothing",
+        unscored,
+    )
 
 
 def tune_families(melodies: Sequence[Melody]) -> Ints:
-    """For each melody, the first melody of the same tune, however it is ornamented or transposed.
-
-    Two are the same tune when they share a third of their runs of seven moves from beat to beat.
-    """
-    runs = []
-    for melody in melodies:
-        on_beat = ticks(melody.bars.locate(melody.onsets)[1]) % ticks(melody.meter.beat) == 0
-        moves = [move for move in np.diff(melody.pitches[on_beat]).tolist() if move]
-        runs.append({tuple(moves[at : at + 7]) for at in range(len(moves) - 6)})
+    """For each melody, the first that shares a third of its runs from beat to beat."""
+    on_beats = [runs(melody)[0].tolist() for melody in melodies]
     families, holders = np.arange(len(melodies)), defaultdict[object, list[int]](list)
-    for index, own in enumerate(runs):
+    for index, own in enumerate(on_beats):
         for other, shared in Counter(other for run in own for other in holders[run]).items():
-            if 3 * shared >= max(len(own), len(runs[other])):
+            if 3 * shared >= max(len(own), len(on_beats[other])):
                 joined = families[[index, other]]
                 families[np.isin(families, joined)] = joined.min()
         for run in own:

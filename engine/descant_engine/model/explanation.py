@@ -9,12 +9,16 @@ import numpy as np
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
-from descant_engine.model.model import Model, Predictor
-from descant_engine.model.online import AS_WRITTEN, predict_melodies
+from descant_engine.model.general.frame import Line
+from descant_engine.model.general.memory import like_passages
+from descant_engine.model.model import Model
 from descant_engine.model.ppm.automaton import ROOT
 from descant_engine.model.ppm.combination import NO_PREDICTION
-from descant_engine.model.predictor_state import LONG
-from descant_engine.music import Key, Melody
+from descant_engine.model.ppm.online import predict_melodies
+from descant_engine.model.ppm.predictor import Predictor
+from descant_engine.model.ppm.predictor_state import LONG
+from descant_engine.model.prediction import Prediction
+from descant_engine.music import NO_CHORD, Key, Melody
 
 ENOUGH_PASSAGES = 12
 # fmt: off
@@ -47,40 +51,42 @@ class Suggestion:
 
 def suggest(model: Model, melody: Melody, notes: Iterable[int] | None = None) -> list[Suggestion]:
     """The choices at some notes; by default, at the three oddest."""
-    predictor = Predictor(model, melody)
-    chosen = predictor.predict().oddest(3) if notes is None else notes
-    return [_suggestion(predictor, note) for note in chosen]
+    heard = model.advise(melody)
+    predictor = None if model.style else model.predictor(melody)
+    chosen = heard.oddest(3) if notes is None else notes
+    return [_suggestion(model, heard, predictor, note) for note in chosen]
 
 
-def _suggestion(predictor: Predictor, note: int) -> Suggestion:
-    model, melody = predictor.model, predictor.melody
+def _suggestion(
+    model: Model, heard: Prediction, predictor: Predictor | None, note: int
+) -> Suggestion:
+    melody = heard.melody
     if not 0 <= note < len(melody):
         raise DescantError(f"There is no note {note + 1}: '{melody.name}' has {len(melody)}.")
-    state, pitches = predictor.state, melody.pitches + predictor.shift
-    log_ps = np.empty((note + 1, len(predictor.alphabet)))
-    predict_melodies(state, pitches, np.array([[0, note]]), log_ps, AS_WRITTEN)
-    states = state.reached[LONG].copy()
-    predict_melodies(state, pitches, np.array([[0, note + 1]]), log_ps, AS_WRITTEN)
-
-    chances = np.exp(log_ps[note])
+    chances = np.exp(heard.log_ps[note])
     if note == 0:
-        passages = _openings(model, melody.key, predictor.alphabet)
+        passages = _openings(model, melody.key, heard.alphabet)
+    elif predictor:
+        passages = _closest_viewpoint(model, predictor, note, chances)
     else:
-        # Quote the viewpoint whose counts come closest to the model's final opinion.
-        defined = np.flatnonzero(state.intermediates.entropies[0, LONG] != NO_PREDICTION).tolist()
-        found = [_passages(predictor, link, states[link]) for link in defined]
-        passages = max(
-            found, key=lambda each: each.agreement(chances), default=_Passages([], 0, "")
-        )
-
-    alternatives = []
+        passages = _remembered(model, heard, note)
+    # The paper's systems do not hear chords.
+    alternatives, chord = (
+        [],
+        NO_CHORD if predictor else melody.timeline.chord_at(melody.onsets[note]),
+    )
     for at in np.argsort(-chances, kind="stable"):
-        why = _move(melody, note, pitch := int(predictor.alphabet[at]))
+        why = _move(melody, note, pitch := int(heard.alphabet[at]))
+        if chord.tones:
+            role = chord.role(pitch)
+            why += f", the {role} of {chord}" if role else f", outside {chord}"
         if passages.total:
             why += f", as in {passages.counts[at] or 'none'} of {passages.total:,} like passages"
         alternatives.append(Alternative(pitch, float(chances[at]), why + "."))
     written = next(each for each in alternatives if each.pitch == melody.pitches[note])
     context = f"Like passages {passages.likeness if passages.total else 'are not in the corpus'}."
+    if model.system.shipped:
+        context = f"As the built-in style, {model.name}, would have it."
     return Suggestion(note, written, alternatives, context)
 
 
@@ -104,7 +110,34 @@ def _openings(model: Model, key: Key, alphabet: Ints) -> _Passages:
     )
 
 
-def _passages(predictor: Predictor, link: int, state: int) -> _Passages:
+def _remembered(model: Model, heard: Prediction, note: int) -> _Passages:
+    """From the learned model's memory of its corpus."""
+    melody, style = heard.melody, model.style
+    assert style
+    tonic = melody.timeline.key_at(melody.onsets[note]).tonic
+    order, intervals = like_passages(style.memory, Line.of(melody), note, tonic, ENOUGH_PASSAGES)
+    counts = Counter((melody.pitches[note - 1] + intervals).tolist())
+    likeness = f"{_sharing(order)}, heard as scale degree"
+    return _Passages([counts[pitch] for pitch in heard.alphabet.tolist()], len(intervals), likeness)
+
+
+def _closest_viewpoint(model: Model, predictor: Predictor, note: int, chances: Floats) -> _Passages:
+    """From the viewpoint whose counts come closest to the model's final opinion."""
+    state, pitches = predictor.state, predictor.melody.pitches + predictor.shift
+    log_ps = np.empty((note + 1, len(predictor.alphabet)))
+    predict_melodies(state, pitches, np.array([[0, note]]), log_ps)
+    states = state.reached[LONG].copy()
+    predict_melodies(state, pitches, np.array([[0, note + 1]]), log_ps)
+    defined = np.flatnonzero(state.intermediates.entropies[0, LONG] != NO_PREDICTION).tolist()
+    found = [_passages(model, predictor, link, states[link]) for link in defined]
+    return max(found, key=lambda each: each.agreement(chances), default=_Passages([], 0, ""))
+
+
+def _sharing(order: int) -> str:
+    return ("are every note", "share the last note", f"share the last {order} notes")[min(order, 2)]
+
+
+def _passages(model: Model, predictor: Predictor, link: int, state: int) -> _Passages:
     """How the longest context with enough passages went on. The note has just been predicted."""
     states, edges = predictor.state.long.states[link], predictor.state.long.edges[link]
     stems = predictor.state.inverse.stems[link].tolist()
@@ -118,9 +151,8 @@ def _passages(predictor: Predictor, link: int, state: int) -> _Passages:
             break
         state = states[state]["link"]
     order = 0 if state == ROOT else int(states[states[state]["link"]]["order"]) + 1
-    shared = ("are every note", "share the last note", f"share the last {order} notes")
-    way = " and ".join(part.gloss for part in predictor.model.system.links[link])
-    likeness = f"{shared[min(order, 2)]}, heard as {way}"
+    way = " and ".join(part.gloss for part in model.system.links[link])
+    likeness = f"{_sharing(order)}, heard as {way}"
     return _Passages([counts[stem] for stem in stems], counts.total(), likeness)
 
 

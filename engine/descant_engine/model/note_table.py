@@ -7,36 +7,17 @@ import numpy as np
 
 from descant_engine.arrays import Bools, Ints
 from descant_engine.errors import DescantError
-from descant_engine.music import TICKS, Bars, Key, Melody, ticks
-from descant_engine.music.bars import in_force
-from descant_engine.music.key import MODES
-
-MODE_ORDER = tuple(dict.fromkeys(["major", "minor", *MODES]))
-
-
-def _modal_tables() -> tuple[Ints, Ints]:
-    degrees = np.tile(np.arange(12), (len(MODE_ORDER), 1))
-    colour = np.zeros_like(degrees)
-    for row, key in enumerate(Key(0, mode) for mode in MODE_ORDER):
-        for own, tonal in zip(key.degrees, key.tonal.degrees, strict=True):
-            if own != tonal:
-                degrees[row, [own, tonal]], colour[row, [own, tonal]] = (tonal, own), (1, -1)
-    return degrees, colour
-
-
-TONAL_DEGREES, MODAL_COLOUR = _modal_tables()
-"""[mode, semitones above the tonic]. The degree of major or minor that plays the same part, so
-that Dorian's sixth is heard as minor's. And 1 for such a note, or -1 for the one it displaces."""
+from descant_engine.music import TICKS, Bars, Melody, ticks
 
 
 class NoteTable:
     """Each attribute has one entry a note. Times are in ticks.
 
-    With `modal`, each note is in the key and mode in force. Otherwise, as in IDyOM, the whole
-    melody is in the major or minor key with the tonic and third that it opens in.
+    As in IDyOM, a whole melody is in the major or minor key with the tonic and third that it
+    opens in.
     """
 
-    def __init__(self, melodies: Sequence[Melody], modal: bool) -> None:
+    def __init__(self, melodies: Sequence[Melody]) -> None:
         self.melodies = melodies
         self._lengths = np.array([len(melody) for melody in melodies])
         self.bounds = np.concatenate([[0], np.cumsum(self._lengths)])
@@ -48,8 +29,9 @@ class NoteTable:
             raise DescantError("A pitch is outside MIDI's range, 0 to 127.")
         self.onset = ticks(np.concatenate([melody.onsets for melody in melodies]))
         self.duration = ticks(np.concatenate([melody.durations for melody in melodies]))
-        self.tonic, self.minor, self.mode, self.signature = self._keys(modal)
-        """The mode is an index of MODE_ORDER, and the signature is in sharps."""
+        keys = [melody.key for melody in melodies]
+        self.tonic = self.spread([key.tonic for key in keys])
+        self.minor = self.spread([key.minor for key in keys])
         self.opening = self.spread(self.bounds[:-1])
         """The index of the melody's first note."""
         self.starts_piece = self.index == self.opening
@@ -67,16 +49,6 @@ class NoteTable:
         """The index of the melody's latest marked note before each note, or -1."""
         latest = np.roll(np.maximum.accumulate(np.where(marked, self.index, -1)), 1)
         return np.where(self.starts_piece | (latest < self.opening), -1, latest)
-
-    def _keys(self, modal: bool) -> Ints:
-        changes = [m.timeline.keys if modal else ((0.0, m.key),) for m in self.melodies]
-        firsts = np.cumsum([0, *map(len, changes)])
-        which = self.spread(firsts[:-1])
-        for m in np.flatnonzero(np.diff(firsts) > 1).tolist():
-            which[slice(*self.bounds[m : m + 2])] += in_force(changes[m], self.melodies[m].onsets)
-        keys = [key if modal else key.tonal for each in changes for _, key in each]
-        rows = [(key.tonic, key.minor, MODE_ORDER.index(key.mode), key.sharps) for key in keys]
-        return np.asarray(np.array(rows).T.take(which, axis=1))
 
     @cached_property
     def _by_barring(self) -> list[tuple[Bars, Ints]]:
@@ -125,9 +97,3 @@ class NoteTable:
             place % division == 0,
         ]
         return np.select(cases, [0, 5, 1, 2, 3], 4)
-
-    @cached_property
-    def cadence(self) -> Ints:
-        """The index of the last note of each note's phrase."""
-        last = np.roll(self.starts_phrase, -1)
-        return np.minimum.accumulate(np.where(last, self.index, len(self))[::-1])[::-1]

@@ -22,6 +22,11 @@ class Prediction:
     log_ps: Floats
     """[note, pitch of the alphabet]"""
 
+    @classmethod
+    def normalised(cls, melody: Melody, alphabet: Ints, log_weights: Floats) -> "Prediction":
+        totals = np.log(np.exp(log_weights).sum(axis=1, keepdims=True))
+        return cls(melody, alphabet, log_weights - totals)
+
     @property
     def bits(self) -> Floats:
         """Each note's information content: its surprise."""

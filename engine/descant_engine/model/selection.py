@@ -9,10 +9,9 @@ import numpy as np
 from descant_engine.arrays import Bools, Floats, Ints
 from descant_engine.compiled import compiled
 from descant_engine.errors import DescantError
-from descant_engine.model.encoded_corpus import EncodedCorpus
-from descant_engine.model.learned.combiner import Combiner
 from descant_engine.model.ppm.automaton import Memory
 from descant_engine.model.ppm.combination import NO_PREDICTION, combine
+from descant_engine.model.ppm.encoded_corpus import EncodedCorpus
 from descant_engine.model.systems import SYSTEMS, System
 from descant_engine.model.viewpoints import link_name
 from descant_engine.music import Melody
@@ -82,7 +81,7 @@ class CachedPredictions:
         def predict_melodies(
             memory: Memory, fold: Ints, _: Progress
         ) -> tuple[Ints, Floats, Floats]:
-            intermediates = corpus.predict_melodies(memory, fold, Combiner(), keep=True)[1]
+            intermediates = corpus.predict_melodies(memory, fold, keep=True)[1]
             return corpus.indices(fold), intermediates.distributions, intermediates.entropies
 
         self._folds = corpus.holding_out(folds, predict_melodies)

@@ -25,7 +25,7 @@ class System:
     viewpoint_bias: float = 2
     memory_bias: float = 7
     learned: bool = False
-    """Whether a trained network combines the viewpoints, in place of the two biases."""
+    """Whether it is System E's networks, which of all these settings take only `rhythm`."""
 
     def __post_init__(self) -> None:
         for kind, value, choices in (
@@ -57,7 +57,20 @@ class System:
         return system.having(**settings)
 
     def having(self, **settings: Any) -> Self:
-        return replace(self, **{key: value for key, value in settings.items() if value is not None})
+        changes = {
+            key: value for key, value in settings.items() if value not in (None, getattr(self, key))
+        }
+        if self.learned and (others := sorted(changes.keys() - {"rhythm"})):
+            raise DescantError(
+                f"--{others[0].replace('_', '-')} is a setting of PPM, which System E does not use."
+                " Add --system D, or a list of --viewpoints."
+            )
+        return replace(self, **changes)
+
+    @property
+    def shipped(self) -> bool:
+        """Whether its weights come with Descant, with no corpus."""
+        return self.learned and self.name in SHIPPED
 
     @cached_property
     def links(self) -> tuple[Link, ...]:
@@ -78,15 +91,23 @@ SYSTEMS = {
         " Thread1stInPhrase ScaleDegree*LastInPhrase Interval*DurRatio Interval*InScale"
         " ScaleDegree*Duration Int1stInPhrase",
     ),
-    "E": System(
-        "E",
-        "Interval*Duration ScaleDegree*Mode ScaleDegree*Int1stInPiece Pitch*Duration"
-        " Thread1stInPhrase ScaleDegree*LastInPhrase Interval*DurRatio Interval*InScale"
-        " ScaleDegree*Duration Int1stInPhrase ScaleDegree*Interval*Mode ThreadTactus"
-        " ScaleDegree*Mode*Accent Interval*Accent Pitch",
-        memory="both",
-        rhythm="known",
-        learned=True,
-    ),
+    "E": System("E", "", memory="both", rhythm="known", learned=True),
 }
 DEFAULT = "E"
+"""The system that is trained, if none is named."""
+TEMPOS = {
+    "chorale": 72,
+    "hymn": 96,
+    "song": 108,
+    "air": 76,
+    "jig": 165,
+    "reel": 200,
+    "hornpipe": 150,
+    "waltz": 132,
+}
+"""The built-in styles, each with its usual quarter notes a minute."""
+LISTENER = "listener"
+SHIPPED = {name: replace(SYSTEMS["E"], name=name) for name in TEMPOS}
+SHIPPED[LISTENER] = replace(SYSTEMS["E"], name=LISTENER, rhythm="unknown")
+BUILT_IN = SHIPPED | SYSTEMS
+"""The models that need no training by the user."""

@@ -36,8 +36,6 @@ class OfPitch:
     origin: Callable[[NoteTable], ArrayLike] = lambda notes: 0
     """The pitch to measure from, where there is no anchor."""
     classify: Callable[[Ints, Register], ArrayLike] = lambda semitones, _: semitones
-    modal: bool = False
-    """Hear a degree of a mode as the one that plays its part in major or minor."""
 
 
 @dataclass(frozen=True)
@@ -80,9 +78,9 @@ VIEWPOINTS: tuple[Viewpoint, ...] = (
     OfPitch("Contour", "contour", "direction", NoteTable.previous,
             classify=lambda s, _: np.sign(s)),
     OfPitch("ScaleDegree", "cpintfref", "scale degree",
-            origin=lambda n: n.tonic, classify=lambda s, _: s % 12, modal=True),
+            origin=lambda n: n.tonic, classify=lambda s, _: s % 12),
     OfPitch("InScale", "inscale", "being in the scale",
-            origin=lambda n: 7 * n.signature % 12,
+            origin=lambda n: (n.tonic + 3 * n.minor) % 12,
             classify=lambda s, _: np.isin(s % 12, MAJOR_SCALE)),
     OfPitch("Int1stInPiece", "cpintfip", "distance from the first note",
             _from_first(lambda n: n.starts_piece)),

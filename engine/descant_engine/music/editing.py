@@ -154,11 +154,11 @@ def _in_mode(chord: Chord, key: Key, moves: Ints) -> Chord:
 
 
 def counterparts(notes: Iterable[int], before: Melody, after: Melody) -> tuple[int, ...]:
-    """Where notes are after an edit: in the same places, or else at the same times."""
-    if len(before) == len(after):
-        return tuple(notes)
-    times = ticks(before.onsets[list(notes)])
-    return tuple(np.flatnonzero(np.isin(ticks(after.onsets), times)).tolist())
+    """Where notes are after a change: at the same times or, if they moved, in the same places."""
+    chosen = tuple(notes)
+    timed = np.flatnonzero(np.isin(ticks(after.onsets), ticks(before.onsets[list(chosen)])))
+    pushed = len(timed) < len(chosen) or before.end != after.end
+    return chosen if pushed and len(before) == len(after) else tuple(timed.tolist())
 
 
 def differences(melody: Melody, other: Melody) -> dict[int, int]:

@@ -37,6 +37,6 @@ class AdamW:
             weight, (mean, square) = self.weights[name], self._moments[name]
             mean += (1 - first) * (gradient - mean)
             square += (1 - second) * (gradient * gradient - square)
-            deviation = np.sqrt(square / (1 - second**taken)) + 1e-8
+            deviation = np.sqrt(square / (1 - second**taken)) + 1e-7
             weight *= 1 - rate * self.weight_decay.get(name, 0)
             weight -= rate / (1 - first**taken) * mean / deviation

@@ -25,10 +25,6 @@ DAMAGED = "The model's weights are damaged. Train it again."
 _INPUTS = "__inputs__"
 
 
-class OtherInputs(DescantError):
-    """The file is sound, but the inputs have changed since it was made."""
-
-
 def to_bytes(arrays: Mapping[str, ArrayLike], inputs: Inputs, half: bool = False) -> bytes:
     """With `half`, the file holds 16-bit floats."""
     stored = {name: np.asarray(each, "f2" if half else "f4") for name, each in arrays.items()}
@@ -42,7 +38,7 @@ def from_bytes(data: bytes, inputs: Inputs, shapes: Shapes) -> dict[str, Float32
     try:
         stored = dict(np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False))
         if str(stored.pop(_INPUTS, "")) != json.dumps(dict(inputs)):
-            raise OtherInputs("The model's weights were trained on other inputs. Train it again.")
+            raise DescantError("The model's weights were trained on other inputs. Train it again.")
         arrays = {name: np.asarray(each, np.float32, order="C") for name, each in stored.items()}
     except (BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error) as error:
         raise DescantError(DAMAGED) from error

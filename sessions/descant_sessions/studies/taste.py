@@ -160,7 +160,7 @@ class Taste:
         if isinstance(corpus, str) and corpus not in self._corpora:
             survivors = [entry for entry in self._models.entries() if entry.corpus == corpus]
             corpus = survivors[-1] if survivors else corpus
-        if isinstance(corpus, ModelEntry) and corpus.stored:
+        if isinstance(corpus, ModelEntry) and (corpus.stored or corpus.system.shipped):
             key = "model", corpus.name, self._models.revision(corpus.name)
             load = partial(self._models.melodies, corpus.name)
         else:

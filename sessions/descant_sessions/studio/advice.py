@@ -23,7 +23,7 @@ class Opinion:
     model: str
     corpus: str
     prediction: Prediction
-    """As the sampler hears the melody: long-term memory frozen, and in the corpus's register."""
+    """As `Model.advise` gives it."""
     quotation: Quotation | None
     moment: ChainState | None
 
@@ -40,13 +40,11 @@ class Advice:
         self.model = composer.model
 
     def corpus(self, sketch: Sketch) -> str:
-        return self._models.entry(sketch.model).corpus
+        return self._models.entry(self.model(sketch).name).corpus
 
     def opinion(self, sketch: Sketch) -> Opinion:
-        from descant_engine.model.model import Predictor
-
         model, moment = self.model(sketch), self._sampler.moment(sketch)
-        prediction = moment.prediction if moment else Predictor(model, sketch.melody).predict()
+        prediction = moment.prediction if moment else model.advise(sketch.melody)
         quotation = model.quotations.longest(sketch.melody.pitches)
         return Opinion(model.name, self.corpus(sketch), prediction, quotation, moment)
 
@@ -63,4 +61,4 @@ class Advice:
         self, sketch: Sketch, melodies: Sequence[str | Melody], by: str = "paper"
     ) -> list["Appraisal"]:
         """The best first, beside the melodies that the sketch's model learned from."""
-        return self._taste().rank(melodies, self._models.entry(sketch.model), by)
+        return self._taste().rank(melodies, self._models.entry(self.model(sketch).name), by)

@@ -33,7 +33,7 @@ class ChainState:
     step: Step | None
     prediction: Prediction
     acceptance: float
-    verdicts: Ints
+    outcomes: Ints
     """For each note, the acceptances and the rejections."""
     leaders: Ints
     acceptance_trace: list[float]
@@ -46,8 +46,8 @@ class ChainState:
     @property
     def acceptances(self) -> Floats:
         """The share accepted at each note; NaN where no change has been proposed."""
-        tried = self.verdicts.sum(axis=0)
-        return np.asarray(self.verdicts[0] / np.where(tried, tried, np.nan))
+        tried = self.outcomes.sum(axis=0)
+        return np.asarray(self.outcomes[0] / np.where(tried, tried, np.nan))
 
 
 class ChainRunner:
@@ -96,8 +96,8 @@ class ChainRunner:
             step,
             prediction,
             chain.acceptance,
-            chain.verdicts.copy(),
-            chain.plan.leaders,
+            chain.outcomes,
+            chain.leaders,
             [*(mark.acceptance for mark in marks[1:]), chain.acceptance],
             [*(mark.bits_per_note for mark in marks), prediction.bits_per_note],
         )

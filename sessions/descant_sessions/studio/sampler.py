@@ -1,6 +1,7 @@
 """The current chain: stepping it, running it, and bringing it back in a later session."""
 
 import threading
+from base64 import b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,8 +10,9 @@ from descant_engine.errors import Cancelled, DescantError
 from descant_engine.music import Melody
 from descant_engine.progress import Progress
 from descant_sessions.accompaniments import same_music
+from descant_sessions.packing import pack
 from descant_sessions.saved import SavedMelodies
-from descant_sessions.store import Store
+from descant_sessions.store import Row, Store
 from descant_sessions.studio.chain_runner import ChainRunner, ChainState
 from descant_sessions.studio.sketch import Bookmark, Sketch, Sketchbook
 from descant_sessions.studio.sketch_composer import SketchComposer
@@ -163,13 +165,13 @@ class Sampler:
 
     def _runner(self, sketch: Sketch) -> ChainRunner:
         assert sketch.chain
-        base, model = sketch.melody.with_pitches(sketch.chain.pitches), self._composer.model(sketch)
+        (base, settings), model = sketch.chain.start(sketch), self._composer.model(sketch)
         learned = (
             model.name,
             model.system,
             [each.pitches.tobytes() for each in model.corpus_melodies],
         )
-        identity = replace(sketch.chain, iteration=0), sketch.settings, learned
+        identity = replace(sketch.chain, iteration=0), settings, learned
         last = self._last
         if not (last and last[0] == identity and same_music(last[1], base)):
             last = self._last = identity, base, self._composer.runner(sketch)
@@ -179,11 +181,17 @@ class Sampler:
 def begun(sketch: Sketch, only: Sequence[int] = ()) -> Sketch:
     """The sketch with a chain that is about to start from its melody."""
     seed, pitches = fresh_seed(sketch.seed), sketch.melody.pitches.tolist()
-    return replace(sketch, chain=Bookmark(pitches, sketch.variant, seed, list(only)))
+    base: Row | None = None
+    if sketch.settings.vary != "pitch":
+        base = pack(sketch.melody) | {"locks": list(sketch.settings.locks)}
+        base["notes"] = b64encode(base["notes"]).decode()
+    return replace(sketch, chain=Bookmark(pitches, sketch.variant, seed, list(only), base=base))
 
 
 def reached(sketch: Sketch, moment: ChainState) -> Sketch:
     """The sketch once its chain has come to `moment`."""
     assert sketch.chain
-    melody = sketch.melody.with_pitches(moment.melody.pitches)
-    return replace(sketch, melody=melody, chain=replace(sketch.chain, iteration=moment.iteration))
+    melody = replace(moment.melody, name=sketch.melody.name)
+    return replace(
+        sketch.with_melody(melody), chain=replace(sketch.chain, iteration=moment.iteration)
+    )

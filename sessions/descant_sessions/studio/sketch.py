@@ -2,19 +2,22 @@
 
 import json
 import threading
+from base64 import b64decode
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 from descant_engine.compose.settings import Settings
 from descant_engine.errors import DescantError
-from descant_engine.model.systems import SYSTEMS
+from descant_engine.model.systems import BUILT_IN
 from descant_engine.music import Melody
 from descant_engine.music.editing import counterparts
+from descant_engine.music.notes import COLUMNS
 from descant_sessions.accompaniments import Accompaniments, same_music
 from descant_sessions.damage import decoding, require
+from descant_sessions.packing import unpack
 from descant_sessions.saved import SavedMelodies
-from descant_sessions.store import Store
+from descant_sessions.store import Row, Store
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,19 @@ class Bookmark:
     only: list[int]
     """The notes that it resamples; empty for all that are not locked."""
     iteration: int = 0
+    base: Row | None = None
+    """Where the rhythm varies: the packed melody that it began from, and that one's `locks`."""
+
+    def start(self, sketch: "Sketch") -> tuple[Melody, Settings]:
+        """The chain's base and settings, for a sketch that it has led to."""
+        settings = replace(sketch.settings, only=tuple(self.only))
+        if not self.base:
+            return sketch.melody.with_pitches(self.pitches), settings
+        with decoding("The current melody"):
+            (base,) = unpack([self.base | {"notes": b64decode(self.base["notes"])}])
+            settings = replace(settings, locks=tuple(map(int, self.base["locks"])))
+        columns = {name: getattr(base, name) for name in COLUMNS}
+        return replace(sketch.melody, **columns), settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +105,7 @@ class Sketchbook:
         with decoding("The current melody"):
             settings = Settings.from_json(json.loads(row["settings"]))
             chain = Bookmark(**json.loads(row["chain"])) if row["chain"] else None
-            require(not chain or len(chain.pitches) == len(melody))
+            require(not chain or bool(chain.base) or len(chain.pitches) == len(melody))
             require(not chain or {*chain.pitches} <= {*range(128)})
         return Sketch(
             melody,
@@ -112,7 +128,7 @@ class Sketchbook:
                 "settings": json.dumps(asdict(sketch.settings)),
                 "seed": sketch.seed,
                 "model": self._store.id_of("models", sketch.model),
-                "built_in_model": sketch.model if sketch.model in SYSTEMS else None,
+                "built_in_model": sketch.model if sketch.model in BUILT_IN else None,
                 "chain": sketch.chain and json.dumps(vars(sketch.chain)),
             }
             self._store.insert("sketches", row)

@@ -31,7 +31,7 @@ class SketchComposer:
         return (self._saved.root(sketch.variant) or sketch).melody
 
     def model(self, sketch: Sketch) -> "Model":
-        """The sketch's model. It has not heard the original, however far the sketch has moved."""
+        """The sketch's model, or the original's style. The original is out of its memory."""
         original = self.original(sketch)
         with self._loading:
             return self._models().get(sketch.model, [original, sketch.melody])
@@ -40,12 +40,9 @@ class SketchComposer:
         """The sketch's chain, at its start."""
         place = sketch.chain
         assert place
-        chain = self._loaded(sketch).chain(
-            sketch.melody.with_pitches(place.pitches),
-            sketch.model,
-            replace(sketch.settings, only=tuple(place.only)),
-            place.seed,
-            [self.original(sketch)],
+        base, settings = place.start(sketch)
+        chain = self._composer().chain(
+            base, self.model(sketch).name, settings, place.seed, [self.original(sketch)]
         )
         return ChainRunner(chain)
 
@@ -56,20 +53,17 @@ class SketchComposer:
         self, sketch: Sketch, count: int, only: Sequence[int], save: bool
     ) -> list["Composition"]:
         settings, original = replace(sketch.settings, only=tuple(only)), self.original(sketch)
-        return self._loaded(sketch).compose(
-            sketch.melody, sketch.model, settings, sketch.seed, count, [original], save
+        return self._composer().compose(
+            sketch.melody, self.model(sketch).name, settings, sketch.seed, count, [original], save
         )
 
-    def extend(self, sketch: Sketch, name: str, bars: int) -> str:
-        settings = replace(sketch.settings, form=None)
-        (made,) = self._loaded(sketch).extend(name, bars, sketch.model, settings, sketch.seed)
+    def extend(self, sketch: Sketch, name: str, bars: int, form: str | None = None) -> str:
+        """The sketch's own form is that of the melody as it was, so it does not hold here."""
+        settings, model = replace(sketch.settings, form=form), self.model(sketch).name
+        (made,) = self._composer().extend(name, bars, model, settings, sketch.seed)
         return made.melody.name
 
     def invent(self, sketch: Sketch, key: Key, meter: Meter, bars: int) -> str:
-        composer = self._loaded(sketch)
-        (made,) = composer.invent(key, meter, bars, sketch.model, sketch.settings, sketch.seed)
+        settings = replace(sketch.settings, form=None)
+        (made,) = self._composer().invent(key, meter, bars, sketch.model, settings, sketch.seed)
         return made.melody.name
-
-    def _loaded(self, sketch: Sketch) -> "Composer":
-        self.model(sketch)
-        return self._composer()

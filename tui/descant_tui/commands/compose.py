@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from descant_engine.compose.settings import Settings
 from descant_engine.errors import DescantError
 from descant_tui.commands.melody_json import melody_json
 from descant_tui.commands.options import (
@@ -20,18 +21,30 @@ from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell
 
 if TYPE_CHECKING:
+    from descant_engine.music import Melody
     from descant_sessions.composer import Composition
 
 READING = "part", "key", "meter", "grid", "pickup", "phrase_ends"
+OF_A_BASE = "lock", "only", "closeness", "vary"
 
 count_option = click.option(
     "--count", type=click.IntRange(1, 10_000), default=1, help="How many, from seeds that count up."
 )
 
 
+chords_option = click.option(
+    "--chords",
+    help="Chords to fit, as in 'G | Em | C D7 | G'; or none, to ignore the melody's own.",
+)
+
+
 @descant.command()
-@click.option("--base", metavar="MELODY", help="The melody whose rhythm, key and phrases to keep.")
-@click.option("--bars", type=int, help="With no base: how many bars, in --key and --meter.")
+@click.option("--base", metavar="MELODY", help="The melody to vary.")
+@click.option("--against", metavar="MELODY", help="The tune to write a second line for.")
+@click.option("--below", is_flag=True, help="Write that line below the tune, and not above.")
+@click.option("--bars", type=int, help="For a new tune: how many bars, as written.")
+@click.option("--syllables", help="For a new tune: the poetic metre to set, as in 8.6.8.6.")
+@chords_option
 @model_option
 @count_option
 @seed_option
@@ -43,37 +56,96 @@ def compose(
     shell: Shell,
     /,
     base: str | None,
+    against: str | None,
+    below: bool,
     bars: int | None,
+    syllables: str | None,
+    chords: str | None,
     model: str | None,
     count: int,
     seed: int | None,
     **options: Any,
 ) -> None:
-    """Compose on a base's rhythm, or from only a key, a metre and a number of bars.
+    """Compose a variant of a melody, a descant to it, or a whole new tune.
 
-    Each melody is saved in the session, ready for 'play' and 'export'.
+    A new tune takes --key, --meter and --pickup, and the rest from its style. Each melody is
+    saved in the session, ready for 'play' and 'export'.
     """
-    from descant_engine.music import Key, Meter
-
-    session, reading = shell.session, {name: options.pop(name) for name in READING}
-    if bars is not None:
-        if base or options["lock"] or options["only"]:
-            raise DescantError("--bars starts from nothing. To lengthen a melody, use 'continue'.")
-        key, meter = Key.parse(reading["key"] or "C"), Meter.parse(reading["meter"] or "4/4")
-        settings, started = settings_from(None, **options), _ready(shell, model)
-        made = session.composer.invent(key, meter, bars, model, settings, seed, count)
-    else:
-        if not base and not shell.nested:
+    composer, reading = shell.session.composer, {name: options.pop(name) for name in READING}
+    given = (
+        reading
+        | options
+        | {"base": base, "against": against, "below": below, "syllables": syllables, "bars": bars}
+    )
+    choices = choices_from(reading)
+    new = bars is not None or syllables or not (base or against or shell.nested)
+    if new and not (base or against):
+        if not (bars is not None or syllables or chords or model or options["form"]):
             raise DescantError("Give a --base, such as chorales/bwv359, or a number of --bars.")
-        melody = session.melodies.find(base or shell.melody, choices_from(reading))
-        settings, started = settings_from(melody, **options), _ready(shell, model)
-        made = session.composer.compose(melody, model, settings, seed, count, called=base)
-    _reply(shell, made, time.perf_counter() - started, compared=bars is None and count > 1)
+        _refuse(given, "a new tune", "below", "part", "grid", "phrase_ends", *OF_A_BASE)
+        settings, started = settings_from(None, **options), _ready(shell, model)
+        made = composer.invent(
+            choices.key,
+            choices.meter,
+            bars,
+            model,
+            settings,
+            seed,
+            count,
+            pickup=choices.pickup,
+            syllables=syllables,
+            chords=None if _is_none(chords) else chords,
+        )
+        _reply(shell, made, time.perf_counter() - started)
+        return
+    if bars is not None:
+        raise DescantError("--bars starts from nothing. To lengthen a melody, use 'continue'.")
+    melody = _over(
+        shell, shell.session.melodies.find(against or base or shell.melody, choices), chords, model
+    )
+    settings, started = settings_from(melody, **options), _ready(shell, model, melody)
+    if against:
+        _refuse(
+            given,
+            "a new descant, but to its variants",
+            "base",
+            "syllables",
+            "lock",
+            "only",
+            "closeness",
+            "form",
+        )
+        made = composer.descant(melody, model, settings, seed, count, below=below, called=against)
+    else:
+        _refuse(given, "a variant", "below", "syllables")
+        made = composer.compose(melody, model, settings, seed, count, called=base)
+    _reply(shell, made, time.perf_counter() - started, compared=not against and count > 1)
+
+
+def _refuse(given: dict[str, Any], what: str, *names: str) -> None:
+    for name in names:
+        if given[name] and given[name] != getattr(Settings, name, None):
+            raise DescantError(f"--{name.replace('_', '-')} does not apply to {what}.")
+
+
+def _is_none(chords: str | None) -> bool:
+    return (chords or "").strip().lower() == "none"
+
+
+def _over(shell: Shell, melody: "Melody", chords: str | None, model: str | None) -> "Melody":
+    from descant_engine.harmony.chord_line import parse_chords
+    from descant_sessions.composer import check_hears_harmony
+
+    if chords is None or _is_none(chords):
+        return melody.with_chords(()) if chords else melody
+    check_hears_harmony(shell.session.models.get(model, [melody]))
+    return melody.with_chords(parse_chords(chords, melody.bars, melody.end))
 
 
 @descant.command("continue")
 @click.argument("melody", required=False)
 @click.option("--bars", default=4, help="How many bars to add.")
+@chords_option
 @model_option
 @count_option
 @seed_option
@@ -85,22 +157,25 @@ def extend(
     /,
     melody: str | None,
     bars: int,
+    chords: str | None,
     model: str | None,
     count: int,
     seed: int | None,
     **options: Any,
 ) -> None:
-    """Continue a fragment with new rhythms and pitches, and save the result."""
+    """Develop a fragment for some more bars, to a close, and save the result."""
     session, reading = shell.session, {name: options.pop(name) for name in READING}
     fragment = session.melodies.find(melody or shell.melody, choices_from(reading))
-    settings, started = settings_from(None, **options), _ready(shell, model)
-    made = session.composer.extend(fragment, bars, model, settings, seed, count)
+    settings, started = settings_from(None, **options), _ready(shell, model, fragment)
+    if _is_none(chords):
+        fragment, chords = fragment.with_chords(()), None
+    made = session.composer.extend(fragment, bars, model, settings, seed, count, chords=chords)
     _reply(shell, made, time.perf_counter() - started)
 
 
-def _ready(shell: Shell, model: str | None) -> float:
+def _ready(shell: Shell, model: str | None, *like: "Melody") -> float:
     """Load the model and the compiled code, then start the clock."""
-    shell.session.models.get(model)
+    shell.session.models.get(model or (None if like else "hymn"), like)
     return time.perf_counter()
 
 
@@ -122,6 +197,7 @@ def composition_json(made: "Composition") -> dict[str, Any]:
     return melody_json(made.melody) | {
         "acceptance": made.acceptance,
         "bits_per_note": made.bits_per_note,
+        "model": made.origin["model"],
         "seed": made.seed,
         "longest_copy": quoted
         and quoted._replace(note=quoted.note + 1, source_note=quoted.source_note + 1)._asdict(),
@@ -132,7 +208,8 @@ def _describe(made: "Composition") -> str:
     from descant_engine.inference import Reading
 
     facts = (
-        f"Seed {made.seed}; {made.bits_per_note:.2f} bits a note; {made.acceptance:.0%} accepted."
+        f"Model {made.origin['model']}, seed {made.seed};"
+        f" {made.bits_per_note:.2f} bits a note; {made.acceptance:.0%} accepted."
     )
     if quoted := made.quotation:
         facts += f"\nLongest quotation: {quoted.length} notes of {quoted.source}"

@@ -18,6 +18,7 @@ from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell
 
 if TYPE_CHECKING:
+    from descant_engine.model.evaluation import Evaluation
     from descant_engine.model.selection import Selection
     from descant_engine.model.systems import System
 
@@ -37,13 +38,13 @@ def _system(system: str | None, **settings: Any) -> "System":
 def train(shell: Shell, /, name: str, corpus: str, force: bool, **options: Any) -> None:
     """Train a model on a corpus, and keep it in the session."""
     model = shell.session.models.train(name, corpus, _system(**options), force)
-    melodies, notes = len(model.known), len(model.corpus.notes)
+    melodies, notes = len(model.known), sum(map(len, model.melodies))
     shell.reply(
         {"name": name, "corpus": corpus, "melodies": melodies, "notes": notes}
         | {"system": asdict(model.system)},
         lambda: (
             f"Trained {name} on {counted(melodies, 'melody', 'melodies')} ({notes:,} notes)."
-            f"\nViewpoints: {model.system.viewpoints}"
+            + f"\nViewpoints: {model.system.viewpoints}" * (not model.system.learned)
         ),
     )
 
@@ -63,13 +64,26 @@ def evaluate(
     system, melodies = result.system, {name: bits.tolist() for name, bits in result.bits.items()}
     shell.reply(
         {"bits_per_note": result.bits_per_note, "melodies": melodies, "seconds": result.seconds}
-        | {"system": asdict(system)},
+        | {"system": asdict(system), "start": result.start, "familiar": result.familiar},
         lambda: (
             f"{result.bits_per_note:.3f} bits a note: system {system.name} on {corpus},"
             f" {len(melodies):,} melodies, memory {system.memory}, rhythm {system.rhythm}"
-            f" ({result.seconds:.2f} s)."
+            f" ({result.seconds:.2f} s).{_start(result)}"
         ),
     )
+
+
+def _start(result: "Evaluation") -> str:
+    if not result.start:
+        return ""
+    if result.start == "nothing":
+        return (
+            "\nThe shipped weights learned from this collection, so each fold began from nothing."
+        )
+    met = f" They had met {', '.join(result.familiar)}, which are not scored." * bool(
+        result.familiar
+    )
+    return f"\nEach fold began from the {result.start} weights.{met}"
 
 
 @descant.command()
@@ -122,7 +136,7 @@ def selection_text(found: "Selection") -> str:
 
 @descant.group()
 def models() -> None:
-    """The models in this session. A to E, on the chorales, are always there."""
+    """The models in this session. The styles, and A to E on the chorales, are always there."""
 
 
 @models.command("list")
@@ -131,7 +145,12 @@ def list_models(shell: Shell) -> None:
     """List the models."""
     entries = shell.session.models.entries()
     rows = [
-        (e.name, e.system.name, e.corpus, f"{e.bits_per_note:.3f}" if e.bits_per_note else "")
+        (
+            e.name,
+            "E" if e.system.learned else e.system.name,
+            e.corpus,
+            f"{e.bits_per_note:.3f}" if e.bits_per_note else "",
+        )
         for e in entries
     ]
     shell.reply(

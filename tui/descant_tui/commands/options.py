@@ -29,9 +29,11 @@ def one_of(*choices: str) -> "click.Choice[str]":
     return click.Choice(choices, case_sensitive=False)
 
 
-model_option = click.option("--model", metavar="MODEL", help=f"{MODEL.help}  [default: E]")
+model_option = click.option(
+    "--model", metavar="MODEL", help=f"{MODEL.help}  [default: the style that suits]"
+)
 corpus_option = click.option(
-    "--corpus", metavar="CORPUS", default="chorales", help="What to learn."
+    "--corpus", metavar="CORPUS", default="chorales", help="What to learn; a,b joins two."
 )
 seed_option = click.option("--seed", type=click.IntRange(0, 2**62), help=SEED.help)
 force_option = click.option("--force", is_flag=True, help="Overwrite what is there.")

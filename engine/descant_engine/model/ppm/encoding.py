@@ -13,12 +13,11 @@ import numpy as np
 from descant_engine.arrays import Bools, Floats, Int32s, Ints
 from descant_engine.compiled import kernel, wide
 from descant_engine.errors import DescantError
-from descant_engine.model.note_table import MODE_ORDER, TONAL_DEGREES, NoteTable
+from descant_engine.model.note_table import NoteTable
 from descant_engine.model.viewpoints import Link, OfPitch, OfRhythm, Register, link_name
 
 UNISON = 127
 SEMITONES = np.arange(-UNISON, UNISON + 1)
-REFERENCES = len(MODE_ORDER) * len(SEMITONES)
 MAX_STEMS = 2**24
 MAX_TAILS = 4096
 UNDEFINED = -1
@@ -32,10 +31,7 @@ class Encoding(NamedTuple):
     parts: Ints
     """[link, part]: a row of `back` and `origins`, or -1 after the link's last pitch part."""
     stems: Int32s
-    """[link, part, UNISON + semitones from the reference]: what the part adds to the stem.
-
-    There is a run of SEMITONES for each mode. A modal viewpoint's origin is lowered to reach it.
-    """
+    """[link, part, UNISON + semitones from the reference]: what the part adds to the stem."""
     back: Int32s
     """[row, note]: how many notes back the reference is, or 0 for a fixed pitch."""
     origins: Int32s
@@ -73,8 +69,6 @@ class Vocabulary:
         back, origins = np.zeros((2, len(rows), len(notes)), np.int32)
         for row, part in enumerate(rows):
             origins[row] = part.origin(notes)
-            if part.modal:
-                origins[row] -= notes.mode * len(SEMITONES)
             if part.anchor:
                 anchors = part.anchor(notes)
                 back[row] = np.where(anchors < 0, UNDEFINED, notes.index - anchors)
@@ -93,7 +87,7 @@ class Vocabulary:
             first += len(each.sizes)
 
         shape = len(self.links), max(map(len, pitched))
-        parts, stems = np.full(shape, -1), np.zeros((*shape, REFERENCES), np.int32)
+        parts, stems = np.full(shape, -1), np.zeros((*shape, len(SEMITONES)), np.int32)
         tails = np.stack([coded[each].tails for each in timed])
         for at, link in enumerate(pitched):
             parts[at, : len(link)] = [rows.index(part) for part in link]
@@ -109,9 +103,8 @@ class Vocabulary:
         """Each part's classes as one digit of a number. No stem is 0, which is the end mark."""
         digits, place = [], 1
         for part in parts:
-            heard = TONAL_DEGREES[:, SEMITONES % 12].ravel() if part.modal else SEMITONES
-            classes = np.asarray(part.classify(heard, self.register), np.int64)
-            digits.append(np.resize((classes - classes.min()) * place, REFERENCES))
+            classes = np.asarray(part.classify(SEMITONES, self.register), np.int64)
+            digits.append((classes - classes.min()) * place)
             place *= int(np.ptp(classes)) + 1
         if place > MAX_STEMS:
             raise DescantError(f"{link_name(tuple(parts))} links too many pitch viewpoints.")

@@ -7,7 +7,7 @@ import numpy as np
 from descant_engine.arrays import Floats, Int32s, Ints
 from descant_engine.compiled import kernel, unsigned
 from descant_engine.model.ppm.combination import relative_entropy
-from descant_engine.model.ppm.encoding import REFERENCES, UNISON, Encoding, reference
+from descant_engine.model.ppm.encoding import UNISON, Encoding, reference
 
 LANES = 8
 
@@ -43,7 +43,7 @@ def invert(inverse: InverseMap, encoding: Encoding, link: int, pitches: Ints, no
     references = 0
     for row in encoding.parts[link]:
         if row >= 0:
-            references = references * REFERENCES + UNISON - reference(encoding, row, pitches, note)
+            references = references * 128 + reference(encoding, row, pitches, note)
     if references == inverse.references[link]:
         return
     stems, slots, sharers = inverse.stems[link], inverse.slots[link], inverse.sharers[link]

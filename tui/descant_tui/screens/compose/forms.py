@@ -24,7 +24,7 @@ def settings_form(title: str, studio: Studio, count: int | None = None) -> Form[
         for setting in (*SETTINGS.values(), SEED)
     ]
     if count:
-        hint = "The rhythm and the locked notes stay as they are. Enter starts."
+        hint = "The locked notes stay as they are. Enter starts."
         fields.insert(0, Field("count", "How many", str(count), hint=hint))
 
     def apply(answers: Answers) -> int:

@@ -13,6 +13,7 @@ from textual.screen import ModalScreen
 
 from descant_engine.music import editing
 from descant_engine.sound import Playback
+from descant_engine.wording import counted
 from descant_sessions import Session
 from descant_sessions.studio.chain_runner import ChainState
 from descant_sessions.studio.comparison import Comparison
@@ -36,9 +37,8 @@ SIDE = Binding.Group("Side")
 def describe_models(session: Session) -> dict[str, str]:
     descriptions = {}
     for entry in session.models.entries():
-        count = len(entry.system.links)
-        learned = ", with learned weights" * entry.system.learned
-        descriptions[entry.name] = f"{entry.corpus}: {count} viewpoint{'s' * (count > 1)}{learned}"
+        how = "networks" if entry.system.learned else counted(len(entry.system.links), "viewpoint")
+        descriptions[entry.name] = f"{entry.corpus}: {how}"
     return descriptions
 
 

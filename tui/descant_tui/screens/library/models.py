@@ -49,14 +49,17 @@ class ModelList(NamedList):
 
     def deleter(self) -> Deleter | None:
         entry = self.entries[self.cursor]
-        built_in = entry.corpus == "chorales" and SYSTEMS.get(entry.name) == entry.system
+        on_chorales = entry.corpus == "chorales" and SYSTEMS.get(entry.name) == entry.system
+        built_in = on_chorales or entry.system.shipped
         return None if built_in else self.app.session.models.delete
 
     def action_measure(self) -> None:
         self.measure([self.current] if self.current else [])
 
     def action_measure_all(self) -> None:
-        self.measure([entry.name for entry in self.entries if entry.bits_per_note is None])
+        self.measure(
+            [e.name for e in self.entries if e.bits_per_note is None and not e.system.shipped]
+        )
 
     def measure(self, names: list[str]) -> None:
         """One after another, so that each figure shows as soon as it is known."""

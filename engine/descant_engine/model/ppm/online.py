@@ -1,22 +1,13 @@
 """Prediction one note at a time: `predict_next`, and then `observe` the pitch that came."""
 
-import math
-
-import numpy as np
-
 from descant_engine.arrays import Floats, Ints
 from descant_engine.compiled import kernel, wide
-from descant_engine.model.learned.candidate_features import add_predictions, describe_candidates
-from descant_engine.model.learned.combiner import rescore
-from descant_engine.model.learned.context_features import describe_context
 from descant_engine.model.ppm import automaton
 from descant_engine.model.ppm.automaton import END, ROOT, Memory
-from descant_engine.model.ppm.combination import NO_PREDICTION, combine, pick
+from descant_engine.model.ppm.combination import NO_PREDICTION, combine
 from descant_engine.model.ppm.encoding import UNDEFINED, Encoding, stem
 from descant_engine.model.ppm.inverse_map import invert, to_pitches
-from descant_engine.model.predictor_state import CACHE_SIZE, LONG, SHORT, PredictorState
-
-AS_WRITTEN = np.empty(0)
+from descant_engine.model.ppm.predictor_state import CACHE_SIZE, LONG, SHORT, PredictorState
 
 
 @kernel
@@ -34,23 +25,13 @@ def train_memory(encoding: Encoding, link: int, memory: Memory, pitches: Ints, s
 
 
 @kernel
-def predict_melodies(
-    predictor: PredictorState, pitches: Ints, spans: Ints, log_ps: Floats, draws: Floats
-) -> None:
-    """Predict whole melodies in turn, and fill `log_ps` with a row for each note.
-
-    Given a uniform draw for each note, take a random walk instead, and write it into `pitches`.
-    """
+def predict_melodies(predictor: PredictorState, pitches: Ints, spans: Ints, log_ps: Floats) -> None:
+    """Predict whole melodies in turn, and fill `log_ps` with a row for each note."""
     long, row = predictor.long, wide(0)
     for melody in range(len(spans)):
         reset(predictor)
         for note in range(spans[melody, 0], spans[melody, 1]):
             predict_next(predictor, pitches, note, row, log_ps[row])
-            if len(draws):
-                chances = predictor.scratch.by_memory[0]
-                for at in range(len(chances)):
-                    chances[at] = math.exp(log_ps[row, at])
-                pitches[note] = predictor.encoding.alphabet[pick(chances, draws[row])]
             observe(predictor, pitches, note)
             row += 1
         if predictor.options.learns:
@@ -142,13 +123,3 @@ def predict_next(
                 values[entry, len(distribution)] = entropies[memory, link]
     by_memory, memory_entropies = scratch.by_memory, scratch.memory_entropies
     combine(distributions, entropies, predictor.biases, by_memory, memory_entropies, log_p)
-    if len(kept.contexts):
-        context = kept.contexts[row % len(kept.contexts)]
-        candidates = kept.candidates[row % len(kept.contexts)]
-        rhythm, combiner = predictor.rhythm, predictor.combiner
-        priors, centre = combiner.position_priors, combiner.centre[0]
-        describe_context(rhythm, pitches, note, entropies, context)
-        describe_candidates(rhythm, priors, centre, encoding.alphabet, pitches, note, candidates)
-        add_predictions(distributions, entropies, candidates)
-        if len(combiner.to_score):
-            rescore(combiner, context, candidates, scratch.units, log_p)

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descant_engine.arrays import Float32s, Floats, Ints
-from descant_engine.model.learned.combiner import Combiner, inputs_of
-from descant_engine.model.learned.rhythm_features import RhythmFeatures
+from descant_engine.arrays import Floats, Ints
 from descant_engine.model.ppm import automaton
 from descant_engine.model.ppm.automaton import Memory, Smoothing, Tally
 from descant_engine.model.ppm.encoding import Encoding
@@ -39,7 +37,6 @@ class Scratch(NamedTuple):
     mass: Floats
     by_memory: Floats
     memory_entropies: Floats
-    units: Float32s
 
 
 class Intermediates(NamedTuple):
@@ -48,18 +45,14 @@ class Intermediates(NamedTuple):
     distributions: Floats
     """[note, memory, link, pitch]: each viewpoint's log probabilities."""
     entropies: Floats
-    contexts: Float32s
-    candidates: Float32s
 
 
 class PredictorState(NamedTuple):
     encoding: Encoding
-    rhythm: RhythmFeatures
     long: Memory
     short: Memory
     options: MemoryOptions
     biases: Floats
-    combiner: Combiner
     reached: Ints
     """[memory, link]: the state that the melody so far has reached."""
     intermediates: Intermediates
@@ -71,9 +64,7 @@ class PredictorState(NamedTuple):
 def new_predictor_state(
     system: System,
     encoding: Encoding,
-    rhythm: RhythmFeatures,
     long: Memory,
-    combiner: Combiner,
     longest: int,
     learns: bool,
     kept: int = 1,
@@ -88,30 +79,20 @@ def new_predictor_state(
         not system.memory.startswith("ltm"),
         learns,
     )
-    viewed, described = (1, kept) if system.learned else (kept, 0)
-    context, candidate = inputs_of(system)
-    intermediates = Intermediates(
-        np.zeros((viewed, 2, links, pitches)),
-        np.zeros((viewed, 2, links)),
-        np.empty((described, context.width), np.float32),
-        np.empty((described, pitches, candidate.width), np.float32),
-    )
+    intermediates = Intermediates(np.zeros((kept, 2, links, pitches)), np.zeros((kept, 2, links)))
     scratch = Scratch(
         automaton.new_tally(pitches, encoding.tail_masks.shape[1]),
         np.empty(pitches + LANES),
         np.empty((2, pitches)),
         np.empty(2),
-        np.empty((2, len(combiner.to_score)), np.float32),
     )
     cached = 0 if learns else CACHE_SIZE
     return PredictorState(
         encoding,
-        rhythm,
         long,
         automaton.new_memory(links, longest),
         options,
         np.array([system.viewpoint_bias, system.memory_bias], np.float64),
-        combiner,
         np.zeros((2, links), np.int64),
         intermediates,
         new_inverse_map(encoding),

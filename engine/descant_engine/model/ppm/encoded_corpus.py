@@ -6,15 +6,15 @@ from typing import TypeVar
 import numpy as np
 
 from descant_engine.arrays import Floats, Ints
-from descant_engine.errors import DescantError
-from descant_engine.model.learned.combiner import Combiner
-from descant_engine.model.learned.rhythm_features import rhythm_features
 from descant_engine.model.note_table import NoteTable
-from descant_engine.model.online import AS_WRITTEN, predict_melodies, train_memory
 from descant_engine.model.ppm import automaton
 from descant_engine.model.ppm.automaton import Memory
 from descant_engine.model.ppm.encoding import Vocabulary
-from descant_engine.model.predictor_state import Intermediates, PredictorState, new_predictor_state
+from descant_engine.model.ppm.online import predict_melodies, train_memory
+from descant_engine.model.ppm.predictor_state import (
+    Intermediates,
+    new_predictor_state,
+)
 from descant_engine.model.systems import System
 from descant_engine.model.viewpoints import Register
 from descant_engine.music import Melody
@@ -30,15 +30,12 @@ class EncodedCorpus:
     """Melodies are picked out by arrays of their indices."""
 
     def __init__(self, system: System, melodies: Sequence[Melody]) -> None:
-        if not melodies:
-            raise DescantError("There are no melodies to learn from.")
         self.system = system
-        self.notes = notes = NoteTable(melodies, modal=system.learned)
+        self.notes = notes = NoteTable(melodies)
         register = Register(float(notes.pitch.mean()), float(notes.pitch.std()))
         no_pitches = np.empty(0, np.int64)
         self.vocabulary = Vocabulary(system.links, system.rhythm == "known", register, no_pitches)
         self.encoding = self.vocabulary.encode(notes)
-        self.rhythm = rhythm_features(notes, system)
         self.spans = np.stack([notes.bounds[:-1], notes.bounds[1:]], axis=1)
 
     def size(self, melodies: Ints) -> int:
@@ -69,53 +66,26 @@ class EncodedCorpus:
         train_memory(self.encoding, link, memory, self.notes.pitch, self.spans[melodies])
 
     def predict_melodies(
-        self, memory: Memory, melodies: Ints, combiner: Combiner, keep: bool = False
+        self, memory: Memory, melodies: Ints, keep: bool = False
     ) -> tuple[Floats, Intermediates]:
         """The distribution at each note of these melodies. With `+`, the memory learns them."""
         size = self.size(melodies)
-        predictor = self._predictor_state(
-            memory, combiner, self.system.memory.endswith("+"), size if keep else 1
+        longest, learns = int(np.diff(self.spans).max()), self.system.memory.endswith("+")
+        predictor = new_predictor_state(
+            self.system, self.encoding, memory, longest, learns, size if keep else 1
         )
         log_ps = np.empty((size, len(self.encoding.alphabet)))
-        predict_melodies(predictor, self.notes.pitch, self.spans[melodies], log_ps, AS_WRITTEN)
+        predict_melodies(predictor, self.notes.pitch, self.spans[melodies], log_ps)
         return log_ps, predictor.intermediates
-
-    def walk(
-        self,
-        memory: Memory,
-        melodies: Ints,
-        combiner: Combiner,
-        pitches: Ints,
-        random: np.random.Generator,
-    ) -> None:
-        """Replace these melodies' notes in `pitches` with a random walk on their rhythms."""
-        draws = random.random(self.size(melodies))
-        log_ps = np.empty((len(draws), len(self.encoding.alphabet)))
-        predict_melodies(
-            self._predictor_state(memory, combiner, False, 1),
-            pitches,
-            self.spans[melodies],
-            log_ps,
-            draws,
-        )
-
-    def _predictor_state(
-        self, memory: Memory, combiner: Combiner, learns: bool, kept: int
-    ) -> PredictorState:
-        longest = int(np.diff(self.spans).max())
-        return new_predictor_state(
-            self.system, self.encoding, self.rhythm, memory, combiner, longest, learns, kept
-        )
 
     def holding_out(
         self,
         folds: Sequence[Ints],
         test: Callable[[Memory, Ints, Progress], T],
-        also: Ints | None = None,
         task: str = "",
         progress: Progress = silently,
     ) -> list[T]:
-        """For each fold, call `test` with a memory of all the other folds, and of `also`.
+        """For each fold, call `test` with a memory of all the other folds.
 
         Halving shares the learning: each melody is learnt log k times, not k times.
         """
@@ -138,6 +108,6 @@ class EncodedCorpus:
             left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
             return [(self.blank_memory(memory), left, right), (memory, right, left)]
 
-        total, memory = len(folds), self.blank_memory() if also is None else self.memory_of(also)
+        total, memory = len(folds), self.blank_memory()
         jobs = halves(memory, folds) if total > 1 else [(memory, folds, ())]
         return [result for half in map_threads(descend, jobs, progress) for result in half]

@@ -1,0 +1,72 @@
+"""The composer's weights for a learned model: range, key, closeness, chords and a cantus."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from descant_engine.arrays import Floats
+from descant_engine.compose.counterpoint import NO_CANTUS, Cantus
+from descant_engine.compose.design import Design
+from descant_engine.compose.plan import Plan, permitted
+from descant_engine.compose.redrawing import Target
+from descant_engine.compose.settings import Settings
+from descant_engine.model.general.form import Form
+from descant_engine.model.general.frame import ROLES, Line, harmonies_of
+from descant_engine.model.general.style import PITCHES, Style
+from descant_engine.music import TICKS, Melody, ticks
+
+CLASH = -5.0
+"""The log weight of a note that the chord has altered: C over A7, say."""
+OWN_CHORDS, ANY_CHORDS = 0.3, 0.8
+"""And of a chord tone on a pulse, for a style learned from lead sheets and for any other. A tune
+is rarely as free of its chords as the network allows, as the chords were chosen to fit it."""
+SHARPNESS = 1.15
+"""A built-in style stands for several books at once, and is the better for being a little tamer."""
+LEEWAY, HEADROOM = 3, 5
+"""Semitones: by which a variant may pass its base's range, and from a centre to a range's edge."""
+
+
+def centred(form: Form, compass: tuple[int, int] | None) -> Form:
+    """With its mean pitch well inside a range that is asked for."""
+    if not compass:
+        return form
+    low, high = compass
+    middle, room = (low + high) // 2, max((high - low) // 2 - HEADROOM, 0)
+    return replace(form, centre=int(np.clip(form.centre, middle - room, middle + room)))
+
+
+def target_of(style: Style, base: Melody, settings: Settings, plan: Plan, design: Design) -> Target:
+    times, log_weights = base.onsets, plan.log_weights.copy()
+    changes, harmonies = harmonies_of(base.timeline)
+    if settings.vary != "pitch":
+        times = np.union1d(ticks(times), changes) / TICKS
+        near = base.pitches[(base.onsets.searchsorted(times + 1e-6) - 1).clip(0), None]
+        pull = -settings.closeness * np.sqrt(abs(PITCHES - near))
+        log_weights = np.where(permitted(base.timeline, times, PITCHES, settings), pull, -np.inf)
+    roles = harmonies["roles"][changes.searchsorted(ticks(times), "right") - 1][:, PITCHES % 12]
+    log_weights += CLASH * (roles == ROLES.index("displaced"))
+    if not settings.compass:
+        log_weights += _within_reach(style, base)
+    return Target(
+        ticks(times),
+        log_weights,
+        *design.lags(),
+        (1 if style.melodies else SHARPNESS) / settings.temperature,
+        OWN_CHORDS if style.has_chords else ANY_CHORDS,
+        _cantus(base),
+    )
+
+
+def _within_reach(style: Style, base: Melody) -> Floats:
+    """The style's compass or, for a base that lies outside it, a little more than the base's."""
+    (low, high), lowest, highest = style.compass, base.pitches.min(), base.pitches.max()
+    low = low if lowest >= low else lowest - LEEWAY
+    high = high if highest <= high else highest + LEEWAY
+    return np.where((low <= PITCHES) & (high >= PITCHES), 0, -np.inf)
+
+
+def _cantus(base: Melody) -> Cantus:
+    if not (base.accompaniment and base.accompaniment.cantus):
+        return NO_CANTUS
+    tune = base.accompaniment.parts[0]
+    return Cantus(Line.of(tune), 1 if base.pitches.mean() >= tune.pitches.mean() else -1)

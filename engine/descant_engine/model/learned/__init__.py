@@ -1,1 +1,0 @@
-"""System E: a network that corrects the combination of the viewpoints, and its inputs."""
