@@ -6,7 +6,6 @@ script. To measure only that, pass `playing`.
 """
 
 import os
-import re
 import runpy
 import sys
 from collections import defaultdict
@@ -37,12 +36,12 @@ def bare(melody, **changes):
 
 
 def playing():
-    """Two songs in five and two of the four piano pieces were used to set the rules."""
+    """Three songs in five and three of the four piano pieces were used to set the rules."""
     folder = SHARED / "played"
     score = runpy.run_path(str(folder / "score.py"))["score"]
     os.environ["PATH"] = f"{Path(DESCANT).parent}{os.pathsep}{os.environ['PATH']}"
     songs, piano = sorted(folder.glob("pop_*.mid")), sorted(folder.glob("piano_*.mid"))
-    seen = {*songs[::5], *songs[2::5], *(p for p in piano if re.search("op10|Mozart", p.name))}
+    seen = {*songs[::5], *songs[2::5], *songs[4::5], *(p for p in piano if "op38" not in p.name)}
     for name, paths in (("Songs", songs), ("Piano", piano)):
         scores = {path: score(path) for path in paths}
         shares = {"tuned on": seen & {*paths}, "held out": {*paths} - seen, "all": paths}

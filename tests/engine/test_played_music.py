@@ -196,3 +196,12 @@ def test_any_playing_gives_a_melody_in_order(seed):
     melody = interpret(played(*parts, meter=meter)).melody
     assert melody.onsets[0] >= 0 and (np.diff(melody.onsets) > 0).all()
     assert (melody.durations > 0).all()
+
+
+def test_the_odd_note_put_in_by_hand_is_no_rare_tuplet_but_a_real_one_stays():
+    lengths = np.array([1, 0.5, 0.5] * 20 + [0.2] * 5 + [1, 2])
+    tune = line(np.resize([60, 62, 64, 67], len(lengths)), lengths, start=4)
+    slips = np.zeros(len(tune))
+    slips[[8, 20, 32, 44]] = 0.06, -0.07, 0.08, -0.04
+    melody = interpret(played(replace(tune, onsets=tune.onsets + slips))).melody
+    assert melody.onsets == pytest.approx(tune.onsets)

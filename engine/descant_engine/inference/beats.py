@@ -23,7 +23,7 @@ USUAL_BEAT, BEAT_SPREAD = 0.5, 0.41
 """A quarter-note pulse in seconds, and the standard deviation of its logarithm."""
 RHYTHM_WEIGHT, ACCENT_WEIGHT = 0.33, 1.0
 """A piece repeats itself, so its log likelihoods count only for this, over the root of its size."""
-JITTER, RUBATO = 0.025, 0.085
+JITTER, RUBATO = 0.025, 0.11
 """Timing error: seconds, and a share of the wait."""
 LINGERING = 1.4
 """How much further players stray by waiting than by hurrying."""

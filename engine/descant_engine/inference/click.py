@@ -15,15 +15,19 @@ LAG = 0.125
 """Quarter notes by which a player may be behind the click, or ahead of it."""
 SYNCOPATION = 0.7
 """For each attack, the log odds by which music on the file's grid may seem to be off its beat."""
-FEWEST_ATTACKS = 8
+FEWEST_ATTACKS, SAMPLE = 8, 1000
 
 DIVISIONS = np.array([1, 2, 4, 3, 6, 8, 5, 7, 12, 16])
 USUAL_SHARES = np.exp(-np.array([0.9, 1.0, 1.8, 2.8, 5.0, 5.0, 7.0, 8.0, 8.0, 8.0]))
 """How often a quarter note is divided in each way, before the melody is heard."""
 FULL_TUPLET = 1.0
 """Log odds for a tuplet with all its notes, and against one with gaps."""
+SPARSE = 4.0
+"""Log odds against dividing a beat finely for the sake of a note or two."""
 STEADINESS = (0.004, 0.02, 0.06)
 """First guesses at the player's error, in quarter notes."""
+STRAY = 0.07
+"""The error of the odd note that was put in by hand among exact ones, and is no rare tuplet."""
 
 
 class Offset(NamedTuple):
@@ -73,14 +77,15 @@ def _from_grid(times: Floats, step: float) -> Floats:
 
 
 def fit_grid(played: Floats) -> tuple[float, Floats]:
-    """For each note, the log odds that the grid wins over chance; and the notes on that grid."""
-    evidence, onsets = max((_fit(played, error) for error in STEADINESS), key=lambda fit: fit[0])
-    return evidence / len(played), onsets
+    """The log odds that the best grid wins over chance, and the notes on that grid."""
+    fits = {error: _fit(played[:SAMPLE], error) for error in STEADINESS}
+    error = max(fits, key=lambda error: fits[error][0])
+    return fits[error] if len(played) <= SAMPLE else _fit(played, error)
 
 
 def _fit(played: Floats, error: float) -> tuple[float, Floats]:
     """Choose a division for each beat, learning the player's error, lag and habits in turn."""
-    lag, shares = 0.0, USUAL_SHARES / USUAL_SHARES.sum()
+    lag, strays, shares = 0.0, 0.0, USUAL_SHARES / USUAL_SHARES.sum()
     notes, divisions = np.arange(len(played)), DIVISIONS[:, None]
     for _ in range(4):
         times = played - lag
@@ -90,14 +95,20 @@ def _fit(played: Floats, error: float) -> tuple[float, Floats]:
         odds = -5 * np.log1p(((times - rounded) / error) ** 2 / 9) + np.log(
             0.388 / error / divisions
         )
+        if strays:
+            loosely = -(((times - rounded) / STRAY) ** 2) / 2 + np.log(0.4 / STRAY / divisions)
+            odds = np.logaddexp(odds + np.log1p(-strays), loosely + np.log(strays))
         odds[:, :-1] -= 10 * (np.diff(rounded) == 0)
         beats = np.add.reduceat(odds, np.flatnonzero(fresh), axis=1) + np.log(shares)[:, None]
         counts = np.diff(np.flatnonzero(fresh), append=len(fresh))
         beats += FULL_TUPLET * np.isin(divisions, (3, 5, 7)) * np.where(counts < divisions, -1, 1)
+        beats -= SPARSE * (divisions > np.maximum(4 * counts, 8))
         evidence = np.logaddexp.reduce(beats, axis=0)
         onsets = rounded[beats.argmax(axis=0)[np.cumsum(fresh) - 1], notes]
         lag = float(np.sum(played - onsets) / (len(played) + 0.5))
-        error = max(float(np.sqrt(np.mean((played - lag - onsets) ** 2))), STEADINESS[0])
+        misses = np.abs(played - lag - onsets)
+        error = max(float(np.sqrt(np.mean(misses**2))), STEADINESS[0])
+        strays = min(3 * float(np.mean(misses > max(4 * np.median(misses), NEAR))), 0.3)
         shares = np.exp(beats - evidence).sum(axis=1) + 4 * USUAL_SHARES
         shares /= shares.sum()
     return float(evidence.sum()), onsets

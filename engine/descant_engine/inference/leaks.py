@@ -14,6 +14,8 @@ VOICING = 6
 """The least difference in velocity that shows the player bringing out the tune."""
 ENOUGH = 1.45
 """Evidence, in which the accompaniment's own pitch counts 1, as does its loudness."""
+BRUSHED = 0.1
+"""A key that goes down with under this share of the usual velocity was touched by accident."""
 SUSTAIN = 64
 
 
@@ -21,6 +23,8 @@ def leaks(part: Part, chords: Ints, tops: Ints, uncovered: Bools) -> Bools:
     """Which of the `uncovered` notes accompany. `tops` has the highest note of each chord."""
     line = tops[uncovered]
     found = _other_hand(part.pitches[line])
+    if part.velocities is not None:
+        found |= part.velocities[line] < BRUSHED * np.median(part.velocities[line])
     if not uncovered.all():
         found |= _figuration(part, np.bincount(chords), tops, uncovered)
     return found
@@ -62,7 +66,10 @@ def _figuration(part: Part, sizes: Ints, tops: Ints, uncovered: Bools) -> Bools:
     overlapped = np.append(False, durations[:-1] - np.diff(onsets) > durations[1:] / 8)
     evidence += 0.3 * (overlapped | _pedalled(part, onsets))
     seen = np.abs(near - line[:, None]).min(axis=1) <= NEARBY
-    return np.asarray(seen & (dip >= SMALLEST_DIP) & (evidence > ENOUGH))
+    found = seen & (dip >= SMALLEST_DIP) & (evidence > ENOUGH)
+    # A note that the tune reaches by step is the tune's, however soft.
+    found[1:] &= found[:-1] | (np.abs(np.diff(pitches[line])) >= SMALLEST_DIP)
+    return np.asarray(found)
 
 
 def _envelope(values: Ints, reach: int) -> Ints:

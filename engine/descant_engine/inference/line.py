@@ -44,7 +44,10 @@ def chord_numbers(part: Part, tempo: float) -> Ints:
     """For each played note, which chord it belongs to, counted from 0."""
     gaps = np.diff(part.onsets)
     # Notes that are close together but do not sound together are a fast run, not a chord.
-    near = (gaps < min(SPREAD * tempo / 60, WIDEST_SPREAD)) & (gaps < part.durations[:-1] / 2)
+    near = gaps < min(SPREAD * tempo / 60, WIDEST_SPREAD)
+    lengths = part.durations[:-1].copy()
+    lengths[1:] = np.maximum(lengths[1:], lengths[:-1] * (gaps[:-1] < SPREAD / 2))
+    near &= gaps < lengths / 2
     # So are those that a sequencer has put on a grid.
     on_grid = np.abs(gaps * 24 - np.rint(gaps * 24)) < 0.1
     if on_grid.sum() > 0.9 * len(gaps):

@@ -76,7 +76,7 @@ def usual_rhythms(meter: Meter) -> RhythmModel:
         (within % 24 == 0, 0.7, -0.4),
         (within % 12 == 0, 0.45, -0.5),
         (within % 12 == 6, 0.17, -0.7),
-        ((within % 8 == 0) & (pulse % 24 == 0), 0.04, -0.7),
+        ((within % 8 == 0) & (pulse % 24 == 0), 0.025, -0.7),
         (within >= 0, 0.015, -0.8),
     ]
     where, struck, accents = zip(*kinds, strict=True)

@@ -10,16 +10,16 @@ from descant_engine.inference.articulation import NEAR, nearest, written_duratio
 from descant_engine.inference.attacks import Attacks
 from descant_engine.inference.beats import USUAL_BEAT, Beat, follow_beat
 from descant_engine.inference.choices import Choices
-from descant_engine.inference.click import LAG, Offset, find_offset, fit_grid
+from descant_engine.inference.click import LAG, SAMPLE, Offset, find_offset, fit_grid
 from descant_engine.inference.signatures import has_placeholder, possible_meters
 from descant_engine.music import TICKS, Part, Score, snap, ticks
 from descant_engine.music.accompaniment import mapped
 
-LEAST_EVIDENCE = 0.25
-"""For each note, the log odds that the grid must win over chance, or there was no click."""
+LEAST_EVIDENCE, CERTAIN = 0.25, 15
+"""Log odds that the grid must win over chance, for each note or in all, or there was no click."""
 OFF_THE_BEAT = 0.55
 """If fewer of the beats than this are struck, the file's beat is in doubt."""
-FEWEST_NOTES, SAMPLE = 12, 1000
+FEWEST_NOTES = 12
 DEFAULT_MIDI_TEMPO = 120
 
 
@@ -106,7 +106,7 @@ def _find_beat(timing: Timing, score: Score, choices: Choices) -> Timing:
     fits = [
         fit_grid(times[:SAMPLE] - offset.quarters) for times in lines if len(times) >= FEWEST_NOTES
     ]
-    clicked = max(evidence for evidence, _ in fits) >= LEAST_EVIDENCE
+    clicked = any(odds >= min(LEAST_EVIDENCE * len(onsets), CERTAIN) for odds, onsets in fits)
     struck = max(_struck(onsets) for _, onsets in fits)
     on_ticks = np.abs(nearest(attacks.times, (1 / 12, 1 / 8)) - attacks.times).max() < NEAR
     if on_ticks or (clicked and struck >= OFF_THE_BEAT):
@@ -114,9 +114,11 @@ def _find_beat(timing: Timing, score: Score, choices: Choices) -> Timing:
     if choices.grid:
         return steady if clicked else unmoved
     tempo = score.timeline.tempo_at(attacks.times[0])
+    # A single line's accents are mostly its long notes, which count once already as its rhythm.
+    stress = attacks.stress(USUAL_BEAT * tempo / 60) * (1 + attacks.fullness) / 2
     beat = follow_beat(
         attacks.times * 60 / tempo,
-        attacks.stress(USUAL_BEAT * tempo / 60),
+        stress,
         possible_meters(score, choices.meter, ignored=True),
         None if tempo == DEFAULT_MIDI_TEMPO else 60 / tempo,
     )
