@@ -67,7 +67,8 @@ def without_prose(lines: list[str]) -> tuple[list[str], bool]:
     """A tune's fields, comments and music, and whether there was anything else."""
     header = next((at for at, line in enumerate(lines) if line.startswith("K:")), 0)
     last = max((at for at, line in enumerate(lines) if _barred(line)), default=len(lines))
-    closed = last < len(lines) and re.search(r"(\|[|\]]|:\|)\W*$", ENCLOSED.sub("", lines[last]))
+    ending = ENCLOSED.sub("", lines[last]).rstrip("\\$! ") if last < len(lines) else ""
+    closed = ending.endswith(("||", "|]", ":|"))
     kept, ended, dropped = [], False, False
     for at, line in enumerate(lines):
         if at > header and not line:

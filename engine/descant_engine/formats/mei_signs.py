@@ -1,5 +1,6 @@
 """MEI's control events: ties, octave lines, fermatas, chord symbols and tempos."""
 
+import math
 import re
 from collections import defaultdict
 from xml.etree.ElementTree import Element
@@ -81,6 +82,8 @@ class SignReader:
 
     def _beat(self, bar: int, beat: str) -> float:
         start, length, meter, _ = self.bars[min(bar, len(self.bars) - 1)]
+        if not math.isfinite(float(beat)):
+            raise ValueError(beat)
         offset = min(max(float(beat) - 1, 0) * (meter or Meter()).beat, length)
         # The barline is a beat past the last, and belongs to this bar.
         return start + min(offset, max(length - 0.03, 0))

@@ -4,13 +4,14 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterable
 from html.entities import html5
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from descant_engine.errors import DescantError
 from descant_engine.formats.decoding import decoded
-from descant_engine.formats.limits import check_elements, check_notes, check_size
+from descant_engine.formats.limits import MEGABYTE, check_elements, check_notes, check_size
 
 DECLARED = re.compile(
     rb"""\s*<\?xml[^>]*encoding=["']((?i:iso-8859-(?:[2-9]|1[0345])|windows-125\d))["']"""
@@ -19,11 +20,9 @@ MARKUP_ENTITY = re.compile(r"<!ENTITY[^<>]*(<|&#0*60;|&#x0*3[cC];)")
 
 
 def parse_xml(data: bytes) -> Element:
-    """What it would cost is judged before it is parsed."""
+    data = _within_limits([data])
     declared = DECLARED.match(data)
     text = decoded(data, declared[1].decode()) if declared else decoded(data)
-    check_notes(notes := text.count("<note ") + text.count("<note>"))
-    check_elements(text.count("<") - text.count("</"), notes)
     if MARKUP_ENTITY.search(text):
         raise DescantError("it defines XML entities that hold elements, which are not read.")
     try:
@@ -32,6 +31,19 @@ def parse_xml(data: bytes) -> Element:
         raise DescantError(
             f"its XML is damaged or cut short, at line {error.position[0]}."
         ) from error
+
+
+def _within_limits(chunks: Iterable[bytes]) -> bytes:
+    """The whole document. Its tags are counted as it arrives, long before it could be parsed."""
+    kept, elements, notes = [], 0, 0
+    for chunk in chunks:
+        kept.append(chunk)
+        narrow = chunk.replace(b"\0", b"")  # For UTF-16.
+        notes += narrow.count(b"<note ") + narrow.count(b"<note>")
+        elements += narrow.count(b"<") - narrow.count(b"</")
+        check_notes(notes)
+        check_elements(elements, notes)
+    return b"".join(kept)
 
 
 def _numbered(entity: re.Match[str]) -> str:
@@ -43,7 +55,7 @@ def unzip(data: bytes) -> bytes:
     def member(name: str) -> bytes:
         check_size(archive.getinfo(name).file_size)
         with archive.open(name) as file:
-            return file.read(archive.getinfo(name).file_size)
+            return _within_limits(iter(lambda: file.read(MEGABYTE), b""))
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:

@@ -331,6 +331,13 @@ def test_kern(read):
         read(".krn", KERN[:-10])
 
 
+@pytest.mark.parametrize("barline", ["=1", "=1-", "*"])
+def test_a_fugue_that_opens_with_a_rest_starts_in_bar_1(read, barline):
+    rows = f"**kern,**kern *M2/4,*M2/4 {barline},{barline} 2r,8r .,8cc .,4g =2,=2 2C,2a *-,*-"
+    melody = read(".krn", rows.translate(str.maketrans(" ,", "\n\t")), 1)
+    assert (melody.bars.start, melody.place(0)) == (0, (1, 1.5))
+
+
 def test_kerns_r_is_a_turn_after_an_ornament_and_a_drum_without_one(read):
     assert spelled(read(".krn", "**kern\n4ctR\n4dWR\n4Re\n4f\n*-\n")) == "C4 D4 F4@3"
 
