@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,7 +43,7 @@ def test_a_fault_is_named_with_its_row(text, message):
 @given(st.text("=+-@'\",;a1 ", min_size=1).map(str.strip))
 def test_text_is_never_a_formula_and_reads_back_unchanged(name):
     text = format_sheet(["name", "value"], [[name, -1.5]])
-    assert text.splitlines()[1].lstrip('"')[0] not in "=+-@"
+    assert not [*csv.reader(text.splitlines())][1][0].startswith(tuple("=+-@"))
     (row,) = parse_sheet(text.encode(), ["name", "value"]).rows
     assert (row.text("name"), row.number("value")) == (name, -1.5)
 
