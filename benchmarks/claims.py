@@ -41,15 +41,12 @@ CASES = {
     "  a fifth of ratings missing": Case(missing=0.2),
     "  12 judges, who hear half each": Case(judges=12, missing=0.5),
     "  24 judges, who hear one system each": Case(judges=24, nested=True),
-    "  melodies vary by 0.8": Case(spread=Spread(melody=0.8)),
     "  melodies vary by 1": Case(spread=Spread(melody=1)),
     "  A's melodies vary twice as much": Case(erratic=1),
     "  tastes vary by 0.8": Case(spread=Spread(taste=0.8)),
     "  tastes vary by 0.8, 3 judges": Case(judges=3, spread=Spread(taste=0.8)),
     "4 systems on 4 bases": Case(crossed("ABCD", 4)),
-    "4 systems on 2 bases": Case(crossed("ABCD", 2)),
     "2 systems on 7 bases": Case(crossed("AB", 7)),
-    "2 systems on 4 bases, 3 variants each": Case(crossed("AB", 4, 3)),
     "2 systems on one base, 6 variants each": Case(crossed("AB", 1, 6)),
     "4 systems of 7 unrelated melodies": Case(uncrossed(A=7, B=7, C=7, D=7)),
     "2 systems with 4 bases of their own, 3 variants each": Case(uncrossed(3, A=4, B=4)),
@@ -78,10 +75,12 @@ def study(case, random, lead=0.0, slope=0.0):
     heard[random.integers(case.judges, size=len(first)), np.arange(len(first))] = True
     if case.nested:
         heard = np.arange(case.judges)[:, None] % (systems.max() + 1) == systems
-    return Claims(synthetic_panel(case.labels, merits, heard, case.spread, random), descriptors)
+    ratings = synthetic_panel(case.labels, merits, heard, case.spread, random)
+    # The pairs do not depend on the descriptors, which take most of the time.
+    return Claims(ratings, {} if lead else descriptors)
 
 
-def main(studies=2000, seed=1):
+def main(studies=1000, seed=1):
     random = np.random.default_rng(seed)
 
     def rates(case, tests, count=studies, **truth):
@@ -102,14 +101,14 @@ def main(studies=2000, seed=1):
     for name, case in CASES.items():
         null = rates(case, [any_claim, covered])
         found = [a_over_b, lambda claims: any(a == "A" for a, _ in claims.pairs)]
-        lead = rates(case, found, studies // 4, lead=2)
+        lead = rates(case, found, studies // 2, lead=2)
         print(f"{name:<54}", *(f"{rate:10.1%}" for rate in null + lead), flush=True)
 
     for judges in PANELS:
         case = Case(judges=judges)
         lead = detectable(case.labels, judges)
-        (pair,) = rates(case, [a_over_b], studies // 4, lead=lead)
-        (slope,) = rates(case, [lambda c: "chromaticism" in c.descriptors], studies // 4, slope=0.5)
+        (pair,) = rates(case, [a_over_b], studies // 2, lead=lead)
+        (slope,) = rates(case, [lambda c: "chromaticism" in c.descriptors], studies // 5, slope=0.5)
         print(
             f"{judges} judges: the stated lead of {lead:.2f} is found in {pair:.0%},"
             f" and half a point for each chromatic note in {slope:.0%}"

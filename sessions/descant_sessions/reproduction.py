@@ -33,7 +33,7 @@ class Replication(NamedTuple):
     measured: float
 
 
-class PairedTest(NamedTuple):
+class ReplicatedTest(NamedTuple):
     over: str
     published_t: float
     measured: TTest
@@ -48,7 +48,7 @@ class Reproduction:
     """Table 5's search, run afresh."""
     melodies: dict[str, list[Composition]]
     """For each system, a melody on each base. No system has heard any of the bases."""
-    d_against_c: list[PairedTest]
+    d_against_c: list[ReplicatedTest]
     points_lost: dict[str, float]
     """Each of those melodies' by Table 4, in the key that the paper's key finder gives it."""
 
@@ -90,8 +90,8 @@ def reproduce(
     )
 
 
-def _gains(c: Evaluation, d: Evaluation) -> list[PairedTest]:
+def _gains(c: Evaluation, d: Evaluation) -> list[ReplicatedTest]:
     by_melody = np.subtract([*c.means.values()], [*d.means.values()])
     by_fold = np.array([by_melody[fold].mean() for fold in deal(len(by_melody))])
     tests = zip(D_AGAINST_C.items(), (by_melody, by_fold), strict=True)
-    return [PairedTest(over, published, t_test(gains)) for (over, published), gains in tests]
+    return [ReplicatedTest(over, published, t_test(gains)) for (over, published), gains in tests]

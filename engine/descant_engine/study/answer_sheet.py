@@ -1,18 +1,20 @@
 """A page for a judge to fill in with a pencil, as HTML that fits A4 and US Letter."""
 
 from html import escape
+from math import ceil
 
 from descant_engine.study.protocol import HOW_TO_JUDGE, Protocol
 from descant_engine.study.ratings import HIGHEST, LOWEST, POINTS
 
 MOST_ROWS = 20
+"""In one table, which then fits under the instructions."""
 STYLE = """
 @page { margin: 14mm }
 body { font: 10.5pt/1.3 system-ui, sans-serif; max-width: 180mm; margin: auto; color: black;
   background: white }
 h1 { font-size: 15pt; margin: 0 0 4mm } p { margin: 2mm 0 }
 .name { border-bottom: 1px solid; padding-top: 2mm; margin-bottom: 4mm }
-table { display: inline-table; vertical-align: top; border-collapse: collapse; margin: 3mm 4mm 0 0;
+table { display: inline-table; vertical-align: top; border-collapse: collapse; margin: 3mm 8mm 0 0;
   break-inside: avoid }
 tr { border-bottom: 1px solid #bbb } thead tr, .fifth { border-bottom: 1px solid black }
 th, td { padding: 1.7mm 0; text-align: center; font-weight: normal }
@@ -26,7 +28,7 @@ def answer_sheet(title: str, protocol: Protocol, melodies: int, practice: int) -
     labels = [f"Practice {number + 1}" for number in range(practice)]
     labels += [str(number + 1) for number in range(melodies)]
     # One scale is narrow enough for two tables side by side.
-    height = min(MOST_ROWS, -(-len(labels) // 2)) if len(protocol.scales) == 1 else len(labels)
+    height = min(MOST_ROWS, ceil(len(labels) / 2)) if len(protocol.scales) == 1 else MOST_ROWS
     blocks = (labels[first : first + height] for first in range(0, len(labels), height))
     return "\n".join(
         [

@@ -143,26 +143,25 @@ def _descriptor_effects(
     panel = Panel(ratings.values[:, kept], layout.systems)
 
     @cache
-    def test(name: str, beside: tuple[str, ...]) -> Estimates:
+    def test(name: str, beside: tuple[str, ...]) -> list[Effect]:
+        """Empty if it cannot be tested."""
         others = [scaled[other] for other in beside if other != name]
-        return panel.slope(*layout.of_descriptor(scaled[name], others))
+        return [*_effects(panel.slope(*layout.of_descriptor(scaled[name], others))).values()]
 
     claimed: dict[str, Effect] = {}
     while True:
-        tests = [
-            (name, effect)
-            for name in scaled
-            for beside in dict.fromkeys([tuple(claimed), tuple(n for n in scaled if n != name)])
-            for effect in _effects(test(name, beside)).values()
-            if name not in claimed
-        ]
-        tested: dict[str, Effect] = {}
-        for name, effect in sorted(tests, key=lambda each: each[1].p):
-            tested.setdefault(name, replace(effect, p_corrected=min(1, effect.p * len(tests))))
-        clearest = next(iter(tested), None)
-        if clearest is None or tested[clearest].p_corrected >= level:
-            return claimed | tested
-        claimed[clearest] = replace(tested[clearest], claimed=True)
+        left = [name for name in scaled if name not in claimed]
+        alone = {name: each for name in left for each in test(name, tuple(claimed))}
+        tests = [*alone.items()]
+        if len(left) > 1:
+            tests += [(name, each) for name in left for each in test(name, tuple(scaled))]
+        name, best = min(tests, key=lambda each: each[1].p, default=("", None))
+        if best is None or best.p * len(tests) >= level:
+            return claimed | {
+                name: replace(each, p_corrected=min(1, each.p * len(tests)))
+                for name, each in sorted(alone.items(), key=lambda item: item[1].p)
+            }
+        claimed[name] = replace(best, p_corrected=best.p * len(tests), claimed=True)
 
 
 def _effects(estimates: Estimates) -> dict[int, Effect]:

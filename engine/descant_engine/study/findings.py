@@ -65,8 +65,8 @@ def _pairs(analysis: Analysis) -> str:
     tested, claimed = analysis.claims.differences, analysis.claims.pairs
     if not tested:
         return (
-            "Whether that holds for new judges and melodies cannot be tested: each system needs"
-            " two judges, and two melodies that are not on the same base."
+            "Whether that holds for new judges and melodies cannot be tested: it takes"
+            " more judges or more melodies."
         )
     if not claimed:
         (a, b), widest = max(tested.items(), key=lambda item: item[1].points)

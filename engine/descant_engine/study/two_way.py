@@ -39,7 +39,7 @@ class Design:
         self._blocks = np.unique(blocks[firsts], return_inverse=True)[1]
         self._columns = self._within(group_means(columns, self.units))
         self._columns[np.abs(self._columns) < TOLERANCE] = 0
-        self.solver: Floats = np.linalg.pinv(self._columns, rtol=TOLERANCE)
+        self.solver: Floats = np.asarray(np.linalg.pinv(self._columns, rtol=TOLERANCE))
         self.leverage: Floats = (self._columns * self.solver.T).sum(axis=1)
         self.leverage += 1 / np.bincount(self._blocks)[self._blocks]
         self.df = round(len(firsts) - self.leverage.sum())

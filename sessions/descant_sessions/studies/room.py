@@ -2,11 +2,11 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
-from descant_engine.errors import DescantError
+from descant_engine.errors import Cancelled, DescantError
 from descant_engine.progress import Progress
 from descant_engine.sound import Playback
 from descant_engine.study.protocol import COMMENT, check_answer
@@ -50,6 +50,8 @@ class Room:
         self.playback: Playback | None = None
         self.playing = ""
         """What the room calls the melody last played."""
+        self.reached = 1
+        """The number of the melody last played, practice apart."""
 
     @property
     def judges(self) -> list[str]:
@@ -102,6 +104,7 @@ class Room:
         """Start a melody, or a practice melody, and return at once."""
         if not practice:
             self._check_melody(melody)
+            self.reached = melody
         codes = self.study.practice if practice else self.study.tests
         self.playback = self._play(self.study.stimuli[codes[melody - 1]].performance)
         self.playing = f"{'Practice' if practice else 'Melody'} {melody} of {len(codes)}"
@@ -116,18 +119,16 @@ class Room:
         warm_up = [] if melodies else [(n + 1, True) for n in range(self._practice)]
         programme = warm_up + [(melody, False) for melody in melodies or self.melodies]
 
-        def wait(done: int, going_on: Callable[[], bool]) -> None:
-            while going_on():
-                progress(self.playing, done, len(programme))
-                time.sleep(0.05)
-
         try:
-            for done, entry in enumerate(programme, 1):
-                playback = self.play(*entry)
-                wait(done - 1, lambda: playback.playing)  # noqa: B023
+            for done, entry in enumerate(programme):
+                playback, silence = self.play(*entry), gap * (done + 1 < len(programme))
+                until = time.monotonic() + playback.performance.seconds + silence
+                while playback.playing or (playback.finished and time.monotonic() < until):
+                    progress(self.playing, done, len(programme))
+                    time.sleep(0.05)
                 playback.wait()
-                until = time.monotonic() + gap * (done < len(programme))
-                wait(done, lambda: time.monotonic() < until)  # noqa: B023
+                if not playback.finished:
+                    raise Cancelled
         finally:
             self.stop()
 

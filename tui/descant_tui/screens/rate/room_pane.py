@@ -56,7 +56,7 @@ class RoomPane(Widget, can_focus=True):
 
     def open(self, room: Room) -> None:
         self.room, self._cursor = room, RoomCursor(room)
-        self._practised, self._sounding = 0, ""
+        self._practised, self._sounding, self._followed = 0, "", room.playback
         self.border_title = Content(f"Room: {room.study.name}")
         self._clock.resume()
         self.refresh()
@@ -68,6 +68,7 @@ class RoomPane(Widget, can_focus=True):
         heading = f"Melody {cursor.melody} of {len(room.melodies)}"
         if room.judges and cursor.by_sheet:
             heading = f"{cursor.slot.judge}'s sheet"
+        heading = room.playing if self._sounding else heading
         lines = [
             Content.assemble((heading, "bold $accent"), "   ", self._sounding),
             Content(room.study.protocol.wording(cursor.scale)),
@@ -129,9 +130,14 @@ class RoomPane(Widget, can_focus=True):
         first = self._cursor.melody
         melodies = self.room.melodies[first - 1 :] if first > 1 or self._practised else ()
         play = partial(self.room.play_through, self.app.session.progress, melodies)
-        self.app.run_task(
-            "Playing", play, lambda _: self.refresh_bindings(), failed=self.refresh_bindings
-        )
+        self.app.run_task("Playing", play, lambda _: self.refresh_bindings(), failed=self._paused)
+
+    def _paused(self) -> None:
+        """So that playing them all again carries on from here."""
+        if not self._cursor.by_sheet:
+            self._cursor.start(0, self.room.reached)
+        self.refresh_bindings()
+        self.refresh()
 
     def action_add(self) -> None:
         def added(names: list[str]) -> None:
@@ -164,17 +170,16 @@ class RoomPane(Widget, can_focus=True):
     def _hint(self) -> str:
         cursor = self._cursor
         if not self.room.judges:
-            return "Press n to say who is here, or a to play it all to judges with answer sheets."
+            return "Press n to say who is here or, with answer sheets, a to play them all."
         if cursor.ended:
             return f"Press enter for the next {'sheet' if cursor.by_sheet else 'melody'}."
-        place = f"Judge {cursor.row + 1} of {len(self.room.judges)}"
-        place = f"Melody {cursor.melody}" if cursor.by_sheet else place
+        place = f"Melody {cursor.melody}, judge {cursor.row + 1} of {len(self.room.judges)}"
         return f"{place}: type 1 to 7, or a full stop for no answer."
 
     def _follow(self) -> None:
         playback, sounding = self.room.playback, ""
         if playback and (playback.playing or self.app.tasks):
-            sounding = f"{'♪ Playing' if playback.playing else '✓ Heard'}: {self.room.playing}"
-        if sounding != self._sounding:
-            self._sounding = sounding
+            sounding = "♪ playing" if playback.playing else "✓ heard"
+        if (sounding, playback) != (self._sounding, self._followed):
+            self._sounding, self._followed = sounding, playback
             self.refresh()
