@@ -79,7 +79,9 @@ class Session:
         from descant_sessions.harmony import Harmony
         from descant_sessions.stored_models import StoredModels
 
-        harmonisers = Harmonisers(StoredModels(self.store), lambda _: "hymn", self._report)
+        harmonisers = Harmonisers(
+            StoredModels(self.store), lambda melody: self.models.suited(melody), self._report
+        )
         return Harmony(self.store, self.melodies, self._saved, harmonisers, self._report)
 
     @cached_property

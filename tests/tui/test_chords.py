@@ -20,6 +20,12 @@ def test_harmonise_gives_melodies_as_show_does(descant):
     assert "no chords at" in descant.refusal("harmonise", TYPED, "--lock", "bar 1")
 
 
+def test_with_no_model_the_style_suits_the_melody(descant):
+    jig = "K:D M:6/8 L:1/8 A|dAF DFA|Bcd AFD|GBG FAF|EFG A2A|dAF DFA|Bcd AFA|Bgf edc|d3 d2"
+    assert "in the style of jig" in descant("harmonise", jig)
+    assert descant.json("harmonise", "chorales/bwv359")["model"] in ("chorale", "hymn")
+
+
 def test_chords_are_typed_locked_and_removed(descant):
     descant("open", TYPED)
     assert "bar 2" in descant.refusal("chords", "G | Emm7 | C | G")
