@@ -53,7 +53,7 @@ def synthetic_panel(
     table = (
         merits
         + random.normal(0, spread.melody, melodies)
-        + random.normal(0, spread.base, melodies)[bases]
+        + random.normal(0, spread.base, (melodies,))[bases]
         + random.normal(0, spread.leniency, (judges, 1))
         + random.normal(0, spread.taste, (judges, melodies))[:, systems]
         + random.normal(0, spread.noise, heard.shape)
