@@ -51,10 +51,17 @@ class Sampler:
         """The latest of a run in progress."""
         return run.moment if (run := self._run) else None
 
-    def step(self, count: int = 1, only: Sequence[int] | None = None) -> ChainState | None:
+    def step(
+        self, count: int = 1, only: Sequence[int] | None = None, real: bool = False
+    ) -> ChainState | None:
         """Take some iterations. `only` names the notes to resample: empty for all, or None for
-        whichever the chain has been resampling. Gives None if it was paused before the first."""
-        return self._travel(f"step {count}", lambda _, at: at + count, only)
+        whichever the chain has been resampling. With `real`, it goes on until the last proposal
+        is one that would change something. Gives None if it was paused before the first."""
+
+        def destination(runner: ChainRunner, at: int) -> int:
+            return runner.next_real(at + count - 1) if real else at + count
+
+        return self._travel(f"step {count}", destination, only)
 
     def back(self, count: int = 1) -> ChainState | None:
         """Return to an earlier iteration. Going on from there repeats the same steps."""
