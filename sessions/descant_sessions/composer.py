@@ -90,6 +90,19 @@ class Composer:
         made = self._finish(first.sibling, first.seed, count, called or base)
         return self.save(first.model, made) if save else made
 
+    def try_out(
+        self,
+        base: Melody,
+        model: str,
+        settings: Settings,
+        seed: int | None,
+        count: int,
+        leave_out: Sequence[Melody],
+    ) -> list[Composition]:
+        """Chains from starts far apart, to see whether they converge. Nothing is saved."""
+        first = self.chain(base, model, settings, seed, leave_out)
+        return self._finish(first.scattered, first.seed, count, base)
+
     def extend(
         self,
         melody: str | Melody,

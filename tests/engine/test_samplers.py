@@ -232,6 +232,17 @@ def test_convergence_tells_mixing_chains_from_stuck_ones(model, chorales):
     assert convergence(list(traces(1, 1, 1))).r_hat < 1.1 < convergence(list(traces(1, 3))).r_hat
 
 
+def test_scattered_chains_start_far_apart_and_come_together(model, chorales):
+    first = Chain(model, chorales[0], Settings(sampler="block", locks=(0, 1)))
+    chains = [first.scattered(seed) for seed in range(4)]
+    starts = [chain.prediction.bits_per_note for chain in chains]
+    assert max(starts) > 2 * min(starts)
+    for chain in chains:
+        assert list(chain.melody.pitches[:2]) == list(chorales[0].pitches[:2])
+        chain.run(1000)
+    assert convergence([chain.trace for chain in chains]).r_hat < 1.1
+
+
 def test_notes_and_ranges_are_read_as_people_type_them(tune):
     melody = tune("G4 C5 D5 E5 F5 G5 A5", start=3)
     assert parse_notes("1 - 2, last", melody) == (0, 1, 6)

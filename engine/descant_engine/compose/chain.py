@@ -7,6 +7,7 @@ walk leaves that target exactly invariant.
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
@@ -33,6 +34,8 @@ NOTES_A_BLOCK = 20
 CHECKPOINT_EVERY = 25
 REPORT_SECONDS = 0.05
 QUOTATION_PENALTY = 6.0
+SCATTERING = (0.05, 20.0, 1.0, 3.0)
+"""The temperatures at which the starts of scattered chains are drawn."""
 
 
 class Checkpoint(NamedTuple):
@@ -75,6 +78,8 @@ class Chain:
         self._random = Random()
         self.iteration = 0
         self._outcomes = np.zeros((2, len(base)), np.int64)
+        self.tested: list[int] = []
+        """The iterations whose proposal would have changed something."""
         self._term_sum = self._sum_terms(self.melody.pitches)
         self.trace: list[Checkpoint] = []
         self._checkpoint()
@@ -115,11 +120,27 @@ class Chain:
     @property
     def unchanged(self) -> int:
         """Proposals of what was already there, which are neither accepted nor rejected."""
-        return self.iteration - int(self._outcomes.sum())
+        return self.iteration - len(self.tested)
 
     def sibling(self, seed: int) -> "Chain":
         """A fresh chain with the same start and target."""
         return Chain(self.model, self.base, self.settings, seed, self._steering, self._design)
+
+    def scattered(self, seed: int) -> "Chain":
+        """A fresh chain with the same target, which starts far from its neighbours: by its seed,
+        from the tamest melody, the wildest, or something between."""
+        sampler = "walk" if self.settings.vary == "pitch" else "block"
+        heat = SCATTERING[seed % len(SCATTERING)]
+        loose = replace(self.settings, temperature=heat, closeness=0, sampler=sampler)
+        scout = Chain(self.model, self.base, loose, seed, None, self._design)
+        scout.run(self._moves.free)
+        chain = self.sibling(seed)
+        start = scout.prediction
+        chain.trace[0] = chain.trace[0]._replace(
+            melody=start.melody, bits_per_note=start.bits_per_note
+        )
+        chain.rewind(0)
+        return chain
 
     def run(self, iterations: int) -> None:
         for _ in range(iterations):
@@ -147,6 +168,7 @@ class Chain:
         del self.trace[iteration // CHECKPOINT_EVERY + 1 :]
         last = self.trace[-1]
         self.iteration, self._outcomes = last.iteration, last.outcomes.copy()
+        del self.tested[int(last.outcomes.sum()) :]
         self._moves.restore(last.melody)
         self._term_sum = self._sum_terms(last.melody.pitches)
         self._reseed()
@@ -204,6 +226,7 @@ class Chain:
             step = Step(self.iteration, *shown[:4], p, q, w, chance, draw, outcome, *shown[4:])
         if outcome != "unchanged":
             self._outcomes[int(outcome == "rejected"), note] += 1
+            self.tested.append(self.iteration)
             moves.settle(outcome == "accepted")
         if outcome == "accepted":
             self._term_sum = term_sum

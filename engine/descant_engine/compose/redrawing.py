@@ -166,4 +166,4 @@ def _log_weight(
     )
     if len(target.cantus.line.onsets):
         weight += counterpoint(frame, target.cantus, line, note, pitch)
-    return weight
+    return float(weight)

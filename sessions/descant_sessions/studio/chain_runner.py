@@ -1,6 +1,7 @@
 """A chain that can be watched: it moves in short bursts, and leaves a picture after each."""
 
 import time
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 BURST_SECONDS = 0.01
 TRACE_POINTS = 200
+MOST_PASSED_OVER = 500
+"""A very cold chain may never propose a change."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,8 @@ class ChainState:
     goal: int
     """Where a run from here stops, or has just stopped."""
     step: Step | None
+    passed_over: int
+    """The proposals of what was there already, between the last real one and this iteration."""
     prediction: Prediction
     acceptance: float
     outcomes: Ints
@@ -60,18 +65,28 @@ class ChainRunner:
         length = max(1, self.chain.goal)
         return (iteration // length + 1) * length
 
+    def next_real(self, iteration: int) -> int:
+        """The next iteration to propose a change. The chain looks ahead; `travel` returns."""
+        chain = self.chain
+        chain.run(iteration - chain.iteration)
+        known = bisect(chain.tested, iteration)
+        while len(chain.tested) == known and chain.iteration < iteration + MOST_PASSED_OVER:
+            chain.run(1)
+        return chain.tested[known] if len(chain.tested) > known else chain.iteration
+
     def travel(self, iteration: int, seconds: float = 0) -> Iterator[ChainState]:
-        """Go forwards or back to an iteration, taking at least `seconds` over it."""
+        """Go forwards or back to an iteration, resting `seconds` on each real proposal."""
         chain = self.chain
         if iteration < chain.iteration or chain.iteration != self.moment.iteration:
             # One short, so that the step which led there is taken again and can be shown.
             chain.rewind(iteration - 1)
             self.moment = self._picture(None)
-        first, began, cost = chain.iteration, time.perf_counter(), BURST_SECONDS
+        first, began, cost = len(chain.tested), time.perf_counter(), BURST_SECONDS
         while chain.iteration < iteration:
             now, stop = time.perf_counter(), iteration
             if seconds:
-                stop = min(stop, first + 1 + int((iteration - first) * (now - began) / seconds))
+                due = first + 1 + int((now - began) / seconds) - len(chain.tested)
+                stop = min(stop, chain.iteration + due)
             # The burst leaves time for its last step. On a long melody, that is all it holds.
             while chain.iteration < stop - 1 and time.perf_counter() + cost < now + BURST_SECONDS:
                 chain.run(1)
@@ -80,13 +95,14 @@ class ChainRunner:
                 self.moment = self._picture(chain.step())
                 # A proposal that changes nothing is quick, and says little of the next.
                 cost = max(time.perf_counter() - before, 0.9 * cost)
-            yield self.moment
-            if seconds and chain.iteration >= stop:
+            else:
                 time.sleep(BURST_SECONDS)
+            yield self.moment
 
     def _picture(self, step: Step | None) -> ChainState:
         chain, prediction = self.chain, self.chain.prediction
         marks = chain.trace[:: 1 + len(chain.trace) // TRACE_POINTS]
+        earlier = [iteration for iteration in chain.tested[-2:] if iteration < chain.iteration]
         return ChainState(
             chain.model.name,
             chain.settings,
@@ -94,6 +110,7 @@ class ChainRunner:
             chain.iteration,
             self.next_goal(max(0, chain.iteration - 1)),
             step,
+            max(0, chain.iteration - 1 - max(earlier, default=0)),
             prediction,
             chain.acceptance,
             chain.outcomes,

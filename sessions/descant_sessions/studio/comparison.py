@@ -1,6 +1,7 @@
 """Several models sampling from one base, in step."""
 
 import threading
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -10,6 +11,8 @@ from descant_sessions.studio.chain_runner import ChainState
 from descant_sessions.studio.sampler import Sampler, begun, reached
 from descant_sessions.studio.sketch import Sketchbook
 from descant_sessions.studio.sketch_composer import SketchComposer
+
+STRIDE_SECONDS = 0.02
 
 
 class Comparison:
@@ -43,11 +46,18 @@ class Comparison:
             self._travel([max(0, moment.iteration + count) for moment in self.moments])
 
     def run(self, seconds: float = 0) -> None:
-        """Sample to finished melodies, over at least `seconds`."""
+        """Sample to finished melodies, resting `seconds` on each iteration."""
         with self._lock:
-            self._travel(
-                [runner.next_goal(runner.moment.iteration) for runner in self._runners], seconds
-            )
+            self._paused = False
+            goals = [runner.next_goal(runner.moment.iteration) for runner in self._runners]
+            stride = max(1, int(STRIDE_SECONDS / seconds)) if seconds else max(goals)
+            due = time.perf_counter()
+            while not self._paused and (now := [each.iteration for each in self.moments]) != goals:
+                if (early := due - time.perf_counter()) > 0:
+                    time.sleep(min(early, STRIDE_SECONDS))
+                    continue
+                self._travel([min(at + stride, goal) for at, goal in zip(now, goals, strict=True)])
+                due += stride * seconds
 
     def pause(self) -> None:
         self._paused = True
@@ -58,14 +68,11 @@ class Comparison:
         self._sampler.pause()
         self._book.add(reached(self._sketches[side], moment), f"take {moment.model}'s melody")
 
-    def _travel(self, iterations: list[int], seconds: float = 0) -> None:
-        self._paused = False
+    def _travel(self, iterations: list[int]) -> None:
         legs = zip(self._runners, iterations, strict=True)
         try:
-            for _ in zip_longest(*(runner.travel(last, seconds) for runner, last in legs)):
+            for _ in zip_longest(*(runner.travel(last) for runner, last in legs)):
                 self._progress("Sampling", self.moments[0].iteration, iterations[0])
-                if self._paused and seconds:
-                    break
         finally:
             if len(set(iterations)) == 1:
                 level = min(moment.iteration for moment in self.moments)

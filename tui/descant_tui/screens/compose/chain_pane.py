@@ -23,7 +23,7 @@ class ChainPane(Widget, can_focus=True):
     - **p** is how much likelier the whole melody becomes, to the model.
     - **q** corrects for the proposal: how readily the old pitch would be offered, over the new.
     - **w** is what the rest makes of it: closeness, steering, the limit on copying, and
-      System E's sense of a whole melody's outline.
+      for System E the form, the chords and the range.
 
     Their product is the *chance*. A number is drawn from 0 to 1, and the change is accepted if it
     is below the chance. So a worse melody is sometimes taken, and in the long run every melody
@@ -43,8 +43,9 @@ class ChainPane(Widget, can_focus=True):
             return
         self._moment = moment
         sampler = narration.SAMPLERS[str(moment.settings.sampler)]
+        passed = f" · after {moment.passed_over} unchanged" * (moment.passed_over > 0)
         self.border_title = Content(
-            f"Iteration {moment.iteration:,} of {moment.goal:,} · {sampler}"
+            f"Iteration {moment.iteration:,} of {moment.goal:,} · {sampler}{passed}"
         )
         self.refresh()
 

@@ -3,17 +3,19 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from textual.content import Content
 from textual.message import Message
 
 from descant_sessions.studio.chain_runner import ChainState
+from descant_sessions.studio.setting_text import written
 from descant_tui import narration
 from descant_tui.dialogs import Choose, Report
 from descant_tui.screens.compose.chain_pane import ChainPane
-from descant_tui.screens.compose.drawing import hints, lines, spark
+from descant_tui.screens.compose.drawing import hints, lines
 from descant_tui.screens.compose.forms import settings_form
-from descant_tui.screens.compose.side_by_side import LESSON_SECONDS, SideBySide, describe_models
+from descant_tui.screens.compose.pace import Pace
+from descant_tui.screens.compose.side_by_side import SideBySide, describe_models
 from descant_tui.screens.compose.state import ComposeState
+from descant_tui.screens.compose.trace_plot import trace_plot
 
 if TYPE_CHECKING:
     from descant_sessions.composer import Composition
@@ -22,6 +24,7 @@ CHAINS = 4
 INVITATION = "Press v for variants of this melody, or s to watch the sampler take one step."
 AUDITION = "Space plays this variant, and a swaps it with the original. [ and ] go to the others."
 LESSON = "Press s for one step of Metropolis, and b to take it back. r runs it slowly."
+PAPER = {"model": "D", "sampler": "metropolis", "vary": ""}
 
 
 class SamplerPane(ChainPane):
@@ -35,7 +38,8 @@ class SamplerPane(ChainPane):
         self._pending = 0
         """Steps asked for while another was being taken; negative for steps back."""
         self._stepping = False
-        self._count = 5
+        self._count, self._pace = 5, Pace()
+        self._before_teaching: dict[str, str] = {}
         state.observe(self._sync)
 
     def on_mount(self) -> None:
@@ -44,11 +48,20 @@ class SamplerPane(ChainPane):
     def teach(self, teaching: bool) -> None:
         self.teaching = teaching
         self.screen.set_class(teaching, "-teaching")
-        toggle = "t stop teaching" if teaching else "t teach"
-        self.border_subtitle = hints("s step", "b back", "r run", toggle, "c compare")
+        more = (f"f speed {self._pace}", "t stop teaching") if teaching else ("t teach",)
+        self.border_subtitle = hints("s step", "b back", "r run", *more, "c compare")
 
     def toggle_teaching(self) -> None:
-        self._studio.set({"sampler": "default" if self.teaching else "metropolis"})
+        now = written(self._studio.sketch)
+        if self.teaching:
+            # What the teacher chose during the lesson stays.
+            kept = {name for name in PAPER if now[name] != PAPER[name]}
+            self._studio.set(
+                {n: text for n, text in self._before_teaching.items() if n not in kept}
+            )
+        else:
+            self._before_teaching = {name: now[name] for name in PAPER}
+            self._studio.set(PAPER)
         self.teach(not self.teaching)
         self.screen.query_one("MelodyPane").focus()
         self._state.reload()
@@ -82,8 +95,17 @@ class SamplerPane(ChainPane):
         if sampler.running:
             sampler.pause()
         else:
-            run = partial(sampler.run, self._state.selection, LESSON_SECONDS * self.teaching)
+            run = partial(sampler.run, self._state.selection, self._pace.seconds * self.teaching)
             self._state.perform("Sampling", run, lambda _: self.post_message(self.Finished()))
+
+    def faster(self) -> None:
+        if not self.teaching:
+            return
+        self._pace.quicken()
+        self.teach(True)
+        if self._studio.sampler.running:
+            self._studio.sampler.pause()
+            self.run()
 
     def make_variants(self) -> None:
         state, only = self._state, self._state.selection
@@ -125,8 +147,8 @@ class SamplerPane(ChainPane):
         app = self._state.app
 
         def report(made: "list[Composition]") -> None:
-            text = lines([*_traces(made), "", str(app.session.composer.convergence(made))])
-            app.push_screen(Report(f"Bits a note in {CHAINS} chains, start to finish", text))
+            text = lines([*trace_plot(made), "", str(app.session.composer.convergence(made))])
+            app.push_screen(Report(f"Bits a note in {CHAINS} chains that start far apart", text))
 
         work = partial(self._studio.variants.try_out, CHAINS, self._state.selection)
         app.run_task("Sampling", work, report)
@@ -139,15 +161,3 @@ class SamplerPane(ChainPane):
             copied = [narration.quoted(state.opinion.quotation)] if state.opinion else []
             variant = state.sketch.kept and not state.melody.same_notes(state.original)
             self.rest(LESSON if self.teaching else AUDITION if variant else INVITATION, "", *copied)
-
-
-def _traces(made: "list[Composition]") -> list[Content]:
-    """The chains on one scale, so that those which agree look alike."""
-    traces = [[mark.bits_per_note for mark in each.trace] for each in made]
-    span = min(map(min, traces)), max(map(max, traces))
-    rows = []
-    for each, trace in zip(made, traces, strict=True):
-        labels = ["", f"Seed {each.seed}", f"{each.bits_per_note:.2f} bits"]
-        for label, row in zip(labels, spark(trace, 56, len(labels), span), strict=True):
-            rows.append(Content.assemble(f"{label:<13}", (row, "$secondary")))
-    return rows

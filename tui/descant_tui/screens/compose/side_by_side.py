@@ -21,16 +21,14 @@ from descant_tui.dialogs import Choose
 from descant_tui.latest_task import LatestTask
 from descant_tui.screens.compose.chain_pane import ChainPane
 from descant_tui.screens.compose.drawing import ghosts, surprise_lane
+from descant_tui.screens.compose.pace import Pace
 from descant_tui.screens.compose.state import FRAME_SECONDS
-from descant_tui.screens.compose.transport import in_same_pass
 from descant_tui.widgets.frame import KeysLine
 from descant_tui.widgets.piano_roll import PianoRoll
 
 if TYPE_CHECKING:
     from descant_tui.app import DescantApp
 
-LESSON_SECONDS = 6
-"""A run for a class is slowed down to this, so that it can be watched and paused."""
 SIDE = Binding.Group("Side")
 
 
@@ -76,6 +74,7 @@ class SideBySide(ModalScreen[None]):
         Binding("s", "step(1)", "Step", tooltip="Take one step on both sides"),
         Binding("b", "step(-1)", "Back", tooltip="Take a step back"),
         Binding("r", "run", "Run", tooltip="Run both sides, or pause"),
+        Binding("f", "faster", "Faster", tooltip="Run faster, and after the fastest slowly again"),
         Binding("space", "play", "Play", tooltip="Play the chosen side, or stop"),
         Binding("escape,c", "close", "Close"),
         Binding("left", "side(0)", "Side", tooltip="Choose the left side", group=SIDE),
@@ -95,6 +94,7 @@ class SideBySide(ModalScreen[None]):
         super().__init__()
         self._models, self._sides = ["A", "D"], [Side(), Side()]
         self._comparison: Comparison | None = None
+        self._pace = Pace()
         self._sampling = LatestTask(self.app, self._draw)
         self._pending, self._stepping, self._playing = 0, True, self._sides[0]
 
@@ -127,7 +127,14 @@ class SideBySide(ModalScreen[None]):
             comparison.pause()
         elif comparison:
             self._stepping = False
-            self._sample(lambda: comparison.run(LESSON_SECONDS))
+            self._sample(lambda: comparison.run(self._pace.seconds))
+
+    def action_faster(self) -> None:
+        self._pace.quicken()
+        self.notify(f"Running at {self._pace}.", timeout=1.5)
+        if (comparison := self._comparison) and self._sampling.busy and not self._stepping:
+            comparison.pause()
+            self._sample(lambda: comparison.run(self._pace.seconds))
 
     def action_play(self) -> None:
         if self.app.session.sound.position is None:
@@ -191,8 +198,8 @@ class SideBySide(ModalScreen[None]):
     def _play(self, side: Side, joining: Playback | None = None) -> None:
         self._playing, sound = side, self.app.session.sound
         if side.moment and joining:
-            performance = in_same_pass(sound.performance(side.moment.melody), joining)
-            sound.play(performance, joining.position)
+            whole = sound.performance(side.moment.melody)
+            sound.play(whole.in_same_pass(joining.performance, joining.elapsed), joining.position)
         elif side.moment:
             sound.play(side.moment.melody)
 
