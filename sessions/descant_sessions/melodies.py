@@ -16,7 +16,7 @@ from descant_engine.inference import Choices, Reading, interpret, reinterpret
 from descant_engine.music import Melody, Score
 from descant_engine.progress import Progress
 from descant_sessions.corpora import Corpora
-from descant_sessions.importing import read_file
+from descant_sessions.importing import read_file, read_tune
 from descant_sessions.names import check_name
 from descant_sessions.saved import SavedMelodies
 
@@ -64,7 +64,7 @@ class Melodies:
         elif corpus == "chorales" and title in CHORALES and choices.part:
             return [interpret(chorale_score(title), choices)]
         elif (source := name.rpartition("#")[0]) and Path(source).suffix.lower() in formats.READERS:
-            return [_pick(read_file(Path(source).expanduser(), choices), name[len(source) + 1 :])]
+            return [read_tune(Path(source).expanduser(), name[len(source) + 1 :], choices)]
         elif corpus in (corpora := self._corpora):
             stored = [corpora.melody(corpus, title)] if slash else corpora.melodies(corpus)
         elif score := typed.read(name):
@@ -135,15 +135,6 @@ def _that_fits(suffix: str, accompany: str | None) -> str | None:
             "A note table holds only the tune. For other parts, write .mid, .musicxml or .abc."
         )
     return "none"
-
-
-def _pick(readings: list[Reading], wanted: str) -> Reading:
-    """A file's melody, by its name or else its number."""
-    named = {str(number): reading for number, reading in enumerate(readings, 1)}
-    named |= {reading.melody.name: reading for reading in reversed(readings)}
-    if wanted not in named:
-        raise unknown("melody", wanted, named)
-    return named[wanted]
 
 
 def _file_name(name: str) -> str:

@@ -43,7 +43,7 @@ def find_keys(melody: Melody, score: Score) -> Changes[Key]:
         if isinstance(label, Key) or not here.any():
             found[label] = keys[labels.index(label)][1]
         elif label is not None:
-            found[label] = _under_signature(melody.take(here), label)
+            found[label] = _under_signature(melody.take(here), label, score)
         elif not score.key:
             found[label] = _heard(melody.take(here), score, whole=bool(here[-1]))
         elif score.performed and score.key == score.key.tonal:
@@ -67,7 +67,7 @@ def _heard(passage: Melody, score: Score, whole: bool) -> Key:
 
 def _modal_final(passage: Melody, score: Score, key: Key) -> Key | None:
     """The signature's mode on the last note, if the notes alone prefer that tonic to `key`'s."""
-    if score.signature is not None:
+    if score.signature is not None and not score.likely_key:  # `find_key` weighs a written tonic.
         for final in Key(score.signature, "dorian"), Key(score.signature, "mixolydian"):
             if final.tonic == passage.pitches[-1] % 12 != key.tonic:
                 odds = key_odds(passage).max(axis=1)
@@ -88,9 +88,10 @@ def _plainly(key: Key, passage: Melody, score: Score) -> Key | None:
     return modal
 
 
-def _under_signature(passage: Melody, sharps: int) -> Key:
+def _under_signature(passage: Melody, sharps: int, score: Score) -> Key:
     """The signature stays as it is written, whatever the notes suggest."""
-    key = _heard(passage, Score("", (), signature=sharps), whole=False)
+    likely = score.likely_key and Key(sharps)
+    key = _heard(passage, replace(score, signature=sharps, likely_key=likely), whole=False)
     if key.sharps == sharps:
         return key
     modal = Key.on(key.fifths, MODAL[key.tonal.mode][0])

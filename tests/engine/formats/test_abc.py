@@ -133,6 +133,7 @@ def test_a_written_tonic_stands_unless_the_notes_plainly_deny_it():
 
     assert key("EFGA|B2BB|cBAG|F2B,2|EFGA|BAGF|GF^DF|E4|") == "E minor"
     assert key("GABG|dBGB|cBAG|FGAF|GABG|dBGB|AGFA|G2E2|") == key("EBE|") == "G major"
+    assert key("GBdB|ADFA|dAFA|D4|\nK:C\ncege|dfBd|c4|") == "G major"
 
 
 def test_fingerings_and_directions_are_not_chords():
