@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar, cast
 
 import numpy as np
 
@@ -13,8 +12,6 @@ from descant_engine.formats.midi_text import annotation, annotations
 from descant_engine.formats.notation import written_meter
 from descant_engine.music import TICKS, Bars, Chord, Key, Meter, Score, Timeline, ticks
 from descant_engine.music.timeline import without_restatements
-
-Timed = TypeVar("Timed", tuple[int, int, int, int], tuple[int, bytes])
 
 DEFAULT_MIDI_TEMPO = 120.0
 MINUTE, LONGEST_BEAT = 60_000_000, 0xFFFFFF
@@ -38,15 +35,16 @@ def in_metrical_time(division: int, tracks: list[Track]) -> tuple[int, list[Trac
     starts, rates = np.array(list(beats)), 1e6 / second / np.array(list(beats.values()))
     elapsed = np.append(0, np.cumsum(np.diff(starts) * rates[:-1]))
 
-    def retimed(events: list[Timed]) -> list[Timed]:
-        times = np.array([timed[0] for timed in events], np.int64)
+    def retimed(track: Track) -> Track:
+        times = np.array([note[0] for note in track.notes] + [now for now, _ in track.events])
         section = np.searchsorted(starts, times, side="right") - 1
         quarters = elapsed[section] + (times - starts[section]) * rates[section]
         check_length(quarters.max(initial=0))
-        moved = zip(ticks(quarters).tolist(), events, strict=True)
-        return [cast(Timed, (now, *event[1:])) for now, event in moved]
+        moved = iter(ticks(quarters).tolist())
+        notes = [(next(moved), *note[1:]) for note in track.notes]
+        return Track(notes, [(next(moved), message) for _, message in track.events])
 
-    return TICKS, [Track(retimed(track.notes), retimed(track.events)) for track in tracks]
+    return TICKS, [retimed(track) for track in tracks]
 
 
 def with_timeline(score: Score, tracks: Sequence[Track], resolution: int) -> Score:

@@ -1,6 +1,4 @@
-"""The metre and the pickup: the barlines that put the tune's long notes on strong beats, along with
-the accents, bass notes and changes of chord of all the parts.
-"""
+"""The metre and the pickup, from the tune's rhythm and from the accents of all the parts."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -50,7 +48,7 @@ def find_barlines(
     """Each metre comes with the log odds against it, and `trust` is those against any shift."""
     if len(line) < FEWEST_NOTES:
         return Barlines(min(meters, key=meters.__getitem__))
-    trust *= 1 + FEWEST_NOTES / len(line)  # A few notes fit other barlines by chance.
+    caution = 1 + FEWEST_NOTES / len(line)  # A few notes fit other barlines by chance.
     options, scores, passages = [], [], {}
     for meter, against in meters.items():
         moves = shifts(line, meter)
@@ -65,7 +63,7 @@ def find_barlines(
             together = TUNE_ALONE * odds + accents.mean(axis=0) * np.sqrt(count)
             odds += ensemble.weight * (together - odds)
         options += [(meter, move / TICKS) for move in moves.tolist()]
-        scores.append(odds - against - np.where(moves > 0, trust, 0))
+        scores.append(odds - caution * (against + np.where(moves > 0, trust, 0)))
     totals = np.concatenate(scores)
     best, *others = np.argsort(-totals).tolist()
     meter, shift = options[best]
@@ -99,7 +97,5 @@ def _accents_by_passage(ensemble: Ensemble, meter: Meter, moves: Ints) -> tuple[
     strong = 1.0 * (places == 0)
     if bar == 4 * pulse:
         strong += 0.5 * (places == bar // 2) - on_beat / 8
-    typical = (downbeat + beat).mean(axis=1, keepdims=True)
-    return (
-        times[0] + numbers * length
-    ) / TICKS, downbeat @ strong + beat @ on_beat * pulse / bar - typical
+    accents = downbeat @ strong + beat @ on_beat * pulse / bar
+    return (times[0] + numbers * length) / TICKS, accents

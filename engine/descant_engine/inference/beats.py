@@ -33,7 +33,7 @@ GRACE, GRACE_COST = 0.09, 4.5
 """Seconds by which a grace note, or a note of a spread chord, comes early."""
 SILENT_BAR_COST = 2.0
 CLEAR_WIN = 2.0
-"""Log odds."""
+"""Log odds by which the best note values must beat others, to be beyond doubt."""
 
 
 class Beat(NamedTuple):

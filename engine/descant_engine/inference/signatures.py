@@ -30,9 +30,9 @@ def possible_meters(score: Score, chosen: Meter | None, ignored: bool) -> dict[M
     """With the log odds against each. The music may have `ignored` the file's beat."""
     if chosen:
         return {chosen: 0.0}
-    if has_placeholder(score) or not score.metered:
+    if has_placeholder(score) or (ignored and not score.metered):
         return COMMON_METERS
     stated = main_meter(score)
-    if ignored and stated in DEFAULTS:
+    if not score.metered or (ignored and stated in DEFAULTS):
         return {meter: odds + DEFAULT_ODDS for meter, odds in COMMON_METERS.items()} | {stated: 0.0}
     return {stated: 0.0}

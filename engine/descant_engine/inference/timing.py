@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from descant_engine.arrays import Floats
+from descant_engine.formats.midi_timeline import DEFAULT_MIDI_TEMPO
 from descant_engine.inference.articulation import NEAR, nearest, written_durations
 from descant_engine.inference.attacks import Attacks
 from descant_engine.inference.beats import USUAL_BEAT, Beat, follow_beat
@@ -20,7 +21,6 @@ LEAST_EVIDENCE, CERTAIN = 0.25, 15
 OFF_THE_BEAT = 0.55
 """If fewer of the beats than this are struck, the file's beat is in doubt."""
 FEWEST_NOTES = 12
-DEFAULT_MIDI_TEMPO = 120
 
 
 @dataclass(frozen=True)
