@@ -13,7 +13,7 @@ from descant_engine.compose.settings import Settings
 from descant_engine.model.general.form import Form
 from descant_engine.model.general.frame import ROLES, Line, harmonies_of
 from descant_engine.model.general.style import PITCHES, Style
-from descant_engine.music import TICKS, Melody, ticks
+from descant_engine.music import TICKS, Melody, Timeline, in_force, ticks
 
 CLASH = -5.0
 """The log weight of a note that the chord has altered: C over A7, say."""
@@ -22,6 +22,8 @@ OWN_CHORDS, ANY_CHORDS = 0.3, 0.8
 is rarely as free of its chords as the network allows, as the chords were chosen to fit it."""
 SHARPNESS = 1.15
 """A built-in style stands for several books at once, and is the better for being a little tamer."""
+OWN_DEGREE, DISPLACED_DEGREE = 0.25, -2.0
+"""For Dorian's major and minor sixths, say. The books' modal tunes are few, and waver."""
 LEEWAY, HEADROOM = 3, 5
 """Semitones: by which a variant may pass its base's range, and from a centre to a range's edge."""
 
@@ -45,6 +47,7 @@ def target_of(style: Style, base: Melody, settings: Settings, plan: Plan, design
         log_weights = np.where(permitted(base.timeline, times, PITCHES, settings), pull, -np.inf)
     roles = harmonies["roles"][changes.searchsorted(ticks(times), "right") - 1][:, PITCHES % 12]
     log_weights += CLASH * (roles == ROLES.index("displaced"))
+    log_weights += _modal(style, base.timeline)[in_force(base.timeline.keys, times)]
     if not settings.compass:
         log_weights += _within_reach(style, base)
     return Target(
@@ -55,6 +58,20 @@ def target_of(style: Style, base: Melody, settings: Settings, plan: Plan, design
         OWN_CHORDS if style.has_chords else ANY_CHORDS,
         _cantus(base),
     )
+
+
+def _modal(style: Style, timeline: Timeline) -> Floats:
+    """[key, pitch]. A mode that the user's own corpus has is left as the corpus has it."""
+    weights, learned = np.zeros((len(timeline.keys), 12)), {m.key.mode for m in style.melodies}
+    for row, (_, key) in zip(weights, timeline.keys, strict=True):
+        if key.mode not in learned:
+            for own, displaced in zip(key.degrees, key.tonal.degrees, strict=True):
+                if own != displaced:
+                    row[(key.tonic + np.array([own, displaced])) % 12] = (
+                        OWN_DEGREE,
+                        DISPLACED_DEGREE,
+                    )
+    return weights[:, PITCHES % 12]
 
 
 def _within_reach(style: Style, base: Melody) -> Floats:
