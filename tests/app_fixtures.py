@@ -63,5 +63,7 @@ def open_app(session):
             await pilot.pause()
             await user.settle()
             yield user
+        for error in user.app.unforeseen:
+            raise error
 
     return run

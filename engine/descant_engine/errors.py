@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from descant_engine.plain_text import printable
+
 
 class DescantError(Exception):
     """Something the user can put right; the message says how."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())  # It may quote a file, or a file's name.
 
 
 class Cancelled(DescantError):

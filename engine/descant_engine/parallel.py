@@ -1,10 +1,12 @@
 """Many small jobs, on all cores once it is clear that starting them will pay."""
 
+import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stderr
-from time import process_time
+from time import process_time, sleep
 from typing import TypeVar
 
 from descant_engine.progress import Progress
@@ -40,12 +42,15 @@ def _run(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]
 
 
 def _on_all_cores(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, parallel_config
 
     wanted = True
     calls = (delayed(work)(job) for job in jobs if wanted)
     # Workers inherit standard error, and the app's stand-in for it has no descriptor.
-    with redirect_stderr(sys.__stderr__):
+    with (
+        redirect_stderr(sys.__stderr__),
+        parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),)),
+    ):
         results = Parallel(n_jobs=-1, return_as="generator")(calls)
     try:
         for result in results:  # noqa: UP028
@@ -54,3 +59,15 @@ def _on_all_cores(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterato
         # If cancelled, let the jobs in hand finish: joblib's own way of stopping prints errors.
         wanted = False
         deque(results, maxlen=0)
+
+
+def _end_with(parent: int) -> None:
+    """A program that is killed cannot stop its workers, so each watches for that itself."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            sleep(0.2)
+        os._exit(1)
+
+    if os.name == "posix":  # Only there is an orphan given a new parent.
+        threading.Thread(target=watch, daemon=True).start()

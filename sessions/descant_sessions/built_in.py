@@ -101,5 +101,7 @@ def _file(book: str) -> Path:
         "inference/*.*",
         "music/*.py",
         "harmony/*.py",
+        "harmony/weights/*.npz",
+        "plain_text.py",
     )
     return cache.cache_file(f"melodies-{scores ^ readers:08x}", f"{book}.json")

@@ -11,6 +11,8 @@ from descant_engine.errors import DescantError, unknown
 from descant_engine.inference import Choices
 from descant_engine.music import Melody
 from descant_engine.parallel import map_processes
+from descant_engine.paths import located
+from descant_engine.plain_text import plain, plain_line
 from descant_engine.progress import Progress
 from descant_sessions import built_in
 from descant_sessions.accompaniments import Accompaniments
@@ -62,7 +64,7 @@ class Corpora:
         self._store, self._accompaniments, self._progress = store, accompaniments, progress
 
     def __contains__(self, corpus: str) -> bool:
-        return built_in.covers(corpus) or self._store.id_of("corpora", corpus) is not None
+        return built_in.covers(corpus) or self._find(corpus) is not None
 
     def names(self) -> list[str]:
         own = self._store.rows("select name from corpora order by name")
@@ -81,7 +83,9 @@ class Corpora:
             found = built_in.melodies(corpus, self._progress, name=name)
         else:
             sql = "select * from corpus_melodies where corpus = ? and name = ?"
-            found = self._accompaniments.unpack(self._store.rows(sql, self._id(corpus), name))
+            found = self._accompaniments.unpack(
+                self._store.rows(sql, self._id(corpus), plain(name))
+            )
         if not found:
             others = (f"{corpus}/{melody.name}" for melody in self.melodies(corpus, False))
             raise unknown("melody", f"{corpus}/{name}", others)
@@ -96,20 +100,20 @@ class Corpora:
         """The id of the melody at `corpus/name`, if it is stored."""
         corpus, _, name = address.partition("/")
         sql = "select id from corpus_melodies where corpus = ? and name = ?"
-        row = self._store.row(sql, self._store.id_of("corpora", corpus), name)
+        row = self._store.row(sql, self._find(corpus), plain(name))
         return row["id"] if row else None
 
     def revision(self, corpus: str) -> tuple[int, ...]:
         """Changes whenever the melodies under this name do."""
-        row = self._store.row("select id, revision from corpora where name = ?", corpus)
+        row = self._store.row("select id, revision from corpora where id = ?", self._find(corpus))
         return tuple(row.values()) if row else ()
 
     def add(
         self, corpus: str, paths: Iterable[Path | str], choices: Choices | None = None
     ) -> Addition:
         """Read files, folders and globs into a new or an existing corpus."""
-        self._check_own(corpus)
-        files, ignored = gather(paths)
+        corpus = self._check_own(corpus)
+        files, ignored = gather(map(located, paths))
         if not files:
             raise DescantError("There are no MIDI, MusicXML, kern, ABC, MEI or CSV files there.")
         work = partial(try_file, choices or Choices())
@@ -130,12 +134,11 @@ class Corpora:
 
     def create(self, corpus: str, melodies: Sequence[Melody]) -> None:
         """Store melodies that are already in memory, in a new or an existing corpus."""
-        self._check_own(corpus)
-        self._put(corpus, [("", melody) for melody in melodies])
+        named = [("", replace(melody, name=plain_line(melody.name))) for melody in melodies]
+        self._put(self._check_own(corpus), named)
 
     def rename(self, corpus: str, name: str) -> None:
-        self._check_own(corpus)
-        self._check_own(name)
+        corpus, name = self._check_own(corpus), self._check_own(name)
         with self._store.write() as db:
             if name != corpus and name in self.names():
                 raise DescantError(f"There is already a corpus named '{name}'.")
@@ -149,9 +152,9 @@ class Corpora:
 
     def remove(self, corpus: str, name: str) -> None:
         """Take one melody out."""
-        self._check_own(corpus)
+        corpus = self._check_own(corpus)
         with self._store.write() as db:
-            self.melody(corpus, name)
+            name = self.melody(corpus, name).name
             sql = "delete from corpus_melodies where corpus = ? and name = ?"
             db.execute(sql, [self._id(corpus), name])
             db.execute("update corpora set revision = revision + 1 where name = ?", [corpus])
@@ -191,15 +194,18 @@ class Corpora:
                 )
         return stored, len(old)
 
+    def _find(self, corpus: str) -> int | None:
+        return self._store.id_of("corpora", plain(corpus))
+
     def _id(self, corpus: str) -> int:
-        if found := self._store.id_of("corpora", corpus):
+        if found := self._find(corpus):
             return found
         raise unknown("corpus", corpus, self.names())
 
-    def _check_own(self, corpus: str) -> None:
-        check_name(corpus)
+    def _check_own(self, corpus: str) -> str:
         if built_in.covers(corpus):
             raise DescantError(f"'{corpus}' is built in and cannot be changed. Use another name.")
+        return check_name(corpus)
 
     # Last, because it hides the built-in `list` from the annotations after it.
     def list(self) -> Sequence[CorpusEntry]:

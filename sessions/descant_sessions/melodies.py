@@ -11,9 +11,12 @@ from descant_engine import formats
 from descant_engine.built_in import CHORALES, chorale_score
 from descant_engine.errors import DescantError, unknown
 from descant_engine.formats import typed
+from descant_engine.formats.cleaning import cleaned
 from descant_engine.formats.output import check_output, write_output
 from descant_engine.inference import Choices, Reading, interpret, reinterpret
 from descant_engine.music import Melody, Score
+from descant_engine.paths import located
+from descant_engine.plain_text import plain
 from descant_engine.progress import Progress
 from descant_sessions.corpora import Corpora
 from descant_sessions.importing import read_file, read_tune
@@ -40,7 +43,7 @@ class Melodies:
 
     def keep(self, source: str | Path, name: str, choices: Choices | None = None) -> Reading:
         """Read a melody and save it, so that the choices made need not be made again."""
-        check_name(name)
+        name = check_name(name)
         reading = self._only(source, choices)
         origin = {"source": str(source)} | {what: d.value for what, d in reading.decisions.items()}
         return replace(reading, melody=self.save(replace(reading.melody, name=name), origin))
@@ -55,20 +58,20 @@ class Melodies:
     def read(self, name: str | Path, choices: Choices | None = None) -> list[Reading]:
         """Every melody under a name, with what was decided. A whole corpus may be named."""
         name, choices = str(name), choices or Choices()
-        label = name.encode(errors="replace").decode()  # A path need not be valid text.
+        label = plain(name)  # A file's own name has to stay as it is.
         corpus, slash, title = label.partition("/")
         if saved := self._saved.find(label):
             stored = [saved.melody]
-        elif os.path.isfile(path := os.path.expanduser(name)):  # noqa: PTH111, PTH113
-            return read_file(Path(path), choices)
+        elif os.path.isfile(path := located(name)):  # noqa: PTH113
+            return read_file(path, choices)
         elif corpus == "chorales" and title in CHORALES and choices.part:
             return [interpret(chorale_score(title), choices)]
         elif (source := name.rpartition("#")[0]) and Path(source).suffix.lower() in formats.READERS:
-            return [read_tune(Path(source).expanduser(), name[len(source) + 1 :], choices)]
+            return [read_tune(located(source), label.rpartition("#")[2], choices)]
         elif corpus in (corpora := self._corpora):
             stored = [corpora.melody(corpus, title)] if slash else corpora.melodies(corpus)
-        elif score := typed.read(name):
-            return [interpret(score, choices)]
+        elif score := typed.read(label):
+            return [interpret(cleaned(score), choices)]
         else:
             raise self._not_found(name)
         if choices == Choices():
@@ -95,7 +98,7 @@ class Melodies:
         played in `pattern`, `choir`, or `none` for a descant without its tune. `remark` is told
         what the user should know of the result.
         """
-        path, melodies = Path(path).expanduser(), []
+        path, melodies = located(path), []
         for name in [names] if isinstance(names, str | Melody) else names:
             found = [Reading(name)] if isinstance(name, Melody) else self.read(name, choices)
             melodies += [reading.melody for reading in found]
@@ -124,7 +127,9 @@ class Melodies:
         if Path(name).suffix.lower() in formats.READERS:
             return DescantError(f"{name}: No such file or directory.")
         chorales = [f"chorales/{title}" for title in CHORALES]
-        return unknown("melody", name, [*self.names(), *self._corpora.addresses(), *chorales])
+        return unknown(
+            "melody", plain(name), [*self.names(), *self._corpora.addresses(), *chorales]
+        )
 
 
 def _that_fits(suffix: str, accompany: str | None) -> str | None:

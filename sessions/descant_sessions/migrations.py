@@ -4,10 +4,12 @@ A migration goes on meaning what it meant, so nothing here uses the rest of Desc
 """
 
 import json
+import re
 import struct
 from contextlib import suppress
 from hashlib import sha256
 from importlib.resources import files
+from unicodedata import normalize
 
 from sqlite_utils import Database, Migrations
 
@@ -26,8 +28,8 @@ def version_1(db: Database) -> None:
 @migrations()
 def version_2(db: Database) -> None:
     _run(db, "2.sql")
-    for name, function in (("timeline", _timeline), ("named", _named), ("sha256", _sha256)):
-        db.conn.create_function(f"version_2_{name}", -1, function)
+    for function in (_timeline, _named, _sha256, _plain, _plain_origin):
+        db.conn.create_function(f"version_2{function.__name__}", -1, function)
     rated = "melodies", "quick_ratings"
     for table in rated:
         db.execute(f"update {table} set fingerprint = version_2_sha256(cast(notes as blob))")
@@ -36,6 +38,13 @@ def version_2(db: Database) -> None:
             f"update {table} set timeline = version_2_timeline(timeline, notes),"
             " notes = version_2_named(cast(notes as blob))"
         )
+    # Names are now looked up in their plain form. Of two that would be the same, one is numbered.
+    name = "version_2_plain(cast(name as blob))"
+    music = "corpus_melodies", "model_melodies", "sketches"
+    for table in (*rated, *music, "corpora", "models", "studies"):
+        for new in (name, f"{name} || '-' || id"):
+            db.execute(f"update or ignore {table} set name = {new} where name != {name}")
+    db.execute("update melodies set origin = version_2_plain_origin(cast(origin as blob))")
 
 
 def _run(db: Database, script: str) -> None:
@@ -57,6 +66,22 @@ def _timeline(heading: str, notes: bytes) -> str:
 
 def _named(notes: bytes | None) -> bytes:
     return b"onsets:<f8 durations:<f8 pitches:u1 phrase_ends:?\n\n" + (notes or b"")
+
+
+def _plain(name: bytes | None) -> str:
+    unprintable = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]"
+    text = re.sub(unprintable, "", (name or b"").decode(errors="replace"))
+    return normalize("NFC", text) or "melody"
+
+
+def _plain_origin(origin: bytes | None) -> str:
+    """The melodies that a model must leave out are known by their names."""
+    text = (origin or b"").decode(errors="replace")
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        facts = json.loads(text)
+        left_out = [_plain(name.encode()) for name in facts["left_out"]]
+        return json.dumps(facts | {"left_out": left_out})
+    return text
 
 
 def _sha256(notes: bytes | None) -> bytes:

@@ -2,16 +2,18 @@
 
 import json
 import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from descant_engine.errors import DescantError, unknown
 from descant_engine.music import Melody
+from descant_engine.plain_text import plain
 from descant_sessions.accompaniments import Accompaniments
 from descant_sessions.corpora import Corpora
 from descant_sessions.damage import decoding
-from descant_sessions.names import check_name
+from descant_sessions.names import check_name, name_from
 from descant_sessions.packing import fingerprint, unpack
 from descant_sessions.store import Row, Store
 
@@ -74,8 +76,8 @@ class SavedMelodies:
         self, melody: Melody, origin: Mapping[str, object] | None = None, parent: str | None = None
     ) -> Melody:
         """Keep a melody under its name, numbered if that is taken. Returns it as named."""
-        stem, origin = " ".join(melody.name.replace("/", "-").split()) or "melody", origin or {}
-        base = str(origin.get(_base_key(origin)) or "").encode(errors="replace").decode()
+        stem, origin = name_from(melody.name), origin or {}
+        base = plain(str(origin.get(_base_key(origin)) or ""))
         with self._store.write() as db:
             if self._taken(stem):
                 stem = re.sub(r"(?<=.)-\d+$", "", stem)
@@ -88,6 +90,7 @@ class SavedMelodies:
                 "stem": stem,
                 "number": number,
                 "fingerprint": fingerprint(melody),
+                "created": time.time(),
                 "origin": json.dumps(dict(origin)),
                 "parent": self.get(parent).id if parent else None,
                 "model": self._store.id_of("models", origin.get("model")),
@@ -98,7 +101,7 @@ class SavedMelodies:
         return melody
 
     def find(self, name: str | None) -> Saved | None:
-        return next(iter(self._where("m.name = ?", name)), None)
+        return next(iter(self._where("m.name = ?", name and plain(name))), None)
 
     def get(self, name: str) -> Saved:
         if found := self.find(name):
@@ -112,7 +115,7 @@ class SavedMelodies:
         return saved.name if (saved := self.by_id(number)) else None
 
     def __contains__(self, name: object) -> bool:
-        return self._store.id_of("melodies", name) is not None
+        return isinstance(name, str) and self._store.id_of("melodies", plain(name)) is not None
 
     def names(self) -> list[str]:
         return [row["name"] for row in self._store.rows("select name from melodies order by id")]
@@ -149,7 +152,7 @@ class SavedMelodies:
                     db.execute("update melodies set parent = ? where id = ?", [root.id, row["id"]])
 
     def rename(self, name: str, new: str) -> None:
-        check_name(new)
+        name, new = plain(name), check_name(new)
         with self._store.write():
             if new != name and self._taken(new):
                 raise DescantError(f"There is already a melody or a corpus named '{new}'.")

@@ -10,6 +10,7 @@ from platformdirs import user_data_path
 
 from descant_engine.formats.arranging import arranged
 from descant_engine.music import Melody, Score
+from descant_engine.paths import located
 from descant_engine.progress import Progress, silently
 from descant_sessions.accompaniments import Accompaniments
 from descant_sessions.corpora import Corpora
@@ -39,7 +40,7 @@ class Session:
 
     def __init__(self, path: Path | str | None = None, progress: Progress = silently) -> None:
         default = os.environ.get("DESCANT_SESSION") or user_data_path("descant") / "session.db"
-        self.path = Path(path or default).expanduser()
+        self.path = located(path or default)
         self.progress = progress
         self.store = Store(self.path)
         self.preferences = Preferences(self.store)

@@ -1,7 +1,9 @@
 """The SQLite file: connections, transactions, and its failures in plain words."""
 
+import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +17,8 @@ from descant_sessions.migrations import APPLICATION_ID, VERSION, migrations
 Row = dict[str, Any]
 
 WAIT_SECONDS = 15
+BRIEF_WAIT_SECONDS = 0.5
+STILL_BUSY_SECONDS = 3
 CAUSES = {
     sqlite3.SQLITE_BUSY: "is busy: another program is writing to it",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened: check its folder and permissions",
@@ -31,9 +35,14 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._file = path.absolute()
         self._thread = threading.local()
+        self._writers: set[int] = set()
+        self._busy_until = 0.0
         with self._plain_errors():
             path.parent.mkdir(parents=True, exist_ok=True)
+            sqlite3.connect(path).close()  # Makes the file. No later connection may.
+            self._status = path.stat()
         self.found_version = self._version()
         """The file's format before it was opened; 0 for a new one."""
         if self.found_version < VERSION:
@@ -69,33 +78,75 @@ class Store:
                 return
             # Taking the write lock first means two writers queue, and cannot deadlock.
             db.conn.execute("begin immediate")
+            self._writers.add(threading.get_ident())
             try:
                 yield db
+                # A commit may have to wait for another program, so nobody should wait long for it.
+                self._writers.discard(threading.get_ident())
                 db.commit()
             finally:
                 db.rollback()
+                self._writers.discard(threading.get_ident())
+
+    def wait_briefly(self, brief: bool = True) -> None:
+        """For a thread that draws a screen: give up soon on a file that another program holds."""
+        self._thread.brief = brief
+
+    @contextmanager
+    def holding(self, lock: "threading.RLock") -> Iterator[None]:
+        """Take a lock whose holder may be waiting for the file, as patiently as for the file."""
+        wait = self._patience()
+        if not lock.acquire(timeout=max(wait, 0.05) if wait < WAIT_SECONDS else -1):
+            raise self._failure(sqlite3.SQLITE_BUSY)
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def check(self) -> None:
+        """Raise whatever would keep the file from being read just now."""
+        if not self._writers:
+            self.rows("pragma user_version")
 
     def close(self) -> None:
-        self._db.close()
-        del self._thread.db
+        if db := vars(self._thread).pop("db", None):
+            db.close()
 
     @property
     def _db(self) -> Database:
+        if not (self._file.exists() and os.path.samestat(self._file.stat(), self._status)):
+            raise DescantError(
+                f"{self.path} has been moved, deleted or replaced. Put it back, or open it again."
+            )
         if not hasattr(self._thread, "db"):
-            connection = sqlite3.connect(self.path, timeout=WAIT_SECONDS)
+            connection = sqlite3.connect(f"{self._file.as_uri()}?mode=rw", uri=True)
             # A file from a stranger must not run functions through views or triggers.
             connection.execute("pragma trusted_schema = off")
             connection.execute("pragma foreign_keys = on")
             self._thread.db = Database(connection, execute_plugins=False)
         db: Database = self._thread.db
+        db.conn.execute(f"pragma busy_timeout = {1000 * self._patience():.0f}")
         return db
+
+    def _patience(self) -> float:
+        """Our own writers are always worth waiting for, and a file just found busy never is."""
+        others = self._writers - {threading.get_ident()}
+        if others or not getattr(self._thread, "brief", False):
+            return WAIT_SECONDS
+        return 0 if time.monotonic() < self._busy_until else BRIEF_WAIT_SECONDS
+
+    def _failure(self, code: int) -> DescantError:
+        if code == sqlite3.SQLITE_BUSY:
+            self._busy_until = time.monotonic() + STILL_BUSY_SECONDS
+        return DescantError(f"{self.path} {CAUSES[code]}.")
 
     def _version(self) -> int:
         (header,) = self.rows(
-            "select *, (select count(*) from sqlite_master) as tables"
-            " from pragma_application_id, pragma_user_version"
+            "select * from pragma_application_id, pragma_user_version, pragma_page_count"
         )
-        if header["tables"] and header["application_id"] != APPLICATION_ID:
+        # SQLite takes a file of one byte for an empty one.
+        empty = not header["page_count"] and self._status.st_size != 1
+        if not empty and header["application_id"] != APPLICATION_ID:
             raise DescantError(f"{self.path} is not a Descant session.")
         if header["user_version"] > VERSION:
             raise DescantError(
@@ -109,11 +160,11 @@ class Store:
         try:
             yield
         except sqlite3.Error as error:
-            cause = CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if str(error).startswith(("malformed JSON", "Could not decode")):
-                cause = CAUSES[sqlite3.SQLITE_CORRUPT]
-            if cause is None:
+                code = sqlite3.SQLITE_CORRUPT
+            if code not in CAUSES:
                 raise
-            raise DescantError(f"{self.path} {cause}.") from error
+            raise self._failure(code) from error
         except OSError as error:
             raise DescantError(f"{error.filename or self.path}: {error.strerror}.") from error

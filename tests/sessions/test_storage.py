@@ -233,3 +233,22 @@ def test_adding_a_file_again_replaces_what_came_from_it(session, tune, waltz, tm
         session.corpora.add("c", [duet], Choices(part=part))
     assert [*held().values()][2:] == [[40, 42]]
     assert count(session, "accompaniments") == 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("corpus", "rename", "sheets", "other"),
+        ("corpus", "delete", "sheets"),
+        ("models", "rename", "plain", "other"),
+        ("models", "delete", "plain"),
+    ],
+)
+def test_the_commands_work_on_after_a_corpus_or_a_model_goes(descant, trained, change):
+    descant("open", "sheets/t0")
+    for setting in (("model", "plain"), ("steer", "paper"), ("iterations", "10")):
+        descant("set", *setting)
+    descant("step", "3")
+    descant(*change)
+    for command in ("keep", "appraise", "variants 1 --rank paper", "open t0", "status"):
+        descant(*command.split())

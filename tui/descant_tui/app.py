@@ -1,16 +1,14 @@
 """The frame around the five screens, and what it does for them."""
 
 import asyncio
-from collections.abc import Iterable
 from functools import partial
 from importlib import import_module
 from typing import ClassVar
 
-from textual.app import SystemCommand
-from textual.binding import Binding, BindingType
+from textual.binding import ActiveBinding, Binding, BindingType
 from textual.reactive import var
-from textual.screen import Screen
 
+from descant_engine.errors import DescantError
 from descant_engine.music import Melody
 from descant_engine.sound import Playback
 from descant_sessions import Session
@@ -34,6 +32,7 @@ class DescantApp(WorkingApp):
     """Exits with a path when the user asks for another session."""
 
     TITLE = "Descant"
+    ENABLE_COMMAND_PALETTE = False  # Textual's own fails on keys typed while it fills.
     MODES: ClassVar = {name: partial(_load, name) for name in SCREENS}
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
@@ -64,6 +63,7 @@ class DescantApp(WorkingApp):
         self._start = start
         self._reported: Playback | None = None
         self._said_no_sound = False
+        self._trouble = ""
         self.animation_level = "none"
         session.progress = tasks.report
 
@@ -76,8 +76,11 @@ class DescantApp(WorkingApp):
         await self.action_show(self._start)
         self.call_after_refresh(self.refresh_sound)
         self.set_interval(0.25, self._check_playback)
+        self.set_interval(1, self._check_session)
+        self.session.store.wait_briefly()
 
     def on_unmount(self) -> None:
+        self.session.store.wait_briefly(False)
         self.session.sound.stop()
 
     def send_to_compose(self, melody: Melody, name: str | None = None) -> None:
@@ -102,15 +105,22 @@ class DescantApp(WorkingApp):
             return not self.screen.is_modal and any(not task.cancelled for task in self.tasks)
         return not (self.locked and action in LOCKED_OUT)
 
-    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        """The palette offers whatever a key would do just now."""
-        offered = {"command_palette", "screen.copy_text", "app.focus_next", "app.focus_previous"}
-        for node, binding, enabled, _ in screen.active_bindings.values():
-            title = binding.tooltip or binding.description
-            if enabled and title and not {binding.action, title} & offered:
-                offered.add(title)
-                run = partial(self.run_action, binding.action, node)
-                yield SystemCommand(title, key_name(binding), run)
+    def action_command_palette(self) -> None:
+        """Offer whatever a key would do just now."""
+        from descant_tui.dialogs import Choose
+
+        left_out = {"command_palette", "screen.copy_text", "app.focus_next", "app.focus_previous"}
+        offered: dict[str, ActiveBinding] = {}
+        for active in self.screen.active_bindings.values():
+            title = active.binding.tooltip or active.binding.description
+            if active.enabled and title and active.binding.action not in left_out:
+                offered.setdefault(title, active)
+
+        def do(title: str) -> None:
+            self.call_later(self.run_action, offered[title].binding.action, offered[title].node)
+
+        keys = {title: key_name(active.binding) for title, active in offered.items()}
+        self.ask(Choose("This screen's actions", keys), do)
 
     async def action_show(self, name: str) -> None:
         if name != self.current_mode:
@@ -164,6 +174,20 @@ class DescantApp(WorkingApp):
     def _remember_theme(self, theme: str) -> None:
         with self.plain_errors():
             self.session.preferences.set("theme", theme)
+
+    def _check_session(self) -> None:
+        """Say when the file is moved or another program holds it, and catch up when it is back."""
+        before, self._trouble = self._trouble, ""
+        try:
+            self.session.store.check()
+        except DescantError as error:
+            self._trouble = str(error)
+        if self._trouble and self._trouble != before:
+            self.notify(self._trouble, severity="error", timeout=60)
+        elif before and not self._trouble:
+            self.clear_notifications()
+            self.notify("The session is back.")
+            self.reload()
 
     def _check_playback(self) -> None:
         sound = self.session.sound

@@ -1,26 +1,21 @@
-"""Starting work and asking questions, with every user's error ending as a notice."""
+"""Starting work and asking questions."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from textual.screen import Screen
 
-from descant_engine.errors import Cancelled, DescantError
-from descant_tui.commands.shell import explain
+from descant_tui.recovery import RecoveringApp
 from descant_tui.tasks import Task
-from descant_tui.type_ahead import TypeAheadApp
 
 T = TypeVar("T")
 
 
-class WorkingApp(TypeAheadApp[Path]):
+class WorkingApp(RecoveringApp):
     def __init__(self) -> None:
         super().__init__()
         self.tasks: list[Task] = []
-        self._notice = ""
 
     def on_unmount(self) -> None:
         for task in self.tasks:
@@ -37,7 +32,7 @@ class WorkingApp(TypeAheadApp[Path]):
     ) -> Task:
         """Run `work` in a thread, showing what it reports to `session.progress`.
 
-        Back on the screen's thread, `then` gets the result; after Escape or a `DescantError`,
+        Back on the screen's thread, `then` gets the result; after Escape or an error,
         which is shown as a notice, `failed` is called. A newer task of the same `group` cancels
         this one, and then neither is. `work` must not touch widgets.
         """
@@ -52,7 +47,7 @@ class WorkingApp(TypeAheadApp[Path]):
             try:
                 result = await task.run(work)
                 follow = partial(then, result) if then else None
-            except (DescantError, OSError) as error:
+            except Exception as error:
                 if not task.superseded:
                     self.complain(error)
             finally:
@@ -73,35 +68,6 @@ class WorkingApp(TypeAheadApp[Path]):
                     then(answer)
 
         self.push_screen(dialog, answered)
-
-    @contextmanager
-    def plain_errors(self) -> Iterator[None]:
-        """Show a user's error as a notice. Actions, tasks and `ask` do this already."""
-        try:
-            yield
-        except (DescantError, OSError) as error:
-            self.complain(error)
-
-    def complain(self, error: DescantError | OSError) -> None:
-        if isinstance(error, Cancelled):
-            self.notify(str(error), timeout=2)
-        else:
-            self.notify(explain(error), severity="error", timeout=8)
-
-    def notify(self, message: str, **options: Any) -> None:
-        """Notices quote users' titles and file names, so they are never markup.
-
-        A repeated notice replaces those before it, so that a held key does not fill the screen.
-        """
-        if message == self._notice:
-            self.clear_notifications()
-        self._notice, options["markup"] = message, False
-        super().notify(message, **options)
-
-    async def run_action(self, *arguments: Any, **options: Any) -> bool:
-        with self.plain_errors():
-            return await super().run_action(*arguments, **options)
-        return True
 
     def action_cancel(self) -> None:
         next(task for task in reversed(self.tasks) if not task.cancelled).cancelled = True

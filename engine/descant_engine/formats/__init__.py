@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from descant_engine.errors import DescantError
+from descant_engine.formats.cleaning import cleaned
 from descant_engine.formats.limits import MAX_FILE, MEGABYTE, read_bytes
 from descant_engine.formats.spreadsheet import naming
 from descant_engine.music import Melody, Score
@@ -49,7 +50,7 @@ def read(path: Path | str) -> list[Score]:
         data = read_bytes(path, SIZE_LIMITS.get(module, MAX_FILE))
         name = path.stem.encode(errors="replace").decode()
         scores: list[Score] = import_module(f"{__name__}.{module}").read(data, name)
-        if not (scores := [score for score in scores if any(score.parts)]):
+        if not (scores := [cleaned(score) for score in scores if any(score.parts)]):
             raise DescantError("it has no pitched notes.")
         return scores
 

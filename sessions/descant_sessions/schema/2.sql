@@ -59,6 +59,8 @@ alter table melodies add column base integer references melodies (id) on delete 
 alter table melodies add column corpus_melody integer
     references corpus_melodies (id) on delete set null;
 alter table melodies add column fingerprint blob;
+-- In Unix time. Format 1 kept no dates.
+alter table melodies add column created real;
 create index melodies_by_base on melodies (base);
 create index melodies_by_corpus_melody on melodies (corpus_melody);
 create index melodies_by_fingerprint on melodies (fingerprint);

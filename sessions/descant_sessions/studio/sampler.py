@@ -23,6 +23,8 @@ class Run:
     sketch: Sketch
     action: str
     moment: ChainState | None = None
+    set_aside: str | None = None
+    """The variant that holds what it reached, if the melody was changed elsewhere meanwhile."""
 
 
 class Sampler:
@@ -79,11 +81,19 @@ class Sampler:
             return moment
 
     def pause(self) -> None:
-        """Stop any run, and make what it has reached the current melody."""
+        """Stop any run, and make what it has reached the current melody. If another program has
+        changed that meanwhile, the change stands, and the run's melody becomes a variant."""
         with self._book.lock:
             run, self._run = self._run, None
             if run and run.moment:
-                self._book.add(reached(run.sketch, run.moment), run.action)
+                sketch = reached(run.sketch, run.moment)
+                with self._store.write():
+                    if self._book.outdated(sketch):
+                        origin = {"model": run.moment.model, "seed": run.moment.seed}
+                        parent = self._saved.name_of(sketch.variant)
+                        run.set_aside = self._saved.add(sketch.melody, origin, parent).name
+                    else:
+                        self._book.add(sketch, run.action)
 
     def moment(self, sketch: Sketch) -> ChainState | None:
         """A sketch's chain, played again from its seed if need be."""
@@ -134,7 +144,7 @@ class Sampler:
                 if last > MAX_ITERATIONS:
                     raise DescantError(f"A chain runs for at most {MAX_ITERATIONS:,} iterations.")
                 for moment in runner.travel(last, seconds):
-                    if self._run is not run:
+                    if self._run is not run or self._book.outdated(run.sketch):
                         break
                     if last > first:
                         run.moment = moment
@@ -148,6 +158,11 @@ class Sampler:
                 self._run = self._last = None
                 raise
             self.pause()
+            if run.set_aside:
+                raise DescantError(
+                    "The melody was changed elsewhere, so the run stopped."
+                    f" What it had reached is kept as {run.set_aside}."
+                )
             return run.moment
 
     def _ready(self, sketch: Sketch, only: Sequence[int] | None) -> tuple[Sketch, ChainRunner]:

@@ -4,6 +4,7 @@ import json
 import threading
 from base64 import b64decode
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
@@ -84,8 +85,12 @@ class Sketchbook:
     ) -> None:
         self._store, self._accompaniments, self._saved = store, accompaniments, saved
         self._first = first
-        self.lock = threading.RLock()
+        self._lock = threading.RLock()
+
+    @property
+    def lock(self) -> AbstractContextManager[None]:
         """Held while one sketch becomes the next, and never for long."""
+        return self._store.holding(self._lock)
 
     @property
     def sketch(self) -> Sketch:
@@ -119,8 +124,18 @@ class Sketchbook:
             row["id"],
         )
 
+    def outdated(self, sketch: Sketch) -> bool:
+        """Whether the work has gone on, or back, since this sketch was the current one."""
+        sql = "select 1 from sketches where (undone = 0 and id > ?1) or (undone = 1 and id = ?1)"
+        return bool(sketch.number and self._store.row(f"{sql} limit 1", sketch.number))
+
     def add(self, sketch: Sketch, action: str) -> None:
+        """A sketch made from an outdated one is refused: it would undo another's change."""
         with self._store.write() as db:
+            if self.outdated(sketch):
+                raise DescantError(
+                    "The melody was changed elsewhere meanwhile. That change stands."
+                )
             db.execute("delete from sketches where undone = 1")
             row = self._accompaniments.pack(sketch.melody) | {
                 "action": action,

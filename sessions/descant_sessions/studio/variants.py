@@ -94,8 +94,8 @@ class Variants:
 
     def open_made(self, sketch: Sketch, made: Melody) -> None:
         """Go from a sketch to a variant of it, unless the user has gone on editing meanwhile."""
-        with self._book.lock:
-            if self._book.sketch.number == sketch.number and not self._sampler.running:
+        with self._book.lock, self._store.write():
+            if not self._book.outdated(sketch) and not self._sampler.running:
                 opened = replace(sketch.with_melody(made), variant=self.number(made.name))
                 self._book.add(opened, f"open {made.name}")
 

@@ -16,6 +16,7 @@ import click
 from descant_engine.errors import DescantError
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell, explain
+from descant_tui.error_log import log_error
 
 for module in pkgutil.iter_modules(__path__):
     import_module(f"{__name__}.{module.name}")
@@ -35,6 +36,11 @@ def run(arguments: Sequence[str], shell: Shell) -> int:
     except click.Abort:
         shell.complain("Interrupted.")
         return 130
+    except Exception as error:
+        if not shell.interactive:
+            raise
+        shell.complain(log_error(error))  # A prompt outlives any one command.
+        return 1
     finally:
         shell.end_progress()
 

@@ -5,12 +5,13 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import click
 
 from descant_engine.errors import DescantError
+from descant_engine.paths import located
+from descant_engine.plain_text import plain
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell
 
@@ -34,7 +35,8 @@ def complete(line: str, shell: Shell) -> list[Choice]:
     offered: Mapping[str, str] = {}
     with suppress(DescantError):
         offered = _offers([word[0] for word in found], typed, shell)
-    fitting = [name for name in offered if name.casefold().startswith(typed.casefold())]
+    begun = plain(typed).casefold()
+    fitting = [name for name in offered if plain(name).casefold().startswith(begun)]
     return [
         Choice(_quoted(name), start, "" if name.endswith(("/", os.sep)) else " ", offered[name])
         for name in fitting[:MOST]
@@ -136,8 +138,8 @@ def _paths(typed: str) -> list[str]:
     folder, name = os.path.split(typed)
     prefix = typed.removesuffix(name)
     with (
-        suppress(OSError, RuntimeError, ValueError),
-        os.scandir(Path(folder).expanduser()) as entries,
+        suppress(OSError, ValueError),
+        os.scandir(located(folder)) as entries,
     ):
         shown = (entry for entry in entries if name or not entry.name.startswith("."))
         return sorted(prefix + entry.name + os.sep * entry.is_dir() for entry in shown)

@@ -1,12 +1,17 @@
 """The group that commands join, and the options that they all take."""
 
+import re
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import click
 
 from descant_engine.errors import DescantError, unknown
+from descant_engine.paths import located
 from descant_tui.commands.shell import Shell
+
+NAMES = {"name", "corpus", "model", "models", "study"}
 
 
 def _set_session(context: click.Context, _: click.Parameter, path: Path | None) -> None:
@@ -33,6 +38,17 @@ def _show_version(context: click.Context, _: click.Parameter, wanted: bool) -> N
         context.exit()
 
 
+def _as_meant(parameter: str, value: object) -> object:
+    """A path as it is on the disk, and a name as it is in the session."""
+    if isinstance(value, tuple):
+        return tuple(_as_meant(parameter, each) for each in value)
+    if isinstance(value, Path) or (isinstance(value, str) and re.fullmatch(r"~.*\.\w+", value)):
+        return type(value)(located(value))
+    if isinstance(value, str) and parameter in NAMES:
+        return normalize("NFC", value)
+    return value
+
+
 class Command(click.Command):
     """Takes `--session` and `--json`, so that they work before or after a command's name."""
 
@@ -55,6 +71,10 @@ class Command(click.Command):
                 help="Print one line of JSON.",
             ),
         ]
+
+    def invoke(self, ctx: click.Context) -> Any:
+        ctx.params = {name: _as_meant(name, value) for name, value in ctx.params.items()}
+        return super().invoke(ctx)
 
     def get_help_option(self, ctx: click.Context) -> click.Option | None:
         # click's own prints to standard output, which the app does not show.

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from descant_engine.errors import DescantError
+from descant_engine.plain_text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -77,7 +78,8 @@ class Shell:
         if self.json:
             self.write(json.dumps(data, allow_nan=False))
         else:
-            self.console.print(plain())
+            made = plain()  # Names are clean already, but the files that it mentions may not be.
+            self.console.print(printable(made) if isinstance(made, str) else made)
 
     def write(self, text: str) -> None:
         """Print text for another program to read: never wrapped or styled."""
@@ -85,7 +87,7 @@ class Shell:
 
     def complain(self, message: str) -> None:
         self.end_progress()
-        _console(stderr=True).print(message, style="red", soft_wrap=True)
+        _console(stderr=True).print(printable(message), style="red", soft_wrap=True)
 
     def progress(self, task: str, done: int, total: int) -> None:
         if self._bar is None:
@@ -119,7 +121,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> "Rendera
 
     made = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
-        made.add_row(*(Text(str(cell)) for cell in row))
+        made.add_row(*(Text(printable(str(cell))) for cell in row))
     return made
 
 

@@ -11,6 +11,8 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
+from descant_engine.plain_text import plain
+
 if TYPE_CHECKING:
     from descant_tui.app import DescantApp
 
@@ -47,7 +49,10 @@ class Dialog(ModalScreen[T | None]):
 
     def compose(self) -> ComposeResult:
         with Vertical(id="box") as box:
-            box.border_title, box.border_subtitle = Content(self._heading), Content(self._keys)
+            box.border_title, box.border_subtitle = (
+                Content(plain(self._heading)),
+                Content(self._keys),
+            )
             yield from self.body()
             yield Static(id="problem", markup=False)
 
@@ -78,7 +83,7 @@ class Confirm(Dialog[bool]):
         self._question = question
 
     def body(self) -> ComposeResult:
-        yield Static(self._question, markup=False)
+        yield Static(plain(self._question), markup=False)
 
 
 class Report(Dialog[None]):
@@ -92,7 +97,7 @@ class Report(Dialog[None]):
 
     def __init__(self, title: str, text: RenderableType) -> None:
         super().__init__(title, "↑↓ scroll · esc close")
-        self._text = text
+        self._text = plain(text) if isinstance(text, str) else text
 
     def body(self) -> ComposeResult:
         yield VerticalScroll(Static(self._text, markup=False))

@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
+from descant_engine.plain_text import plain
 from descant_tui.dialogs.base import Dialog
 from descant_tui.widgets.rows import Rows
 
@@ -60,7 +61,7 @@ class Choose(TypedList[str]):
         self.rows.show(self._options, self._current)
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        typed = event.value.casefold()
+        typed = plain(event.value).casefold()
         fitting = self._options
         for word in typed.split():
             fitting = [row for row in fitting if word in " ".join(row).casefold()]

@@ -14,6 +14,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Label, Log, Static
 
 from descant_engine.errors import DescantError
+from descant_engine.plain_text import printable
 from descant_sessions import Session
 from descant_tui.commands import run_line
 from descant_tui.commands.completion import complete
@@ -57,7 +58,7 @@ class AppShell(Shell):
         self._printed.write(text + "\n")
 
     def complain(self, message: str) -> None:
-        self.console.print(f"✗ {message}")
+        self.console.print(f"✗ {printable(message)}")
 
 
 class CommandLine(ModalScreen[None]):
@@ -110,7 +111,7 @@ class CommandLine(ModalScreen[None]):
 
     def on_input_changed(self) -> None:
         choices = [choice.text for choice in complete(self.line.value, self.shell)[:40]]
-        self.query_one("#choices", Static).update("  " + "  ".join(choices))
+        self.query_one("#choices", Static).update(printable("  " + "  ".join(choices)))
 
     def on_input_submitted(self) -> None:
         line, width = self.line.value.strip(), self.size.width - 1

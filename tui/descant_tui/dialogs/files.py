@@ -7,6 +7,8 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
+from descant_engine.paths import located
+from descant_engine.plain_text import plain
 from descant_tui.commands.shell import explain
 from descant_tui.dialogs.base import type_into
 from descant_tui.dialogs.choose import TypedList
@@ -70,7 +72,7 @@ class FilePicker(TypedList[Path]):
 
     def on_rows_chosen(self) -> None:
         name = self.rows.current or ""
-        path = self._typed()[0] / name
+        path = located(self._typed()[0] / name)
         if name.endswith(os.sep) and name != HERE:
             self._go(path, self._save_as or "")
         else:
@@ -92,13 +94,13 @@ class FilePicker(TypedList[Path]):
             if os.sep + restart in text:
                 text = restart + text.rpartition(os.sep + restart)[2]
         folder, name = os.path.split(os.path.expanduser(text))  # noqa: PTH111
-        return Path(folder), name
+        return located(folder), name
 
     def _fits(self, name: str, typed: str) -> bool:
         if name.startswith(".") and not typed.startswith("."):
             return False
         wanted = not self._suffixes or name.lower().endswith((os.sep, *self._suffixes))
-        return wanted and typed.casefold() in name.casefold()
+        return wanted and plain(typed).casefold() in plain(name).casefold()
 
 
 def _order(name: str) -> tuple[bool, str]:

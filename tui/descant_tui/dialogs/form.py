@@ -13,6 +13,7 @@ from textual.widget import Widget
 from textual.widgets import Input, Label, Static
 
 from descant_engine.errors import DescantError
+from descant_engine.plain_text import plain
 from descant_tui.dialogs.base import Dialog
 from descant_tui.dialogs.choose import Choose
 
@@ -120,7 +121,7 @@ class Form(Dialog[T]):
         self._fields: dict[Input | Picker, Field] = {
             Picker(field)
             if field.choices or isinstance(field.value, bool)
-            else Input(field.value, compact=True): field
+            else Input(plain(field.value), compact=True): field
             for field in fields
         }
 
@@ -139,7 +140,9 @@ class Form(Dialog[T]):
 
     def action_accept(self) -> None:
         answers = {
-            field.name: control.value.strip() if isinstance(control, Input) else control.value
+            field.name: plain(control.value).strip()
+            if isinstance(control, Input)
+            else control.value
             for control, field in self._fields.items()
         }
         try:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from descant_engine.formats.output import check_output
 from descant_tui.dialogs.base import Confirm
 from descant_tui.dialogs.files import FilePicker
 
@@ -21,6 +22,7 @@ def ask_where(app: "DescantApp", title: str, name: str, save: Saver) -> None:
 
 
 def confirm_overwrite(app: "DescantApp", save: Saver, path: Path) -> None:
+    check_output(path, force=True)
     if path.exists():
         app.ask(Confirm(f"Replace {path.name}?"), lambda _: save(path, True))
     else:
