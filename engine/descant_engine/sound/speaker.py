@@ -32,8 +32,7 @@ class Speaker:
         self._quiet = threading.Event()
         stream = self._stream()
         next(stream)
-        self._device = _open_device()
-        self._device.start(stream)
+        self._device = _start_device(stream)
 
     @property
     def alive(self) -> bool:
@@ -70,21 +69,28 @@ class Speaker:
             count = yield pcm(block)
 
 
-def _open_device() -> Any:
+def _start_device(stream: Generator[bytes, int, None]) -> Any:
     known = {back_end.name.lower(): back_end for back_end in miniaudio.Backend}
     wanted = os.environ.get("DESCANT_AUDIO", "").lower()
     if wanted and wanted not in known:
         raise unknown("$DESCANT_AUDIO back end", wanted, known)
     # Left to itself, miniaudio stops at a system with no free card, or else plays to nowhere.
+    problem = "There is no sound card for the built-in piano."
     for name in [wanted] if wanted else [name for name in known if name != "null"]:
         with suppress(miniaudio.MiniaudioError), _hushed():
-            return miniaudio.PlaybackDevice(
+            device = miniaudio.PlaybackDevice(
                 sample_rate=RATE,
                 buffersize_msec=BLOCK_MILLISECONDS,
                 backends=[known[name]],
                 app_name="Descant",
             )
-    raise DescantError("There is no sound card for the built-in piano.")
+            try:
+                device.start(stream)
+                return device
+            except miniaudio.MiniaudioError:
+                device.close()
+                problem = f"The sound card ({name}) would not start. Another program may hold it."
+    raise DescantError(problem)
 
 
 @contextmanager
