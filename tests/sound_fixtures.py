@@ -3,13 +3,17 @@
 import os
 import shutil
 import subprocess
+import tempfile
 import time
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import mido
 import numpy as np
 import pytest
 
+from descant_engine.midi_driver.client import Client
 from descant_engine.music import Accompaniment, Instrument, Part, Score
 
 JACK = "mido.backends.rtmidi/UNIX_JACK"
@@ -50,9 +54,17 @@ def jack_server(no_sound):
 
 @pytest.fixture
 def jack(jack_server, monkeypatch):
-    """mido's back end on the private server, which Descant now uses too."""
+    """Descant and the test's own ports use the private server.
+
+    JACK keeps a client's socket under its name, whatever its server. Tests in other processes
+    use the same names, so they take turns.
+    """
+    import fcntl  # Windows has neither this nor these tests.
+
     monkeypatch.setenv("JACK_DEFAULT_SERVER", jack_server)
-    return mido.Backend(JACK)
+    with Path(tempfile.gettempdir(), f"descant-jack-{os.getuid()}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def part(*notes, program=None):
@@ -72,9 +84,15 @@ def over(melody, *parts, drums=()):
 class Synthesiser:
     """A real MIDI port that keeps what it receives. Descant picks it by default."""
 
-    def __init__(self, jack, name="Test Synth"):
+    def __init__(self, name="Test Synth", port="in", source=None):
+        """With a `source`, it connects to that port, as a DAW does."""
         self.messages = []
-        self.port = jack.open_input("in", client_name=name, callback=self.messages.append)
+        self.port = Client("input", name)
+        self.port.listen(lambda data: self.messages.append(mido.Message.from_bytes(data)))
+        if source:
+            self.port.connect(source)
+        else:
+            self.port.offer(port)
 
     @property
     def pitches(self):
@@ -100,6 +118,6 @@ class Synthesiser:
 
 @pytest.fixture
 def synthesiser(jack):
-    listening = Synthesiser(jack)
-    yield listening
-    listening.port.close()
+    listening = Synthesiser()
+    with closing(listening.port):
+        yield listening

@@ -40,6 +40,8 @@ class Sound:
         """The latest piece played, which may have ended."""
         self.missing: str | None = None
         """The remembered output, while another stands in for it."""
+        self.midi_error: str | None = None
+        """Why `outputs` could not list the MIDI ports, the last time that it tried."""
 
     @property
     def output(self) -> Output:
@@ -102,10 +104,14 @@ class Sound:
 
     def outputs(self) -> dict[str, str]:
         """Everything that `choose` takes, each with what it is."""
-        return CHOICES | dict.fromkeys(ports.output_names(), "MIDI port")
+        try:
+            names, self.midi_error = ports.output_names(), None
+        except DescantError as error:
+            names, self.midi_error = [], str(error)
+        return CHOICES | dict.fromkeys(names, "MIDI port")
 
     def inputs(self) -> list[str]:
-        """MIDI inputs, with any loopbacks last."""
+        """MIDI inputs, with any loopbacks last. It is an error if they cannot be listed."""
         return sorted(ports.input_names(), key=lambda name: bool(ports.LOOPBACK.search(name)))
 
     def choose(self, output: str, remember: bool = True) -> None:

@@ -185,6 +185,13 @@ def test_a_port_is_found_again_after_alsa_renumbers_it():
         find_port("th", names)
 
 
+def test_a_port_is_found_again_after_windows_renumbers_it():
+    names = ["loopMIDI Port", "loopMIDI Port 1", "MIDIOUT2 (3- Keystation)", "3- Keystation"]
+    assert find_port("loopMIDI Port 1 7", names) == names[1]
+    assert find_port("MIDIOUT2 (Keystation)", names) == names[2]
+    assert find_port("2- Keystation", names) == names[3]
+
+
 @pytest.mark.parametrize(
     ("entry", "onsets"),
     [(6, [0, 1, 1.5, 2, 3, 5]), (5, [2, 3, 3.5, 4, 5, 7])],

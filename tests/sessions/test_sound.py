@@ -1,5 +1,8 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
+import miniaudio
 import numpy as np
 import pytest
 from sound_fixtures import Synthesiser, over, part
@@ -95,19 +98,19 @@ def test_a_port_that_vanishes_stops_play_and_another_stands_in(synthesiser, spea
     assert session.sound.where == "built-in piano (Test Synth:in is missing)"
 
 
-def test_a_synthesiser_that_was_restarted_is_found_again(jack, synthesiser, session, tune):
+def test_a_synthesiser_that_was_restarted_is_found_again(synthesiser, session, tune):
     before = session.sound.output
     synthesiser.port.close()
     synthesiser.until(lambda: not before.alive)
-    again = Synthesiser(jack)
-    with again.port:
+    again = Synthesiser()
+    with closing(again.port):
         session.sound.play(tune("D4:0.1")).wait()
         assert again.hear(1) == [62]
 
 
 @pytest.mark.parametrize("name", ["Midi Through", "USB Keys"])
 def test_a_port_that_may_be_silent_loses_to_the_built_in_piano(jack, speaker, session, name):
-    with Synthesiser(jack, name).port:
+    with closing(Synthesiser(name).port):
         assert session.sound.where == "built-in piano"
 
 
@@ -122,9 +125,48 @@ def test_the_choice_is_remembered(synthesiser, speaker, session):
 
 def test_a_daw_can_connect_to_the_virtual_port(jack, session, tune):
     session.sound.choose("virtual")
-    with jack.open_input("Descant:out") as daw:
+    daw = Synthesiser("DAW", source="Descant:out")
+    with closing(daw.port):
         session.sound.play(tune("A4"), tempo=600).wait()
-        assert daw.receive().note == 69
+        assert daw.hear(1) == [69]
+
+
+def test_a_port_numbered_as_on_windows_is_found_after_replugging(jack, session, tune):
+    with closing(Synthesiser("USB", "Organ 0").port):
+        session.sound.choose("organ")
+        session.sound.close()
+    first, organ = Synthesiser("Box", "Synth 0"), Synthesiser("USB", "Organ 1")
+    with closing(first.port), closing(organ.port):
+        session.sound.play(tune("D4:0.1")).wait()
+        assert (session.sound.where, organ.hear(1)) == ("USB:Organ", [62])
+
+
+def test_a_number_that_is_part_of_a_name_is_not_ignored(jack, speaker, session):
+    with closing(Synthesiser("IAC", "Bus 1").port):
+        session.sound.choose("bus 1")
+        session.sound.close()
+    with closing(Synthesiser("IAC", "Bus 2").port):
+        assert session.sound.where == "built-in piano (IAC:Bus 1 is missing)"
+
+
+def test_what_descant_plays_is_not_offered_as_an_input(synthesiser, session):
+    assert (session.sound.where, session.sound.inputs()) == ("Test Synth:in", [])
+
+
+def test_ports_can_be_listed_by_several_threads_at_once(synthesiser, session):
+    with ThreadPoolExecutor(4) as threads:
+        lists = list(threads.map(lambda _: session.sound.outputs(), range(12)))
+    assert all("Test Synth:in" in outputs for outputs in lists)
+
+
+def test_a_sound_card_that_will_not_start_is_a_plain_message(speaker, session, monkeypatch):
+    def refuse(device, stream):
+        raise miniaudio.MiniaudioError("failed to start audio device", -1)
+
+    monkeypatch.setattr(miniaudio.PlaybackDevice, "start", refuse)
+    assert session.sound.where == "no sound"
+    with pytest.raises(DescantError, match="would not start"):
+        session.sound.choose("built-in")
 
 
 def test_the_built_in_piano_plays_in_real_time(speaker, session, tune):

@@ -4,9 +4,11 @@ import sys
 import threading
 import time
 import wave
+from contextlib import closing
 
-import mido
 import pytest
+
+from descant_engine.midi_driver.client import NOTE_ON, Client
 
 
 @pytest.fixture(autouse=True)
@@ -48,6 +50,20 @@ def test_no_sound_is_a_plain_message(descant):
     assert "no MIDI input" in descant.refusal("record")
 
 
+def test_a_failure_to_list_ports_gives_its_reason(descant, monkeypatch):
+    assert "JACK server not running" in descant("ports")
+    assert "JACK server not running" in descant.refusal("record")
+    assert "JACK server not running" in descant.refusal("ports", "--use", "synth")
+    monkeypatch.setenv("MIDO_BACKEND", "mido.backends.rtmidi/JACK")
+    assert "unknown MIDI system, JACK" in descant.json("ports")["midi_error"]
+
+
+def test_having_no_ports_is_no_failure(jack, descant):
+    answer = descant.json("ports")
+    assert (answer["inputs"], answer["midi_error"]) == ([], None)
+    assert "Connect a keyboard" in descant.refusal("record")
+
+
 def test_a_wav_needs_no_sound_card_and_overwrites_nothing(descant, tmp_path):
     path = tmp_path / "air.wav"
     descant("play", "own/air", "--tempo", 120, "--wav", path)
@@ -58,14 +74,15 @@ def test_a_wav_needs_no_sound_card_and_overwrites_nothing(descant, tmp_path):
 
 @pytest.fixture
 def keyboard(jack):
-    with jack.open_output("out", client_name="Keys") as port:
-        yield port
+    with closing(Client("output", "Keys")) as keys:
+        keys.offer("out")
+        yield keys
 
 
 def strike(keyboard, pitch, seconds):
-    keyboard.send(mido.Message("note_on", note=pitch))
+    keyboard.send(NOTE_ON, pitch, 64)
     time.sleep(seconds)
-    keyboard.send(mido.Message("note_on", note=pitch, velocity=0))
+    keyboard.send(NOTE_ON, pitch, 0)
 
 
 def test_record_clicks_listens_and_ends_after_a_rest(synthesiser, keyboard, descant, session):

@@ -7,26 +7,29 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
-from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from time import perf_counter
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 
 from descant_engine.errors import DescantError, unknown
-from descant_engine.sound import sender
+from descant_engine.midi_driver import client, receiver, sender
 from descant_engine.sound.destination import wait_until
 from descant_engine.sound.performance import TUNE, Performance
 
-VIRTUAL_NAME = "Descant"
+VIRTUAL_NAME = client.NAME
 SYNTHESISER = re.compile(r"synth|fluid|timidity|wavetable|pianoteq|sampler|yoshimi|zyn", re.I)
 LOOPBACK = re.compile(r"through|rtmidi(in|out) client:rtmidi|^descant\b", re.I)
+OWN = re.compile(rf"{client.NAME} \d+:")
+"""Descant's own end of a connection."""
 AHEAD_SECONDS = 2
 """How far ahead the sender is told of notes."""
 
 
 def output_names() -> list[str]:
-    """Empty where there is no MIDI system."""
+    """Empty if the MIDI system has none. If it cannot be reached, the error says why."""
     return _names("output")
 
 
@@ -39,8 +42,9 @@ def find_port(wanted: str, names: list[str]) -> str:
     if wanted in names:
         return wanted
     found = [name for name in names if wanted.casefold() in name.casefold()]
-    # ALSA numbers its clients afresh each time they start.
     found = found or [name for name in names if _unnumbered(name) == _unnumbered(wanted)]
+    # Other programs, and older sessions, name a Windows port with its place in the list.
+    found = found or [name for name in names if name == re.sub(r" \d+$", "", wanted)]
     if len(found) > 1:
         raise DescantError(f"'{wanted}' fits more than one MIDI port: {', '.join(found)}.")
     if not found:
@@ -61,7 +65,7 @@ class MidiOutput:
         self._reprogrammed: set[int] = set()
         self._pieces = count()
         self._writing = threading.Lock()
-        self._sender = _open("sender.py", *([name] if name else ["out", VIRTUAL_NAME]))
+        self._sender = _start(sender, *([name] if name else []))[0]
 
     @property
     def alive(self) -> bool:
@@ -114,7 +118,7 @@ class MidiInput:
     """Calls `receive`, in another thread, with each key's clock time, velocity and pitch."""
 
     def __init__(self, name: str, receive: Callable[[float, int, int], None]) -> None:
-        self._receiver = _open("receiver.py", "input", name)
+        self._receiver = _start(receiver, "input", name)[0]
         self._thread = threading.Thread(target=self._pass_on, args=[receive], daemon=True)
         self._thread.start()
 
@@ -132,24 +136,25 @@ class MidiInput:
 
 
 def _unnumbered(name: str) -> str:
-    return re.sub(r"\(\d+(:\d+)?\)| \d+(?=:\d+$)", "", name)
+    """ALSA numbers its clients afresh as they start, and Windows a device in another USB socket."""
+    return re.sub(r"\(\d+(:\d+)?\)| \d+(?=:\d+$)|(?:^|(?<=\())\d+- ", "", name)
 
 
 def _names(direction: str) -> list[str]:
-    return list(json.loads(_start("receiver.py", direction).communicate()[0] or "[]"))
+    process, answer = _start(receiver, direction, so=f", so no MIDI {direction}s can be listed")
+    process.communicate()
+    return [name for name in answer["ports"] if not OWN.match(name)]
 
 
-def _open(program: str, *arguments: str) -> "Popen[str]":
-    """Start a program, and wait for it to say that its port is open."""
-    process = _start(program, *arguments)
+def _start(program: ModuleType, *arguments: str, so: str = "") -> "tuple[Popen[str], Any]":
+    """Start a program, and wait for its answer. `so` says what follows from a failure."""
+    command = [sys.executable, "-P", "-m", program.__name__, *arguments]
+    process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True)
     assert process.stdout
-    if (answer := process.stdout.readline()) != "\n":
+    answer = json.loads(process.stdout.readline() or '{"error": "its driver crashed"}')
+    if "error" in answer:
         process.communicate()
-        reason = answer.strip().rstrip(".") or "the port could not be opened"
-        raise DescantError(f"MIDI is not available here ({reason}).")
-    return process
-
-
-def _start(program: str, *arguments: str) -> "Popen[str]":
-    command = [sys.executable, "-P", str(Path(__file__).with_name(program)), *arguments]
-    return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True)
+        # RtMidi begins with the name of its own function.
+        reason = re.sub(r"^\w+::\w+: ", "", answer["error"]).strip().rstrip(".")
+        raise DescantError(f"MIDI is not available here ({reason}){so}.")
+    return process, answer

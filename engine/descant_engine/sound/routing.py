@@ -30,7 +30,9 @@ def open_output(choice: str) -> Output:
 
 def _best_output() -> Output:
     """Any other port may have nothing behind it, so it comes last; a loopback never comes."""
-    names = [name for name in ports.output_names() if not ports.LOOPBACK.search(name)]
+    names = []
+    with suppress(DescantError):
+        names = [name for name in ports.output_names() if not ports.LOOPBACK.search(name)]
     for name in [*filter(ports.SYNTHESISER.search, names), None, *names]:
         with suppress(DescantError):
             return ports.MidiOutput(name) if name else Speaker()

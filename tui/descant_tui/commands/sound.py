@@ -128,10 +128,12 @@ def ports(
         )
     if pattern:
         sound.use_pattern(None if pattern == OWN else pattern)
-    outputs, inputs = sound.outputs(), sound.inputs()
+    outputs = sound.outputs()
+    inputs = [] if sound.midi_error else sound.inputs()
     facts = {
         "outputs": list(outputs),
         "inputs": inputs,
+        "midi_error": sound.midi_error,
         "choice": sound.choice,
         "output": sound.where,
         "audible": sound.audible,
@@ -149,7 +151,7 @@ def ports(
         return Group(
             table(["", "Output", ""], rows),
             "",
-            f"MIDI inputs: {', '.join(inputs) or 'none'}",
+            sound.midi_error or f"MIDI inputs: {', '.join(inputs) or 'none'}",
             f"Instrument: {sound.instrument or 'left as it is'}",
             f"Tempo: {sound.tempo:g}" if sound.tempo else "Tempo: each piece's own",
             f"Chords: {sound.pattern or 'as suits each melody'}",

@@ -1,11 +1,10 @@
 """A small program that owns one MIDI output and sends each note at its time.
 
 In a process of its own, no busy thread or garbage collection can delay a note, and the notes are
-released even if Descant is killed. To start quickly, it imports nothing of Descant's.
+released even if Descant is killed.
 
-Its arguments are the port's name and, for a virtual port, the client's. It prints one line: empty
-once the port is open, or else the reason why not. Then it obeys lines of JSON until they end or
-the port goes:
+Its argument is the port's name; with none, it offers a virtual port. It answers once the port is
+open. Then it obeys lines of JSON until they end or the port goes:
 
     ["programs", [[channel, program], ...]]
     ["keys", [[clock time, velocity, channel, pitch, piece], ...]]    velocity 0 lifts the key
@@ -22,26 +21,34 @@ from contextlib import suppress
 from time import perf_counter, sleep
 from typing import Any
 
-import mido
+from descant_engine.midi_driver.client import (
+    NAME,
+    NOTE_OFF,
+    NOTE_ON,
+    PROGRAM_CHANGE,
+    Client,
+    answer,
+    reporting_failure,
+)
 
 CHECK_SECONDS = 0.25
+RELEASE_VELOCITY = 64
 DRAIN_SECONDS = 0.05
 """A port that closes straight after sending loses the message."""
 
 
 class Sender:
-    def __init__(self, port: Any) -> None:
-        self._port = port
+    def __init__(self, client: Client) -> None:
+        self._client = client
         self._due: list[list[Any]] = []
         self._held: list[tuple[int, int, int]] = []
 
-    def serve(self, orders: "queue.SimpleQueue[str]", watch: bool) -> None:
+    def serve(self, orders: "queue.SimpleQueue[str]", watched: str | None) -> None:
         check = 0.0
         while True:
             if perf_counter() >= check:
-                # Sending to a vanished port raises nothing. mido's own listing opens two new
-                # clients, which would take long enough to delay notes, so ask the one that is open.
-                if watch and self._port.name not in self._port._rt.get_ports():
+                # Sending to a vanished port raises nothing.
+                if watched and watched not in self._client.ports():
                     return
                 check = perf_counter() + CHECK_SECONDS
             wake = min(check, self._due[0][0]) if self._due else check
@@ -56,7 +63,7 @@ class Sender:
 
     def programs(self, programs: list[list[int]]) -> None:
         for channel, program in programs:
-            self._port.send(mido.Message("program_change", channel=channel, program=program))
+            self._client.send(PROGRAM_CHANGE | channel, program)
 
     def keys(self, keys: list[list[Any]]) -> None:
         for key in keys:
@@ -73,23 +80,25 @@ class Sender:
         if not velocity:
             self._held.remove((channel, pitch, piece))
         if any(held[:2] == (channel, pitch) for held in self._held) == bool(velocity):
-            self._port.send(mido.Message("note_off", channel=channel, note=pitch))
+            self._client.send(NOTE_OFF | channel, pitch, RELEASE_VELOCITY)
         if velocity:
             self._held.append((channel, pitch, piece))
-            self._port.send(mido.Message("note_on", channel=channel, note=pitch, velocity=velocity))
+            self._client.send(NOTE_ON | channel, pitch, velocity)
 
 
-def main(name: str, client: str | None = None) -> None:
+def main(port: str | None = None) -> None:
     # A signal to the whole group must leave this process to release the notes.
     for ending in signal.Signals:
         if ending.name in ("SIGHUP", "SIGINT", "SIGTERM"):
             signal.signal(ending, signal.SIG_IGN)
-    try:
-        port = mido.open_output(name, client_name=client)
-    except (ImportError, NotImplementedError, OSError, ValueError) as error:
-        print(str(error) or "no reason given", flush=True)
-        return
-    print(flush=True)
+    with reporting_failure():
+        # A DAW finds the virtual port again by its name, so that never changes.
+        client = Client("output", None if port else NAME)
+        if port:
+            client.connect(port)
+        else:
+            client.offer("out")
+    answer({})
     orders: queue.SimpleQueue[str] = queue.SimpleQueue()
 
     def listen() -> None:
@@ -100,13 +109,13 @@ def main(name: str, client: str | None = None) -> None:
         orders.put("")
 
     threading.Thread(target=listen, daemon=True).start()
-    sender = Sender(port)
+    sender = Sender(client)
     try:
-        sender.serve(orders, watch=client is None)
+        sender.serve(orders, port)
     finally:
         sender.stop()
         sleep(DRAIN_SECONDS)
-        port.close()
+        client.close()
 
 
 if __name__ == "__main__":
