@@ -18,6 +18,8 @@ OFF_BEAT = np.array([-0.3, -1.5, -0.4, 0.0, 0.0, -0.2, -0.4, 0.0, 0.0, 0.0, -0.3
 PARALLELS, HIDDEN_PARALLELS, SIMILAR_MOTION = -12.0, -0.8, -0.35
 UNISON, CROSSING, WIDEST = -1.0, -1.2, 16
 """Crossing costs so much for each semitone, and so does a third of any distance past the widest."""
+REPEATED_NOTE = -0.8
+"""Staying put breaks no rule, and would otherwise be the answer to everything."""
 LONGEST_HOLD = 6
 """In beats. A note is heard against the tune on no more than these."""
 
@@ -59,6 +61,7 @@ def counterpoint(frame: Frame, cantus: Cantus, line: Line, note: int, pitch: int
     weight += UNISON * (apart == 0) + CROSSING * (max(-apart, 0) + max(apart - WIDEST, 0) / 3)
     if note == 0:
         return weight
+    weight += REPEATED_NOTE * (pitch == line.pitches[note - 1])
     # Parallels are heard from the last sound, from this line's last note, and from the last beat.
     perfect, parallel = abs(apart) % 12 == 0 or abs(apart) % 12 == 7, False
     for time in (onset - 1, line.onsets[note - 1], onset - (late if late else beat)):

@@ -14,6 +14,8 @@ from descant_engine.music import TICKS, Accompaniment, Melody, Notes, Part, Scor
 
 APART = 6
 """Semitones between the two lines' mean pitches."""
+TOP = 81
+"""A soprano's A. The line goes higher only above a tune that does."""
 HOLDING, ANSWERING = 0.3, 0.6
 """The chances of holding on over a weak beat, and of moving on a beat where the tune holds."""
 FOREGROUND = 0.25
@@ -25,6 +27,7 @@ def skeleton(tune: Melody, settings: Settings, below: bool, seed: int) -> tuple[
     if settings.compass:
         below = sum(settings.compass) / 2 < tune.pitches.mean()
     form, side = Form.of(tune), -1 if below else 1
+    highest = settings.compass[1] if settings.compass else max(TOP, int(tune.pitches.max()) + 2)
     onsets, durations = _rhythm(tune, form, seed)
     like = (tune.onsets.searchsorted(onsets + 1e-6) - 1).clip(0)
     phrases = np.cumsum(tune.phrase_starts)[like]
@@ -34,7 +37,7 @@ def skeleton(tune: Melody, settings: Settings, below: bool, seed: int) -> tuple[
         f"{tune.name}-descant",
         onsets,
         durations,
-        (tune.pitches[like] + 4 * side).clip(0, 127),
+        (tune.pitches[like] + 4 * side).clip(0, min(highest, 127)),
         ends,
         tune.timeline,
         tune.header,
@@ -48,7 +51,7 @@ def skeleton(tune: Melody, settings: Settings, below: bool, seed: int) -> tuple[
         sources=exact.sources[:count],
         relations=exact.relations[:count],
         same_rhythms=exact.same_rhythms[:count],
-        centre=form.centre + side * APART,
+        centre=min(form.centre + side * APART, highest - APART),
     )
     own = over_chords(own, tune.timeline)
     return replace(line, accompaniment=_under(line, tune)), Design(

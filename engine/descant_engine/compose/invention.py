@@ -179,7 +179,20 @@ def _drawn(
 
     rough = replace(settings_for(blank, "pitch"), sampler="block", vary="both")
     melody = NetworkMoves(style, blank, rough, lambda _: 0.0, design).afresh(seed)
+    if design.accents is None and len(melody) > given + 1:
+        melody = _settled(melody, design)
     return Start(melody, settings_for(melody, "pitch"), design)
+
+
+def _settled(melody: Melody, design: Design) -> Melody:
+    """A short last note after a long one sounds like a pickup to nothing, so the long one holds."""
+    (long, short), (held, last) = melody.durations[-2:], ticks(melody.onsets[-2:])
+    echo = any(held < end and start <= last for start, end, _ in design.returns)
+    if echo or long < max(2 * short, 2 * melody.meter.pulse) or melody.phrase_ends[-2]:
+        return melody
+    durations = np.append(melody.durations[:-2], melody.end - melody.onsets[-2])
+    kept = melody.take(np.delete(np.arange(len(melody)), -2))
+    return replace(kept, onsets=melody.onsets[:-1], durations=durations)
 
 
 def _placeholders(starts: Ints, end: int, counts: Ints, pitch: int) -> Notes:

@@ -6,6 +6,7 @@ import numpy as np
 
 from descant_engine.arrays import Floats
 from descant_engine.compose.counterpoint import NO_CANTUS, Cantus
+from descant_engine.compose.descant import TOP
 from descant_engine.compose.design import Design
 from descant_engine.compose.plan import Plan, permitted
 from descant_engine.compose.redrawing import Target
@@ -79,6 +80,8 @@ def _within_reach(style: Style, base: Melody) -> Floats:
     (low, high), lowest, highest = style.compass, base.pitches.min(), base.pitches.max()
     low = low if lowest >= low else lowest - LEEWAY
     high = high if highest <= high else highest + LEEWAY
+    if base.accompaniment and base.accompaniment.cantus:
+        high = max(TOP, highest)
     return np.where((low <= PITCHES) & (high >= PITCHES), 0, -np.inf)
 
 
