@@ -25,6 +25,8 @@ SHARPNESS = 1.15
 """A built-in style stands for several books at once, and is the better for being a little tamer."""
 OWN_DEGREE, DISPLACED_DEGREE = 0.25, -2.0
 """For Dorian's major and minor sixths, say. The books' modal tunes are few, and waver."""
+CHROMATIC = -4.0
+"""In a descant, of a note in neither key nor chord: an easy way round the rules, and an ugly."""
 LEEWAY, HEADROOM = 3, 5
 """Semitones: by which a variant may pass its base's range, and from a centre to a range's edge."""
 
@@ -49,6 +51,8 @@ def target_of(style: Style, base: Melody, settings: Settings, plan: Plan, design
     roles = harmonies["roles"][changes.searchsorted(ticks(times), "right") - 1][:, PITCHES % 12]
     log_weights += CLASH * (roles == ROLES.index("displaced"))
     log_weights += _modal(style, base.timeline)[in_force(base.timeline.keys, times)]
+    if base.accompaniment and base.accompaniment.cantus:
+        log_weights += CHROMATIC * ~permitted(base.timeline, times, PITCHES, Settings(in_key=True))
     if not settings.compass:
         log_weights += _within_reach(style, base)
     return Target(

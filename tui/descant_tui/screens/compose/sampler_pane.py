@@ -71,8 +71,10 @@ class SamplerPane(ChainPane):
         if self._stepping or not self._pending:
             return
         state, sampler = self._state, self._studio.sampler
-        steps, only = self._pending, state.selection
-        self._stepping, self._pending = True, 0
+        # A class sees each real proposal, so a lesson's steps are taken one by one.
+        steps = max(-1, min(self._pending, 1)) if self.teaching else self._pending
+        self._stepping, self._pending, only = True, self._pending - steps, state.selection
+        passed = state.chain.passed_over if self.teaching and state.chain else 0
         sampler.pause()
 
         def stepped(chain: ChainState | None = None) -> None:
@@ -85,7 +87,11 @@ class SamplerPane(ChainPane):
 
         state.app.run_task(
             "Sampling",
-            lambda: sampler.step(steps, only) if steps > 0 else sampler.back(-steps),
+            lambda: (
+                sampler.step(steps, only, self.teaching)
+                if steps > 0
+                else sampler.back(passed - steps)
+            ),
             stepped,
             failed=stepped,
         )
