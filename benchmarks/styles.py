@@ -68,12 +68,13 @@ def loops():
 
 
 def modes():
-    for key, own, other in ("E dorian", 9, 8), ("A mixolydian", 10, 11):
-        draw = partial(invented, brief=Brief(Key.parse(key)))
+    for key, own in (Key.parse("E dorian"), 9), (Key.parse("A mixolydian"), 10):
+        draw = partial(invented, brief=Brief(key))
         made = [drawn(model, draw, seed) for model in STYLES.values() for seed in range(5)]
-        degrees = [(each.pitches - each.key.tonic) % 12 for each in made]
-        have, notes = np.mean([own in each for each in degrees]), Counter(np.concatenate(degrees))
-        print(f"{key}: {have:.0%} have its degree, on {notes[own]} notes against {notes[other]}")
+        degrees = [(each.pitches - key.tonic) % 12 for each in made]
+        have = np.mean([own in each for each in degrees])
+        outside = np.mean(~np.isin(np.concatenate(degrees), key.degrees))
+        print(f"{key}: {have:.0%} have its own degree; {outside:.2%} of notes are out of the mode")
 
 
 def continuations():

@@ -23,8 +23,8 @@ OWN_CHORDS, ANY_CHORDS = 0.3, 0.8
 is rarely as free of its chords as the network allows, as the chords were chosen to fit it."""
 SHARPNESS = 1.15
 """A built-in style stands for several books at once, and is the better for being a little tamer."""
-OWN_DEGREE, DISPLACED_DEGREE = 0.25, -2.0
-"""For Dorian's major and minor sixths, say. The books' modal tunes are few, and waver."""
+OWN_DEGREE, OUT_OF_MODE = 0.25, -2.5
+"""For Dorian's sixth, say, and a raised seventh. The books' modal tunes are few, and waver."""
 CHROMATIC = -4.0
 """In a descant, of a note in neither key nor chord: an easy way round the rules, and an ugly."""
 LEEWAY, HEADROOM = 3, 5
@@ -69,13 +69,12 @@ def _modal(style: Style, timeline: Timeline) -> Floats:
     """[key, pitch]. A mode that the user's own corpus has is left as the corpus has it."""
     weights, learned = np.zeros((len(timeline.keys), 12)), {m.key.mode for m in style.melodies}
     for row, (_, key) in zip(weights, timeline.keys, strict=True):
-        if key.mode not in learned:
-            for own, displaced in zip(key.degrees, key.tonal.degrees, strict=True):
-                if own != displaced:
-                    row[(key.tonic + np.array([own, displaced])) % 12] = (
-                        OWN_DEGREE,
-                        DISPLACED_DEGREE,
-                    )
+        if key.mode not in learned and key != key.tonal:
+            row[:] = OUT_OF_MODE
+            row[list(key.scale)] = 0
+            row[[(key.tonic + own) % 12 for own in {*key.degrees} - {*key.tonal.degrees}]] = (
+                OWN_DEGREE
+            )
     return weights[:, PITCHES % 12]
 
 
