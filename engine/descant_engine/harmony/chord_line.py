@@ -33,12 +33,15 @@ def parse_chords(text: str, bars: Bars, end: float) -> Changes[Chord]:
     """The chords for music that lasts until `end`. A blank line has none."""
     if not (written := _bars(text)):
         return ()
-    typed = [[_chord(word, number) for word in bar] for number, bar in enumerate(written, 1)]
     spans = _spans(bars, end)
     pickup = bool(bars.start) and len(spans) > 1
-    if pickup and len(typed) == len(spans) - 1:
+    if pickup and len(written) == len(spans) - 1:
         spans = spans[1:]
-    elif len(typed) != len(spans):
+    fits = len(written) == len(spans)
+    # In a line of the wrong length, there is no telling which of the melody's bars is meant.
+    numbers = bars.numbers([start for start, _ in spans]) if fits else range(1, len(written) + 1)
+    typed = [_chords(bar, int(number)) for bar, number in zip(written, numbers, strict=True)]
+    if not fits:
         raise DescantError(
             f"The chords fill {counted(len(typed), 'bar')}, but the melody has"
             f" {len(spans) - pickup:,}{' and a pickup' * pickup}."
@@ -80,19 +83,23 @@ def _bars(text: str) -> list[list[str]]:
     for line in text.splitlines():
         cells = [WORD.findall(cell) for cell in BARLINE.split(line)]
         bars += cells[not cells[0] : len(cells) - (not cells[-1])]
-    for number, bar in enumerate(bars, 1):
-        if len(bar) > MOST_IN_A_BAR:
-            raise DescantError(f"Bar {number} has over {MOST_IN_A_BAR} chords. Put | between bars.")
     return [bar or ["."] for bar in bars]
 
 
-def _chord(word: str, bar: int) -> Chord | None:
+def _chords(words: list[str], bar: int) -> list[Chord | None]:
+    place = f"bar {bar}" if bar else "the pickup"
+    if len(words) > MOST_IN_A_BAR:
+        raise DescantError(f"There are over {MOST_IN_A_BAR} chords in {place}. Put | between bars.")
+    return [_chord(word, place) for word in words]
+
+
+def _chord(word: str, place: str) -> Chord | None:
     if word in HOLDS:
         return None
     if (chord := Chord.parse(word)).understood:
         return chord
     shown = word if len(word) < 24 else word[:20] + "..."
-    raise DescantError(f"Unknown chord '{shown}' in bar {bar}. Nearest: {_nearest(shown)}.")
+    raise DescantError(f"Unknown chord '{shown}' in {place}. Nearest: {_nearest(shown)}.")
 
 
 def _nearest(word: str) -> str:

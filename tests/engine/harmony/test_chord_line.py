@@ -73,6 +73,25 @@ def test_mistakes_are_named(text, message):
         parsed(text, bars=3)
 
 
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("H | G | C", "the pickup"),
+        ("G | H | C", "bar 1"),
+        ("H | C", "bar 1"),
+        ("G " * 100 + "| G | C", "the pickup"),
+    ],
+)
+def test_a_mistake_is_placed_in_the_melodys_own_bars(text, place):
+    with pytest.raises(DescantError, match=f"in {place}"):
+        parsed(text, bars=3, start=3)
+
+
+def test_a_mistake_has_the_scores_bar_number():
+    with pytest.raises(DescantError, match="in bar 18"):
+        parse_chords("G | H", Bars(renumbered=((0.0, 17),)), 8)
+
+
 def test_a_plain_line_is_written_back_as_it_was_typed():
     line, bars = "G | Em | C D7 | . | G . . D/F# | N.C.", Bars.of(Meter(), 3)
     assert format_chords(parse_chords(line, bars, 28), bars, 28) == line
