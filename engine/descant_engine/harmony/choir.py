@@ -56,7 +56,13 @@ def _for_soprano(melody: Melody) -> tuple[Melody, tuple[str, ...]]:
         pitches = melody.pitches + 12 * octaves
         return np.asarray(abs(pitches - pitches.clip(low, high)))
 
-    octaves = min(range(-5, 6), key=lambda octaves: (excess(octaves).sum(), abs(octaves)))
+    def strain(octaves: int) -> int:
+        """Of the hardest note. One too low is only weak, where one too high cannot be sung."""
+        pitches = melody.pitches + 12 * octaves
+        return max(low - int(pitches.min()), 2 * (int(pitches.max()) - high), 0)
+
+    no_harder = [octaves for octaves in range(-5, 6) if strain(octaves) <= strain(0)]
+    octaves = min(no_harder, key=lambda octaves: (excess(octaves).sum(), abs(octaves)))
     remarks = []
     if octaves:
         way = "up" if octaves > 0 else "down"

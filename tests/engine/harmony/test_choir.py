@@ -62,6 +62,13 @@ def test_a_tune_out_of_reach_is_moved_by_octaves_or_reported(sheet):
     assert "1 note outside" in choir(sheet("M:4/4 L:1/4 K:C CEGc|c'4")).remarks[0]
 
 
+def test_a_few_low_notes_do_not_send_a_tune_above_the_sopranos(sheet):
+    tune = sheet("M:4/4 L:1/4 K:A A,A,A,B,|Ac A,B,|A,4")
+    score = choir(tune)
+    assert score.parts[0].pitches.tolist() == tune.pitches.tolist()
+    assert "7 notes outside" in score.remarks[0]
+
+
 @pytest.mark.parametrize("own_chords", [True, False])
 def test_any_melody_gets_lines_of_chord_notes_in_range(odd_melody, own_chords):
     score = choir(odd_melody if own_chords else odd_melody.with_timeline(chords=()))
