@@ -19,6 +19,7 @@ from descant_engine.music import (
     Timeline,
     editing,
 )
+from descant_engine.voices.separation import separate
 
 DORIAN = [69, 72, 76, 78, 79, 78, 76, 74, 71, 67, 71, 74, 76, 78, 76, 72, 71, 67, 69, 69]
 MINOR = [69, 71, 72, 74, 76, 77, 76, 74, 72, 71, 69, 68, 69, 72, 76, 74, 72, 71, 68, 69]
@@ -63,6 +64,17 @@ def test_a_new_pickup_moves_everything_together(duet, later):
     assert (melody.onsets[0], melody.accompaniment.parts[0].onsets[0]) == (3, 2)
     assert [onset for onset, _ in timeline.chords + timeline.keys] == [2, 6, 0, 10, 14]
     assert (timeline.repeats[0].end, timeline.endings[1][:2]) == (10, (10, 14))
+
+
+def test_a_shared_staff_keeps_its_voices_when_another_part_is_chosen(duet):
+    soprano, alto = (
+        part(pitches, upper=np.full(16, voice == 1), voices=np.full(16, voice))
+        for voice, pitches in enumerate((MAJOR, [62] * 16), 1)
+    )
+    hymn = replace(duet, parts=(soprano.joined(alto).in_order(), duet.parts[1]))
+    bass = reinterpret(interpret(hymn, Choices(part=1)).melody, Choices(part=2)).melody
+    (staff,) = bass.accompaniment.parts
+    assert staff.pitches[separate(staff, bass.timeline) == 0].tolist() == MAJOR
 
 
 def test_a_chosen_key_relabels_the_opening_keys_passages(duet):

@@ -108,6 +108,7 @@ class _Interpreter:
             part, score.performed, score.verbatim, score.timeline.tempo_at(part.onsets[0])
         )
         tune = part.take(notes)
+        # The tune keeps its `voices`, which part it from the rest when its staff is put together.
         timing = self._timing(replace(tune, syllables=sung_words(tune, score), upper=None))
         bars = self._bars(timing)
         written = snap(timing.written + self.shift)
