@@ -4,22 +4,24 @@ A stored model is its system and its melodies. The suffix automata are rebuilt f
 is opened, which is about as quick as reading them would be, and keeps sessions small.
 """
 
-import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from hashlib import sha256
 from typing import Any
 
 from descant_engine.compose.warm_up import warm_up
-from descant_engine.errors import Cancelled, DescantError
+from descant_engine.errors import Cancelled, DescantError, unknown
+from descant_engine.inference import Choices
 from descant_engine.model.evaluation import Evaluation, cross_validate, deal, deal_by_tune
+from descant_engine.model.expectation import Surprise, hear_without
 from descant_engine.model.explanation import Suggestion, suggest
 from descant_engine.model.general.style import suited
 from descant_engine.model.model import Model
-from descant_engine.model.prediction import Prediction
 from descant_engine.model.selection import POOLS, Selection, select
-from descant_engine.model.systems import DEFAULT, LISTENER, System
+from descant_engine.model.stated import StatedMelody
+from descant_engine.model.systems import DEFAULT, LISTENER, RHYTHMS, System
 from descant_engine.music import Melody
 from descant_engine.progress import Progress
 from descant_sessions import cache
@@ -27,6 +29,7 @@ from descant_sessions.corpora import Corpora
 from descant_sessions.melodies import Melodies
 from descant_sessions.packing import fingerprint, pack
 from descant_sessions.saved import SavedMelodies
+from descant_sessions.stimulus_sets import Source, StimulusReader
 from descant_sessions.stored_models import BUILT_IN_CORPUS, ModelEntry, StoredModels
 
 __all__ = ["BUILT_IN_CORPUS", "ModelEntry", "Models"]
@@ -46,20 +49,20 @@ class Models:
         self._open = lru_cache(maxsize=4)(self._load)
         self._suited: dict[object, str] = {}
         self._without = lru_cache(maxsize=4)(Model.forgetting)
+        self._retrained = lru_cache(maxsize=2)(self._retrain)
+        self._stimuli = StimulusReader(melodies, corpora, saved, progress)
         self.entries, self.entry, self.check_free = stored.entries, stored.entry, stored.check_free
         self.keep, self.rename, self.delete = stored.keep, stored.rename, stored.delete
 
     def get(self, name: str | None = None, without: Iterable[Melody] = ()) -> Model:
-        """A model, with some melodies, and the bases that they came from, left out of it.
+        """A model, with some melodies, their bases and their near copies out of its memory.
 
         With no name, it is the style that suits the first of them, or else System E.
         """
         melodies = list(without)
         name = self.entry(name or (self.suited(melodies[0]) if melodies else None)).name
         model = self._open(name, self._stored.revision(name))
-        bases = {base for melody in melodies for base in self._bases(melody)}
-        melodies += [melody for melody in model.melodies if melody.name in bases] if bases else []
-        return self._without(model, model.matches(melodies))
+        return self._without(model, self._copies(model, melodies))
 
     def suited(self, melody: Melody) -> str:
         """The name of the built-in style that a melody is most like."""
@@ -85,13 +88,18 @@ class Models:
         folds: int = 10,
         seed: int | None = None,
         by_tune: bool = False,
+        pretrain: str | None = None,
     ) -> Evaluation:
-        """Cross-validate a system on a corpus. `by_tune` keeps a tune's versions in one fold."""
+        """Cross-validate a system on a corpus. `by_tune` keeps a tune's versions in one fold.
+
+        Every fold's model also learns the corpora in `pretrain`, less any near copies.
+        """
         system = System.of(system) if isinstance(system, str) else system
         melodies = self._joined(corpus)
         dealt = deal_by_tune(melodies, folds, seed) if by_tune else deal(len(melodies), folds, seed)
         warm_up(system.learned, self._progress)
-        return cross_validate(system, melodies, dealt, self._progress)
+        given = self._joined(pretrain) if pretrain else []
+        return cross_validate(system, melodies, dealt, self._progress, given)
 
     def select(self, corpus: str, pool: str = "D", folds: int = 10, **settings: Any) -> Selection:
         """Stepwise selection from System C's pool, D's, or any list of viewpoints."""
@@ -110,10 +118,42 @@ class Models:
         self._stored.note_figure(model, bits)
         return bits
 
-    def surprise(self, melody: str | Melody, model: str | None = None) -> Prediction:
-        """What a model expects at each note, with the melody itself left out of it."""
-        melody = self._melodies.find(melody)
-        return self.get(model or LISTENER, [melody]).predict(melody)
+    def surprise(
+        self,
+        melody: Source,
+        model: str | None = None,
+        rhythm: str = "unknown",
+        choices: Choices | None = None,
+    ) -> Surprise:
+        """What a model expects at each note of one melody: see `surprises`."""
+        first, *others = self._stimuli.read([melody], choices or Choices(), _is_known(rhythm))
+        if others:
+            raise DescantError(f"'{melody}' holds {len(others) + 1} melodies. Choose one.")
+        return self._surprises([first], model, rhythm)[0]
+
+    def surprises(
+        self,
+        melodies: Iterable[Source],
+        model: str | None = None,
+        rhythm: str = "unknown",
+        choices: Choices | None = None,
+    ) -> list[Surprise]:
+        """For melodies, files, folders and corpora, from only the notes so far and what is stated.
+
+        Each is heard by a model that has learned neither it nor its near copies.
+        """
+        self.entry(model)
+        stimuli = self._stimuli.read(melodies, choices or Choices(), _is_known(rhythm))
+        return self._surprises(stimuli, model, rhythm)
+
+    def _surprises(
+        self, stimuli: Sequence[StatedMelody], name: str | None, rhythm: str
+    ) -> list[Surprise]:
+        model = self.get(name or LISTENER)
+        copies = [self._copies(model, [each.melody]) for each in stimuli]
+        return hear_without(
+            model, stimuli, copies, self._retrained, _is_known(rhythm), self._progress
+        )
 
     def suggest(
         self, melody: str | Melody, notes: Iterable[int] | None = None, model: str | None = None
@@ -138,6 +178,13 @@ class Models:
             for melody in self._corpora.melodies(name, accompanied=False)
         ]
 
+    def _copies(self, model: Model, melodies: list[Melody]) -> tuple[int, ...]:
+        if not model.corpus_melodies:
+            return ()
+        bases = {base for melody in melodies for base in self._bases(melody)}
+        named = [at for at, each in enumerate(model.corpus_melodies) if each.name in bases]
+        return tuple(sorted({*model.matches(melodies), *named}))
+
     def _bases(self, melody: Melody) -> list[str]:
         """The corpus melodies that were left out when this one, or a forebear, was composed."""
         saved = self._saved.find(melody.name)
@@ -161,13 +208,23 @@ class Models:
             self._stored.note_weights(model, revision)
         return model
 
+    def _retrain(self, model: Model, absent: tuple[int, ...]) -> Model:
+        """The model as it would be had it never been given some of its melodies."""
+        gone = set(absent)
+        rest = [each for at, each in enumerate(model.corpus_melodies) if at not in gone]
+        if not model.system.learned:
+            return Model(model.system, rest, model.name) if rest else model.forgetting(absent)
+        if not rest:
+            raise DescantError(
+                f"All that {model.name} learned from would be left out. Use another model."
+            )
+        return self._shared(model.system, rest, model.name)
+
     def _shared(self, system: System, melodies: Sequence[Melody], name: str) -> Model:
-        """System E on the chorales is trained once, for all sessions."""
-        mark = zlib.crc32(
-            repr([*map(pack, melodies)]).encode(),
-            cache.edition(cache.ENGINE, "model/**/*.py", "model/**/*.npz"),
-        )
-        file = cache.cache_file("models", f"{name}-{mark:08x}.npz")
+        """System E is trained once on these melodies, for all sessions."""
+        mark = sha256(repr([*map(pack, melodies)]).encode()).hexdigest()[:16]
+        edition = cache.edition(cache.ENGINE, "model/**/*.py", "model/**/*.npz")
+        file = cache.cache_file("models", f"{edition:08x}-{mark}.npz")
         with suppress(OSError):
             if model := self._trained(system, melodies, name, file.read_bytes()):
                 return model
@@ -191,3 +248,9 @@ class Models:
     ) -> Model:
         warm_up(system.learned, self._progress)
         return Model(system, melodies, name, weights, self._progress)
+
+
+def _is_known(rhythm: str) -> bool:
+    if rhythm not in RHYTHMS:
+        raise unknown("rhythm", rhythm, RHYTHMS)
+    return rhythm == "known"

@@ -4,6 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -19,8 +20,10 @@ from descant_engine.model.general.fine_tuning import (
 )
 from descant_engine.model.general.style import Style
 from descant_engine.model.general.training import Tune, pitch_examples, train
+from descant_engine.model.general.weights import Weights
 from descant_engine.model.kinship import runs
 from descant_engine.model.model import known_to
+from descant_engine.model.near_copies import NearCopies
 from descant_engine.model.ppm.automaton import Memory
 from descant_engine.model.ppm.encoded_corpus import EncodedCorpus
 from descant_engine.model.prediction import bits_of
@@ -42,6 +45,8 @@ class Evaluation:
     """For a learned system, which shipped weights each fold began from, or `nothing`."""
     familiar: tuple[str, ...] = ()
     """The few melodies that those weights had met in some setting, and that are not scored."""
+    left_out: tuple[str, ...] = ()
+    """The melodies that were not pretrained on, being near copies of those that are scored."""
 
     @property
     def means(self) -> dict[str, float]:
@@ -64,52 +69,70 @@ def deal(melodies: int, folds: int = 10, seed: int | None = None) -> list[Ints]:
 
 
 def cross_validate(
-    system: System, melodies: Sequence[Melody], folds: Sequence[Ints], progress: Progress = silently
+    system: System,
+    melodies: Sequence[Melody],
+    folds: Sequence[Ints],
+    progress: Progress = silently,
+    pretraining: Sequence[Melody] = (),
 ) -> Evaluation:
-    started = time.perf_counter()
+    """Every fold's model also learns the `pretraining` melodies, which are not scored."""
+    started, copies = time.perf_counter(), set[int]()
+    if pretraining:
+        copies = copies.union(*map(NearCopies(pretraining).of, melodies))
+    given = [melody for index, melody in enumerate(pretraining) if index not in copies]
     if system.learned:
-        bits, start, familiar = _by_networks(system, melodies, folds, progress)
-        return Evaluation(system, bits, time.perf_counter() - started, start, familiar)
-    return Evaluation(
-        system, _by_ppm(system, melodies, folds, progress), time.perf_counter() - started
-    )
+        bits, start, familiar = _by_networks(system, melodies, given, folds, progress)
+    else:
+        bits, start, familiar = _by_ppm(system, melodies, given, folds, progress), "", ()
+    left_out = tuple(pretraining[index].name for index in sorted(copies))
+    return Evaluation(system, bits, time.perf_counter() - started, start, familiar, left_out)
 
 
 def _by_ppm(
-    system: System, melodies: Sequence[Melody], folds: Sequence[Ints], progress: Progress
+    system: System,
+    melodies: Sequence[Melody],
+    given: list[Melody],
+    folds: Sequence[Ints],
+    progress: Progress,
 ) -> dict[str, Floats]:
-    corpus = EncodedCorpus(system, melodies)
+    corpus = EncodedCorpus(system, [*melodies, *given])
     bits = np.empty(len(corpus.notes))
 
-    def test(memory: Memory, fold: Ints, _: Progress) -> None:
+    def test(corpus: EncodedCorpus, memory: Memory, fold: Ints) -> None:
         log_ps, notes = corpus.predict_melodies(memory, fold)[0], corpus.indices(fold)
         bits[notes] = bits_of(log_ps, corpus.encoding.alphabet, corpus.notes.pitch[notes])
 
     corpus.holding_out(folds, test, task=TASK, progress=progress)
-    each = zip(melodies, np.split(bits, corpus.notes.bounds[1:-1]), strict=True)
+    each = zip(melodies, np.split(bits, corpus.notes.bounds[1:-1]), strict=False)
     return {melody.name: part for melody, part in each}
 
 
 def _by_networks(
-    system: System, melodies: Sequence[Melody], folds: Sequence[Ints], progress: Progress
+    system: System,
+    melodies: Sequence[Melody],
+    given: list[Melody],
+    folds: Sequence[Ints],
+    progress: Progress,
 ) -> tuple[dict[str, Floats], str, tuple[str, ...]]:
     stage, bits = unfamiliar_stage(melodies), dict[int, Floats]()
     met = familiar(stage, melodies) if stage else [False] * len(melodies)
     tunes, done = [Tune.of(melody, 0) for melody in melodies], list[Ints]()
+    pretrained = _pretrained(stage, given, progress) if given else None
 
     def test(fold: Ints, report: Progress) -> None:
         others = np.setdiff1d(np.concatenate(folds), fold).tolist()
-        start = starting_weights(stage, known := [melodies[index] for index in others])
+        known = [melodies[index] for index in others]
+        start = pretrained or starting_weights(stage, known)
         own = [tunes[i]._replace(frame=tunes[i].frame._replace(style=start.style)) for i in others]
-        schedule = schedule_for(own, from_nothing=not stage)
+        schedule = schedule_for(own, from_nothing=not (stage or pretrained))
         pitch = train(
             start.pitch,
-            pitch_examples,
+            partial(pitch_examples, others=given),
             own,
             schedule,
             lambda *_: report(TASK, len(done), len(folds)),
         )
-        style = Style(start._replace(pitch=pitch), known)
+        style = Style(start._replace(pitch=pitch), known + given)
         bits.update(
             {
                 i: style.predict(melodies[i], known_to(system)).bits
@@ -127,6 +150,13 @@ def _by_networks(
         stage or "nothing",
         unscored,
     )
+
+
+def _pretrained(stage: str | None, melodies: Sequence[Melody], progress: Progress) -> Weights:
+    start = starting_weights(stage, melodies)
+    tunes = [Tune.of(melody, start.style) for melody in melodies]
+    schedule = schedule_for(tunes, from_nothing=not stage)
+    return start._replace(pitch=train(start.pitch, pitch_examples, tunes, schedule, progress))
 
 
 def tune_families(melodies: Sequence[Melody]) -> Ints:

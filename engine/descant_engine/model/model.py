@@ -7,17 +7,20 @@ from functools import cached_property
 import numpy as np
 
 from descant_engine.errors import DescantError
-from descant_engine.model.general.fine_tuning import fine_tuned
+from descant_engine.model.general.fine_tuning import familiar, fine_tuned, starting_stage
 from descant_engine.model.general.inputs import AHEAD, SO_FAR, Known
+from descant_engine.model.general.listener import listen
 from descant_engine.model.general.style import Style
-from descant_engine.model.general.weights import Weights
+from descant_engine.model.general.weights import STAGES, Weights
+from descant_engine.model.near_copies import NearCopies
+from descant_engine.model.onsets import OnsetPPM
 from descant_engine.model.ppm.automaton import Memory
 from descant_engine.model.ppm.encoded_corpus import EncodedCorpus
 from descant_engine.model.ppm.predictor import Predictor
 from descant_engine.model.prediction import Prediction
 from descant_engine.model.quotations import Quotations
 from descant_engine.model.systems import LISTENER, System
-from descant_engine.music import Melody, ticks
+from descant_engine.music import Melody
 from descant_engine.progress import Progress, silently
 
 MAX_NOTES = 20_000
@@ -25,8 +28,6 @@ MAX_NOTES = 20_000
 
 def known_to(system: System) -> Known:
     """What a learned system is told when its predictions are measured."""
-    if system.name == LISTENER:
-        return Known.METER
     return SO_FAR | (AHEAD if system.rhythm == "known" else Known.PAST)
 
 
@@ -91,22 +92,33 @@ class Model:
         return self.corpus.memory_of(self.known)
 
     @cached_property
+    def onset_ppm(self) -> OnsetPPM:
+        return OnsetPPM(self.system, self.corpus_melodies, self.known)
+
+    @cached_property
+    def _stage(self) -> str:
+        return STAGES[0] if self.system.shipped else starting_stage(self.corpus_melodies)
+
+    def has_met(self, melody: Melody) -> bool:
+        """Whether the shipped weights that it has, or began from, learned a setting of this."""
+        return self.system.learned and familiar(self._stage, [melody])[0]
+
+    @cached_property
     def quotations(self) -> Quotations:
         return Quotations(self.melodies)
 
+    @cached_property
+    def _near_copies(self) -> NearCopies:
+        return NearCopies(self.corpus_melodies)
+
     def matches(self, melodies: Iterable[Melody]) -> tuple[int, ...]:
-        """Which of the corpus's melodies are one of these, in any key."""
-        lengths, found = np.array([len(melody) for melody in self.corpus_melodies]), set()
-        for melody in melodies:
-            for index in np.flatnonzero(lengths == len(melody)).tolist():
-                other = self.corpus_melodies[index]
-                gaps = other.pitches - melody.pitches, ticks(other.onsets) - ticks(melody.onsets)
-                if not np.ptp(gaps, axis=1).any():
-                    found.add(index)
-        return tuple(sorted(found))
+        """Which of the corpus's melodies are one of these, or a near copy of one."""
+        if not self.corpus_melodies:
+            return ()
+        return tuple(sorted({index for each in melodies for index in self._near_copies.of(each)}))
 
     def without(self, melodies: Iterable[Melody]) -> "Model":
-        """This model with these melodies left out of its long-term memory."""
+        """This model with these melodies and their near copies out of its long-term memory."""
         return self.forgetting(self.matches(melodies))
 
     def forgetting(self, indices: tuple[int, ...]) -> "Model":
@@ -115,7 +127,7 @@ class Model:
             return self
         model = copy(self)
         model.known = known
-        for derived in ("style", "memory", "quotations"):
+        for derived in ("style", "memory", "onset_ppm", "quotations"):
             vars(model).pop(derived, None)
         return model
 
@@ -123,6 +135,8 @@ class Model:
         """Each note's distribution. The paper's systems take the melody exactly as written."""
         if self.style:
             check_length(melody)
+            if self.system.name == LISTENER:
+                return listen(melody)
             return self.style.predict(melody, known_to(self.system))
         return self.predictor(
             melody, transposes=False, learns=self.system.memory.endswith("+")

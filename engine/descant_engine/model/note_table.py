@@ -1,6 +1,7 @@
 """The notes of many melodies, end to end, with what viewpoints need to know about each."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -37,9 +38,24 @@ class NoteTable:
         self.starts_piece = self.index == self.opening
         self.ends_phrase = np.concatenate([melody.phrase_ends for melody in melodies])
         self.starts_phrase = self.starts_piece | np.roll(self.ends_phrase, 1)
+        self._expected: NoteTable | None = None
 
     def __len__(self) -> int:
         return len(self.index)
+
+    @property
+    def in_hand(self) -> "NoteTable":
+        """Each note as it is taken to be while its pitch is predicted."""
+        return self._expected or self
+
+    def unforeseen(self) -> "NoteTable":
+        """With each note in hand taken to start as the last one ends, and not to end a phrase."""
+        table, expected = copy(self), NoteTable(self.melodies)
+        ends = np.minimum(np.roll(self.onset + self.duration, 1), self.onset)
+        expected.onset = np.where(self.starts_piece, self.onset, ends)
+        expected.ends_phrase = np.zeros_like(self.ends_phrase)
+        table._expected = expected
+        return table
 
     def spread(self, values: Sequence[int] | Ints) -> Ints:
         """One value a melody, repeated for each of its notes."""

@@ -7,12 +7,19 @@ import numpy as np
 from descant_engine.arrays import Floats, Ints
 from descant_engine.music import Melody
 
+IMPOSSIBLE = -1000.0
+"""A log probability that is finite, so that entropies are, and whose exponential is 0."""
+
 
 def bits_of(log_ps: Floats, alphabet: Ints, pitches: Ints) -> Floats:
     """The information content of each pitch under its row of `log_ps`."""
     return np.asarray(
         abs(log_ps[np.arange(len(pitches)), alphabet.searchsorted(pitches)]) / np.log(2)
     )
+
+
+def entropies_of(log_ps: Floats) -> Floats:
+    return np.asarray((np.exp(log_ps) * log_ps).sum(axis=1) / -np.log(2) + 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +46,7 @@ class Prediction:
     @property
     def entropies(self) -> Floats:
         """The uncertainty before each note, in bits."""
-        return np.asarray((np.exp(self.log_ps) * self.log_ps).sum(axis=1) / -np.log(2) + 0.0)
+        return entropies_of(self.log_ps)
 
     @property
     def bits_per_note(self) -> float:

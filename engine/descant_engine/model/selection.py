@@ -79,7 +79,7 @@ class CachedPredictions:
             )
 
         def predict_melodies(
-            memory: Memory, fold: Ints, _: Progress
+            corpus: EncodedCorpus, memory: Memory, fold: Ints
         ) -> tuple[Ints, Floats, Floats]:
             intermediates = corpus.predict_melodies(memory, fold, keep=True)[1]
             return corpus.indices(fold), intermediates.distributions, intermediates.entropies

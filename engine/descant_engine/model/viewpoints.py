@@ -25,6 +25,10 @@ class Register(NamedTuple):
     centre: float
     spread: float
 
+    @classmethod
+    def of(cls, pitches: Ints) -> "Register":
+        return cls(float(pitches.mean()), float(pitches.std()))
+
 
 @dataclass(frozen=True)
 class OfPitch:
@@ -45,7 +49,8 @@ class OfRhythm:
     gloss: str
     read: Callable[[NoteTable], Ints | Bools]
     """Booleans can always take both values; numbers, those in the corpus."""
-    skips_first: bool = False
+    skips: int = 0
+    """It is undefined for so many of a melody's first notes."""
     ratio: bool = False
     """Divide by the previous note's value."""
 
@@ -55,11 +60,15 @@ Link = tuple[Viewpoint, ...]
 
 
 def _from_first(starts: Callable[[NoteTable], Bools]) -> Callable[[NoteTable], Ints]:
-    return lambda notes: np.where(starts(notes), -1, notes.previous(starts(notes)))
+    return lambda notes: np.where(starts(notes.in_hand), -1, notes.previous(starts(notes)))
 
 
 def _threaded(marked: Callable[[NoteTable], Bools]) -> Callable[[NoteTable], Ints]:
-    return lambda notes: np.where(marked(notes), notes.previous(marked(notes)), -1)
+    return lambda notes: np.where(marked(notes.in_hand), notes.previous(marked(notes)), -1)
+
+
+def _inter_onset(notes: NoteTable) -> Ints:
+    return notes.onset - np.roll(notes.onset, 1)
 
 
 def _tessitura(pitches: Ints, register: Register) -> ArrayLike:
@@ -98,9 +107,10 @@ VIEWPOINTS: tuple[Viewpoint, ...] = (
             _threaded(lambda n: n.ends_phrase)),
     OfRhythm("Duration", "dur", "duration", lambda n: n.duration),
     OfRhythm("DurRatio", "dur-ratio", "change of duration", lambda n: n.duration,
-             skips_first=True, ratio=True),
-    OfRhythm("IOI", "ioi", "time since the last note", lambda n: n.onset - np.roll(n.onset, 1),
-             skips_first=True),
+             skips=1, ratio=True),
+    OfRhythm("IOI", "ioi", "time since the last note", _inter_onset, skips=1),
+    OfRhythm("IOIRatio", "ioi-ratio", "change of time between notes", _inter_onset,
+             skips=2, ratio=True),
     OfRhythm("PosInBar", "posinbar", "place in the bar", lambda n: n.in_bar),
     OfRhythm("BarLength", "barlength", "bar length", lambda n: n.bar),
     OfRhythm("Mode", "mode", "mode", lambda n: n.minor),

@@ -55,22 +55,39 @@ def train(shell: Shell, /, name: str, corpus: str, force: bool, **options: Any) 
 @folds_option
 @seed_option
 @click.option("--by-tune", is_flag=True, help="Keep every version of a tune in one fold.")
+@click.option("--pretrain", metavar="CORPUS", help="Also learn these in every fold; a,b joins two.")
 @click.pass_obj
 def evaluate(
-    shell: Shell, /, corpus: str, folds: int, seed: int | None, by_tune: bool, **options: Any
+    shell: Shell,
+    /,
+    corpus: str,
+    folds: int,
+    seed: int | None,
+    by_tune: bool,
+    pretrain: str | None,
+    **options: Any,
 ) -> None:
     """Cross-validate a system on a corpus, in bits a note: lower is better."""
-    result = shell.session.models.evaluate(corpus, _system(**options), folds, seed, by_tune)
+    result = shell.session.models.evaluate(
+        corpus, _system(**options), folds, seed, by_tune, pretrain
+    )
     system, melodies = result.system, {name: bits.tolist() for name, bits in result.bits.items()}
     shell.reply(
         {"bits_per_note": result.bits_per_note, "melodies": melodies, "seconds": result.seconds}
-        | {"system": asdict(system), "start": result.start, "familiar": result.familiar},
+        | {"system": asdict(system), "start": result.start, "familiar": result.familiar}
+        | {"pretrain": pretrain, "left_out": result.left_out},
         lambda: (
             f"{result.bits_per_note:.3f} bits a note: system {system.name} on {corpus},"
             f" {len(melodies):,} melodies, memory {system.memory}, rhythm {system.rhythm}"
-            f" ({result.seconds:.2f} s).{_start(result)}"
+            f" ({result.seconds:.2f} s).{_start(result)}{_pretraining(result, pretrain)}"
         ),
     )
+
+
+def _pretraining(result: "Evaluation", corpus: str | None) -> str:
+    copies = counted(len(result.left_out), "near copy", "near copies")
+    less = f", less {copies} of the melodies scored" * bool(result.left_out)
+    return f"\nPretrained on {corpus}{less}." if corpus else ""
 
 
 def _start(result: "Evaluation") -> str:

@@ -4,68 +4,62 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from descant_tui.commands.options import model_option
+from descant_tui.commands import surprise_table
+from descant_tui.commands.options import model_option, one_of
 from descant_tui.commands.readings import aligned, choices_from, reading_options
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell
 
 if TYPE_CHECKING:
     from descant_engine.model.explanation import Suggestion
-    from descant_engine.model.prediction import Prediction
     from descant_engine.music import Melody
-
-COLUMNS = "note", "bar", "beat", "onset", "pitch", "probability", "information_content", "entropy"
 
 
 @descant.command()
-@click.argument("melody", required=False)
-@model_option
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@click.argument("melodies", metavar="[MELODY]...", nargs=-1)
+@click.option(
+    "--model", metavar="MODEL", help="Who listens.  [default: the model you have set, or listener]"
+)
+@click.option(
+    "--rhythm",
+    type=one_of("known", "unknown"),
+    default="unknown",
+    help="With 'known', pitches are predicted with all the rhythm and phrasing in view.",
+)
+@click.option("--csv", "as_csv", is_flag=True, help="Print one table of all the notes, as CSV.")
+@click.option("--distributions", is_flag=True, help="Add every pitch's and IOI's probability.")
 @reading_options
 @click.pass_obj
 def surprise(
-    shell: Shell, /, melody: str | None, model: str | None, as_csv: bool, **options: Any
+    shell: Shell,
+    /,
+    melodies: tuple[str, ...],
+    model: str | None,
+    rhythm: str,
+    as_csv: bool,
+    distributions: bool,
+    **options: Any,
 ) -> None:
-    """Give each note's probability, information content and entropy.
+    """Give the surprise of each note's pitch and timing, from only the notes before it.
 
-    A melody that is in the model's corpus is left out of it first.
+    A MELODY may also be a folder, a corpus or a table of many. Each melody and its near copies
+    are left out of the model's corpus first.
     """
-    from descant_engine.formats.spreadsheet import format_sheet
-
     session = shell.session
-    tune = session.melodies.find(melody or shell.melody, choices_from(options))
-    heard = session.models.surprise(tune, model)
-    columns = tune.onsets, tune.pitches, heard.probabilities, heard.bits, heard.entropies
-    notes = zip(*(column.tolist() for column in columns), strict=True)
-    rows = [(index + 1, *tune.place(index), *note) for index, note in enumerate(notes)]
-    if as_csv and not shell.json:
-        shell.end_progress()
-        shell.write(format_sheet(COLUMNS, rows).rstrip())
-        return
-    shell.reply(
-        {"melody": tune.name, "bits_per_note": heard.bits_per_note}
-        | {"notes": [dict(zip(COLUMNS, row, strict=True)) for row in rows]},
-        lambda: _table(heard, rows),
+    sketch = session.studio.book.current()
+    chosen = model or (sketch.model if sketch else None)
+    heard = session.models.surprises(
+        melodies or [shell.melody], chosen, rhythm, choices_from(options)
     )
-
-
-def _table(heard: "Prediction", rows: list[tuple[Any, ...]]) -> str:
-    spellings = heard.melody.spellings
-    cells = [
-        (
-            note,
-            bar,
-            f"{beat:.3g}",
-            spellings[note - 1],
-            f"{p:.3f}",
-            f"{entropy:.2f}",
-            f"{bits:.2f} " + "▇" * min(round(2 * bits), 24),
-        )
-        for note, bar, beat, _, pitch, p, bits, entropy in rows
-    ]
-    headings = "Note", "Bar", "Beat", "Pitch", "Probability", "Entropy", "Information (bits)"
-    summary = f"{heard.melody.name}: {heard.bits_per_note:.3f} bits a note."
-    return "\n".join([*aligned([headings, *cells]), "", summary])
+    heard = surprise_table.named_apart(heard)
+    shell.end_progress()
+    if shell.json:
+        for each in heard:
+            shell.reply(surprise_table.as_json(each, rhythm, distributions), str)
+    elif as_csv or distributions:
+        shell.write(surprise_table.as_csv(heard, distributions).rstrip("\n"))
+    else:
+        shell.write("\n\n".join(surprise_table.as_text(each, rhythm) for each in heard))
 
 
 @descant.command()

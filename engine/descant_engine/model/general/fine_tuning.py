@@ -33,6 +33,11 @@ def unfamiliar_stage(melodies: Sequence[Melody]) -> str | None:
     return next((s for s in STAGES if sum(familiar(s, some)) <= MOST_FAMILIAR * len(some)), None)
 
 
+def starting_stage(melodies: Sequence[Melody]) -> str:
+    """The shipped weights that training on these melodies begins from."""
+    return unfamiliar_stage(melodies) or STAGES[0]
+
+
 def starting_weights(stage: str | None, melodies: Sequence[Melody]) -> Weights:
     """Set to the style that fits best. With no stage, they know nothing."""
     if stage is None:
@@ -51,7 +56,7 @@ def schedule_for(tunes: Sequence[Tune], from_nothing: bool = False) -> Schedule:
 
 
 def fine_tuned(melodies: Sequence[Melody], progress: Progress = silently) -> Weights:
-    start = starting_weights(unfamiliar_stage(melodies) or STAGES[0], melodies)
+    start = starting_weights(starting_stage(melodies), melodies)
     tunes = [Tune.of(melody, start.style) for melody in melodies]
 
     def learn(pitch: bool, report: Progress) -> Network:

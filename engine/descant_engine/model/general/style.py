@@ -15,7 +15,7 @@ from descant_engine.model.general.form import UNKNOWN, Form
 from descant_engine.model.general.frame import Frame, Line, frame_of
 from descant_engine.model.general.inputs import AS_WRITTEN, Known
 from descant_engine.model.general.memory import CorpusIndex, memorise
-from descant_engine.model.general.network import log_probabilities
+from descant_engine.model.general.network import log_probabilities, record
 from descant_engine.model.general.outline import Outline
 from descant_engine.model.general.pitch import (
     FAR,
@@ -23,6 +23,7 @@ from descant_engine.model.general.pitch import (
     FIRST_PITCH,
     PITCH,
     WIDEST,
+    describe,
     record_notes,
 )
 from descant_engine.model.general.place import STYLES
@@ -119,13 +120,23 @@ class Style:
         """Over every MIDI pitch. What is known must not include the form or the register."""
         frame, scratch = self.frame(melody, Form.phrased(melody), known), PITCH.scratch(len(melody))
         record_notes(frame, self.memory, -1, Line.of(melody), scratch, 0)
-        log_ps = log_probabilities(self.weights.pitch, scratch.examples)
-        log_ps[:, FAR] -= np.log(FAR_PITCHES)
-        intervals = PITCHES - np.append(FIRST_PITCH, melody.pitches[:-1])[:, None]
-        candidates = np.where(abs(intervals) <= WIDEST, intervals + WIDEST, FAR)
-        return Prediction.normalised(
-            melody, PITCHES, np.take_along_axis(log_ps, candidates, axis=1)
-        )
+        return over_pitches(melody, log_probabilities(self.weights.pitch, scratch.examples))
+
+    def predict_causally(self, melody: Melody, known: Known) -> Prediction:
+        """With no sign of a rest before the note in hand, nor of phrase marks still to come."""
+        frame, scratch = self.frame(melody, Form.phrased(melody), known), PITCH.scratch(len(melody))
+        line, starts = Line.of(melody), np.flatnonzero(melody.phrase_starts).tolist()
+        record_notes(frame, self.memory, -1, line, scratch, 0)
+        for phrase, note in enumerate(starts[1:], 1):
+            expected = frame._replace(phrase_starts=frame.phrase_starts[: phrase + 1].copy())
+            expected.phrase_starts[phrase] = line.onsets[note - 1] + line.durations[note - 1]
+            describe(expected, self.memory, -1, line, note, scratch)
+            record(scratch, frame.known, note)
+        # Until a phrase has ended, there is no telling whether this melody marks them.
+        opening = Line(*(column[: len(melody.phrases[0])] for column in line))
+        unphrased = frame._replace(known=frame.known & ~Known.PHRASE_STARTS.value)
+        record_notes(unphrased, self.memory, -1, opening, scratch, 0)
+        return over_pitches(melody, log_probabilities(self.weights.pitch, scratch.examples))
 
     def advise(self, melody: Melody) -> Prediction:
         """With the score in view, chords and all, over the pitches within an octave of it."""
@@ -133,6 +144,16 @@ class Style:
         return Prediction.normalised(
             melody, PITCHES[near], self.predict(melody, AS_WRITTEN).log_ps[:, near]
         )
+
+
+def over_pitches(melody: Melody, log_weights: Floats) -> Prediction:
+    """From the pitch network's candidates to every MIDI pitch."""
+    log_weights[:, FAR] -= np.log(FAR_PITCHES)
+    intervals = PITCHES - np.append(FIRST_PITCH, melody.pitches[:-1])[:, None]
+    candidates = np.where(abs(intervals) <= WIDEST, intervals + WIDEST, FAR)
+    return Prediction.normalised(
+        melody, PITCHES, np.take_along_axis(log_weights, candidates, axis=1)
+    )
 
 
 def suited(melodies: Sequence[Melody]) -> str:

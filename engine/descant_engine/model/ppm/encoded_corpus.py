@@ -1,11 +1,12 @@
 """A corpus read through a system's viewpoints, and the long-term memories made from it."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import TypeVar
 
 import numpy as np
 
-from descant_engine.arrays import Floats, Ints
+from descant_engine.arrays import Floats, Int32s, Ints
 from descant_engine.model.note_table import NoteTable
 from descant_engine.model.ppm import automaton
 from descant_engine.model.ppm.automaton import Memory
@@ -32,7 +33,7 @@ class EncodedCorpus:
     def __init__(self, system: System, melodies: Sequence[Melody]) -> None:
         self.system = system
         self.notes = notes = NoteTable(melodies)
-        register = Register(float(notes.pitch.mean()), float(notes.pitch.std()))
+        register = Register.of(notes.pitch)
         no_pitches = np.empty(0, np.int64)
         self.vocabulary = Vocabulary(system.links, system.rhythm == "known", register, no_pitches)
         self.encoding = self.vocabulary.encode(notes)
@@ -81,14 +82,40 @@ class EncodedCorpus:
     def holding_out(
         self,
         folds: Sequence[Ints],
-        test: Callable[[Memory, Ints, Progress], T],
+        test: Callable[["EncodedCorpus", Memory, Ints], T],
         task: str = "",
         progress: Progress = silently,
     ) -> list[T]:
-        """For each fold, call `test` with a memory of all the other folds.
+        """For each fold, in any order, call `test` with a memory of all the other melodies.
 
-        Halving shares the learning: each melody is learnt log k times, not k times.
+        Tessitura is measured against those melodies alone, so `test` is given the corpus as they
+        have it encoded.
         """
+        everything, alike = np.arange(len(self.spans)), dict[bytes, tuple[Int32s, list[Ints]]]()
+        for fold in folds:
+            register = Register.of(np.delete(self.notes.pitch, self.indices(fold)))
+            stems = self.vocabulary.stems_for(register)
+            alike.setdefault(stems.tobytes(), (stems, []))[1].append(fold)
+        results: list[T] = []
+
+        def report(_: str, done: int, __: int) -> None:
+            progress(task, len(results) + done, len(folds))
+
+        for stems, group in alike.values():
+            corpus = copy(self)
+            corpus.encoding = self.encoding._replace(stems=stems)
+            memory = corpus.memory_of(np.setdiff1d(everything, np.concatenate(group)))
+            results += corpus._by_halves(memory, group, test, report)
+        return results
+
+    def _by_halves(
+        self,
+        memory: Memory,
+        folds: Sequence[Ints],
+        test: Callable[["EncodedCorpus", Memory, Ints], T],
+        progress: Progress,
+    ) -> list[T]:
+        """Halving shares the learning: each melody is learnt log k times, not k times."""
         done: list[T] = []
 
         def descend(half: Half, report: Progress) -> list[T]:
@@ -99,15 +126,14 @@ class EncodedCorpus:
                 return [
                     result for each in halves(memory, folds) for result in descend(each, report)
                 ]
-            # Whatever the test reports, the news is the folds done; but each report can cancel.
-            report(task, len(done), total)
-            done.append(result := test(memory, folds[0], lambda *_: report(task, len(done), total)))
+            report("", len(done), total)
+            done.append(result := test(self, memory, folds[0]))
             return [result]
 
         def halves(memory: Memory, folds: Sequence[Ints]) -> list[Half]:
             left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
             return [(self.blank_memory(memory), left, right), (memory, right, left)]
 
-        total, memory = len(folds), self.blank_memory()
+        total = len(folds)
         jobs = halves(memory, folds) if total > 1 else [(memory, folds, ())]
         return [result for half in map_threads(descend, jobs, progress) for result in half]

@@ -4,8 +4,10 @@ The pitch parts of a link make a symbol's stem, and its other parts the tail. Ta
 rhythm alone, so they are worked out here, once. Stems are left to `stem`, as pitches may change.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +63,8 @@ class Vocabulary:
             self.links, self.rhythm_known, self.register, self.pitches, dict(self.values), codes
         )
 
-    def encode(self, notes: NoteTable) -> Encoding:
+    def encode(self, notes: NoteTable, causal: bool = False) -> Encoding:
+        """If `causal`, a note can only be expected to have a rhythmic value met before it."""
         self.pitches = np.union1d(self.pitches, np.flatnonzero(np.bincount(notes.pitch)))
         pitched = [[part for part in link if isinstance(part, OfPitch)] for link in self.links]
         timed = [tuple(part for part in link if isinstance(part, OfRhythm)) for link in self.links]
@@ -73,7 +76,7 @@ class Vocabulary:
                 anchors = part.anchor(notes)
                 back[row] = np.where(anchors < 0, UNDEFINED, notes.index - anchors)
 
-        coded = {parts: self._code(parts, notes) for parts in dict.fromkeys(timed)}
+        coded = {parts: self._code(parts, notes, causal) for parts in dict.fromkeys(timed)}
         tail_masks = np.zeros(
             (sum(len(each.sizes) for each in coded.values()), max(map(len, self.codes.values()))),
             np.bool_,
@@ -86,12 +89,11 @@ class Vocabulary:
             each.tail_sets[:] += first
             first += len(each.sizes)
 
-        shape = len(self.links), max(map(len, pitched))
-        parts, stems = np.full(shape, -1), np.zeros((*shape, len(SEMITONES)), np.int32)
+        stems = self.stems_for(self.register)
+        parts = np.full(stems.shape[:2], -1)
         tails = np.stack([coded[each].tails for each in timed])
         for at, link in enumerate(pitched):
             parts[at, : len(link)] = [rows.index(part) for part in link]
-            stems[at, : len(link)] = self._stems(link)
             tails[at, (back[parts[at, : len(link)]] == UNDEFINED).any(axis=0)] = UNDEFINED
         tail_sets = np.stack([coded[each].tail_sets for each in timed])
         sizes = np.concatenate([each.sizes for each in coded.values()])
@@ -99,25 +101,35 @@ class Vocabulary:
             self.pitches, parts, stems, back, origins, tails, tail_sets, tail_masks, sizes
         )
 
-    def _stems(self, parts: list[OfPitch]) -> list[Ints]:
+    def stems_for(self, register: Register) -> Int32s:
+        """An encoding's `stems`, which are all that the register has a part in."""
+        pitched = [[part for part in link if isinstance(part, OfPitch)] for link in self.links]
+        stems = np.zeros((len(pitched), max(map(len, pitched)), len(SEMITONES)), np.int32)
+        for at, link in enumerate(pitched):
+            stems[at, : len(link)] = self._stems(tuple(link), register)
+        return stems
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def _stems(parts: tuple[OfPitch, ...], register: Register) -> list[Ints]:
         """Each part's classes as one digit of a number. No stem is 0, which is the end mark."""
         digits, place = [], 1
         for part in parts:
-            classes = np.asarray(part.classify(SEMITONES, self.register), np.int64)
+            classes = np.asarray(part.classify(SEMITONES, register), np.int64)
             digits.append((classes - classes.min()) * place)
             place *= int(np.ptp(classes)) + 1
         if place > MAX_STEMS:
-            raise DescantError(f"{link_name(tuple(parts))} links too many pitch viewpoints.")
+            raise DescantError(f"{link_name(parts)} links too many pitch viewpoints.")
         digits[0] += 1
         return digits
 
-    def _code(self, parts: Rhythms, notes: NoteTable) -> "_Tails":
-        defined = ~(notes.starts_piece & any(part.skips_first for part in parts))
-        columns, divisors = [], []
+    def _code(self, parts: Rhythms, notes: NoteTable, causal: bool) -> "_Tails":
+        position = notes.index - notes.opening
+        defined = position >= max((part.skips for part in parts), default=0)
+        columns, divisors, counts = [], [], []
         for part in parts:
             raw = part.read(notes)
-            met = [0, 1] if raw.dtype == np.bool_ else raw[~(notes.starts_piece & part.skips_first)]
-            self.values[part] = np.union1d(self.values.get(part, np.empty(0, np.int64)), met)
+            counts.append(self._meet(part, raw, np.flatnonzero(position >= part.skips), causal))
             divisors.append(np.maximum(np.roll(raw, 1), 1) if part.ratio else np.ones(len(raw)))
             columns.append((raw / divisors[-1])[defined])
 
@@ -138,16 +150,26 @@ class Vocabulary:
 
         # Which ratios a note could have depends on the note before, so each gets its own set.
         ratios = [by for part, by in zip(parts, divisors, strict=True) if part.ratio]
-        befores, tail_sets = _distinct(ratios, len(notes))
+        befores, tail_sets = _distinct(ratios + counts * causal, len(notes))
         known = np.array(list(book)).T
         tail_masks = np.ones((len(befores), len(book)), np.bool_)
+        sizes = np.empty(len(befores), np.int64)
         for tail_set, before in enumerate(befores):
-            for at, by in zip((at for at, p in enumerate(parts) if p.ratio), before, strict=True):
-                tail_masks[tail_set] &= (known[at, :, None] == self.values[parts[at]] / by).any(
-                    axis=1
-                )
-        size = np.prod([len(self.values[part]) for part in parts], dtype=np.int64)
-        return _Tails(tails, tail_sets.astype(np.int32), tail_masks, np.full(len(befores), size))
+            met = before[len(ratios) :] or [len(self.values[part]) for part in parts]
+            for at, by in zip((at for at, p in enumerate(parts) if p.ratio), before, strict=False):
+                possible = self.values[parts[at]][: int(met[at])] / by
+                tail_masks[tail_set] &= (known[at, :, None] == possible).any(axis=1)
+            sizes[tail_set] = max(math.prod(met), 1)
+        return _Tails(tails, tail_sets.astype(np.int32), tail_masks, sizes)
+
+    def _meet(self, part: OfRhythm, raw: Ints | Bools, defined: Ints, causal: bool) -> Floats:
+        """Add new values in the order that they come. If `causal`, count those before each note."""
+        always = np.arange(2 if raw.dtype == np.bool_ else 0)
+        old = self.values.get(part, always)
+        fresh = defined[~np.isin(raw[defined], old, kind="sort")]
+        arrivals = np.sort(fresh[np.unique(raw[fresh], return_index=True)[1]])
+        self.values[part] = np.concatenate([old, raw[arrivals]])
+        return len(old) + arrivals.searchsorted(np.arange(len(raw) * causal)).astype(np.float64)
 
 
 class _Tails(NamedTuple):

@@ -68,6 +68,7 @@ def new_predictor_state(
     longest: int,
     learns: bool,
     kept: int = 1,
+    cached: bool = True,
 ) -> PredictorState:
     """For melodies of up to `longest` notes. It keeps the intermediates of `kept` notes."""
     links, pitches = len(encoding.parts), len(encoding.alphabet)
@@ -86,7 +87,7 @@ def new_predictor_state(
         np.empty((2, pitches)),
         np.empty(2),
     )
-    cached = 0 if learns else CACHE_SIZE
+    entries = CACHE_SIZE if cached and not learns else 0
     return PredictorState(
         encoding,
         long,
@@ -97,5 +98,5 @@ def new_predictor_state(
         intermediates,
         new_inverse_map(encoding),
         scratch,
-        PredictionCache(np.full((cached, 2), -1), np.empty((cached, pitches + 1))),
+        PredictionCache(np.full((entries, 2), -1), np.empty((entries, pitches + 1))),
     )
