@@ -1,4 +1,4 @@
-"""The listener against people's ratings, and on unseen songs: uv run python benchmarks/listeners.py"""
+"""The listener against people, and on unseen songs: uv run python benchmarks/listeners.py"""
 
 import csv
 import tempfile

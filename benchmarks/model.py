@@ -75,6 +75,17 @@ def main(session):
         "--force",
     )
     in_shell("reopen it, and hear a melody", session, "surprise", base, "--model", "essen")
+    session.melodies.export(essen[::8][:1000], table := session.path.with_name("stimuli.csv"))
+    for model in ("listener", "D"):
+        in_shell(
+            f"surprise, 1,000 melodies, {model}",
+            session,
+            "surprise",
+            table,
+            "--model",
+            model,
+            "--csv",
+        )
     report("shell: reproduce", timed(lambda: shell(session, "reproduce"), 1))
 
     for system in "DE":

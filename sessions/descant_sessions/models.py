@@ -209,11 +209,11 @@ class Models:
         return model
 
     def _retrain(self, model: Model, absent: tuple[int, ...]) -> Model:
-        """The model as it would be had it never been given some of its melodies."""
+        """With some melodies out of its weights as well as its memory. PPM keeps its alphabets."""
+        if not model.system.learned:
+            return model.forgetting(absent)
         gone = set(absent)
         rest = [each for at, each in enumerate(model.corpus_melodies) if at not in gone]
-        if not model.system.learned:
-            return Model(model.system, rest, model.name) if rest else model.forgetting(absent)
         if not rest:
             raise DescantError(
                 f"All that {model.name} learned from would be left out. Use another model."

@@ -71,7 +71,7 @@ def test_a_variant_still_leaves_its_base_out(session):
     (first,) = session.composer.compose(BASE, "A", Settings(iterations=300), seed=1)
     assert [
         each.name for each in session.composer.chain(first.melody.name, "A").model.left_out
-    ] == ["bwv359"]
+    ] == ["bwv359", "bwv360"]
 
 
 def test_surprise_as_json_csv_and_a_table(descant):
@@ -115,7 +115,9 @@ def test_reproduce_comes_close_to_the_paper(descant, session):
         assert test["df"] == df and test["mean"] > 0 and test["p"] < 0.01
     assert done["selection"]["bits_per_note"] <= done["table_5"][-1]["measured"]
     assert len(done["melodies"]) == 35
-    assert len(session.melodies.origin(done["melodies"][0]["name"])["left_out"]) == 7
+    assert (
+        len(session.melodies.origin(done["melodies"][0]["name"])["left_out"]) == 9
+    )  # 7 bases and 2 near copies
 
 
 @pytest.mark.parametrize(

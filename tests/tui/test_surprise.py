@@ -120,7 +120,7 @@ def test_the_model_the_key_and_what_it_knows_are_named(descant, session):
 
 @pytest.mark.parametrize("system", "DE")
 def test_near_copies_are_as_if_never_learned(session, chorales, system):
-    tune, others = chorales[0], chorales[1:6]
+    tune, others = chorales[0], chorales[1 : 6 if system == "E" else 60]
     ornamented = replace(tune.take(np.delete(np.arange(len(tune)), [2, 20])), name="setting")
     session.corpora.create("with", [tune, ornamented, *others])
     session.corpora.create("without", others)
@@ -141,6 +141,13 @@ def test_an_opening_is_heard_as_the_whole_tune_is(session, chorales):
             session.models.surprise(each, "A") for each in (tune, tune.take(np.arange(9)))
         )
         assert opening.bits == pytest.approx(whole.bits[:9])
+
+
+def test_a_passage_with_a_wrong_note_is_traced_to_its_tune(session, chorales):
+    for at, tune in enumerate(chorales[::15]):
+        passage = tune.take(np.arange(5, 17))
+        deviant = passage.with_pitches(passage.pitches + (np.arange(12) == at % 12))
+        assert tune.name in session.models.surprise(deviant, "A").left_out
 
 
 def test_a_model_of_nothing_but_the_melody_is_refused(session, chorales):

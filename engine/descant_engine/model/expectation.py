@@ -12,7 +12,7 @@ from descant_engine.arrays import Floats, Ints
 from descant_engine.model.general.inputs import AHEAD, SO_FAR, Known
 from descant_engine.model.general.listener import listen
 from descant_engine.model.model import Model, check_length
-from descant_engine.model.onsets import OnsetPrediction, onsets_by_network
+from descant_engine.model.onsets import OnsetPrediction, onsets_by_network, onsets_by_ppm
 from descant_engine.model.ppm.causal import predict_causally
 from descant_engine.model.prediction import Prediction
 from descant_engine.model.stated import StatedMelody
@@ -76,6 +76,7 @@ def hear_without(
 
     for absent, (first, *others) in groups.items():
         work = partial(hear, retrained(model, absent) if absent else model)
+        progress("Listening", len(heard), len(stimuli))
         work(first, progress)  # Alone, since it builds the memories that the others share.
         with threadpool_limits(1) if others else nullcontext():
             map_threads(work, others, progress)
@@ -102,7 +103,9 @@ def expect(model: Model, stated: StatedMelody, rhythm_known: bool = False) -> Su
         melody,
         pitches.alphabet,
         pitches.log_ps,
-        onsets_by_network(style, melody) if style else model.onset_ppm.predict(melody),
+        onsets_by_network(style, melody)
+        if style
+        else onsets_by_ppm(model.onset_corpus(), model.onset_memory, melody),
         melody.timeline.seconds(melody.onsets) if stated.seconds is None else stated.seconds,
         model.name,
         (melody.key if style else melody.key.tonal) if keyed else None,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from descant_engine.model.general.listener import listen
 from descant_engine.model.general.style import Style
 from descant_engine.model.general.weights import STAGES, Weights
 from descant_engine.model.near_copies import NearCopies
-from descant_engine.model.onsets import OnsetPPM
+from descant_engine.model.onsets import encode_onsets
 from descant_engine.model.ppm.automaton import Memory
 from descant_engine.model.ppm.encoded_corpus import EncodedCorpus
 from descant_engine.model.ppm.predictor import Predictor
@@ -60,6 +60,8 @@ class Model:
         self._networks: Weights | None = None
         if not system.learned:
             self.corpus = EncodedCorpus(system, melodies)
+            self.onset_corpus = cache(lambda: encode_onsets(system, melodies))
+            """Made when it is first wanted, by this model or by any that is a part of it."""
         elif not system.shipped:
             self._networks = (
                 Weights.from_bytes(weights) if weights else fine_tuned(melodies, progress)
@@ -92,8 +94,8 @@ class Model:
         return self.corpus.memory_of(self.known)
 
     @cached_property
-    def onset_ppm(self) -> OnsetPPM:
-        return OnsetPPM(self.system, self.corpus_melodies, self.known)
+    def onset_memory(self) -> Memory:
+        return self.onset_corpus().memory_of(self.known)
 
     @cached_property
     def _stage(self) -> str:
@@ -127,7 +129,9 @@ class Model:
             return self
         model = copy(self)
         model.known = known
-        for derived in ("style", "memory", "onset_ppm", "quotations"):
+        if not self.system.learned:
+            model.corpus = self.corpus.in_register_of(known)
+        for derived in ("style", "memory", "onset_memory", "quotations"):
             vars(model).pop(derived, None)
         return model
 

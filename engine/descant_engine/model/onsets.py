@@ -13,6 +13,7 @@ from descant_engine.model.general.inputs import Known
 from descant_engine.model.general.network import log_probabilities
 from descant_engine.model.general.rhythm import REST, RHYTHM, record_events
 from descant_engine.model.general.style import Style
+from descant_engine.model.ppm.automaton import Memory
 from descant_engine.model.ppm.causal import predict_causally
 from descant_engine.model.ppm.encoded_corpus import EncodedCorpus
 from descant_engine.model.prediction import entropies_of
@@ -55,20 +56,17 @@ def onsets_by_network(style: Style, melody: Melody) -> OnsetPrediction:
     return OnsetPrediction(VALUES / TICKS, log_ps, examples.answers.astype(np.int64))
 
 
-class OnsetPPM:
+def encode_onsets(system: System, melodies: Sequence[Melody]) -> EncodedCorpus:
     """IOIs on a logarithmic scale are as pitches, whose intervals are their ratios."""
+    system = replace(system, viewpoints=VIEWPOINTS, rhythm="known")
+    return EncodedCorpus(system, [_as_pitches(melody) for melody in melodies])
 
-    def __init__(self, system: System, melodies: Sequence[Melody], known: Ints) -> None:
-        system = replace(system, viewpoints=VIEWPOINTS, rhythm="known")
-        lines = [_as_pitches(melody) for melody in melodies]
-        self._corpus = EncodedCorpus(system, lines)
-        self._memory = self._corpus.memory_of(known[[len(melodies[at]) > 1 for at in known]])
 
-    def predict(self, melody: Melody) -> OnsetPrediction:
-        line, rows = _as_pitches(melody), len(melody) - 1
-        heard = predict_causally(self._corpus, self._memory, line, rhythm_known=True)
-        actual = heard.alphabet.searchsorted(line.pitches[:rows])
-        return OnsetPrediction(_INTERVALS[heard.alphabet], heard.log_ps[:rows], actual)
+def onsets_by_ppm(corpus: EncodedCorpus, memory: Memory, melody: Melody) -> OnsetPrediction:
+    line, rows = _as_pitches(melody), len(melody) - 1
+    heard = predict_causally(corpus, memory, line, rhythm_known=True)
+    actual = heard.alphabet.searchsorted(line.pitches[:rows])
+    return OnsetPrediction(_INTERVALS[heard.alphabet], heard.log_ps[:rows], actual)
 
 
 def _as_pitches(melody: Melody) -> Melody:

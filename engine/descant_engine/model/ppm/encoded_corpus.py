@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
-from descant_engine.arrays import Floats, Int32s, Ints
+from descant_engine.arrays import Floats, Ints
 from descant_engine.model.note_table import NoteTable
 from descant_engine.model.ppm import automaton
 from descant_engine.model.ppm.automaton import Memory
@@ -47,6 +48,18 @@ class EncodedCorpus:
         starts, lengths = self.spans[melodies, 0], np.diff(self.spans[melodies])[:, 0]
         skipped = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
         return np.asarray(np.arange(len(skipped)) + skipped)
+
+    def in_register_of(self, melodies: Ints) -> "EncodedCorpus":
+        """With Tessitura measured against only these melodies."""
+        if not len(melodies):
+            return self
+        register = Register.of(self.notes.pitch[self.indices(melodies)])
+        if np.array_equal(stems := self.vocabulary.stems_for(register), self.encoding.stems):
+            return self
+        corpus = copy(self)
+        corpus.vocabulary = replace(self.vocabulary, register=register)
+        corpus.encoding = self.encoding._replace(stems=stems)
+        return corpus
 
     @property
     def room(self) -> int:
@@ -91,19 +104,17 @@ class EncodedCorpus:
         Tessitura is measured against those melodies alone, so `test` is given the corpus as they
         have it encoded.
         """
-        everything, alike = np.arange(len(self.spans)), dict[bytes, tuple[Int32s, list[Ints]]]()
+        everything = np.arange(len(self.spans))
+        alike: dict[bytes, tuple[EncodedCorpus, list[Ints]]] = {}
         for fold in folds:
-            register = Register.of(np.delete(self.notes.pitch, self.indices(fold)))
-            stems = self.vocabulary.stems_for(register)
-            alike.setdefault(stems.tobytes(), (stems, []))[1].append(fold)
+            corpus = self.in_register_of(np.setdiff1d(everything, fold))
+            alike.setdefault(corpus.encoding.stems.tobytes(), (corpus, []))[1].append(fold)
         results: list[T] = []
 
         def report(_: str, done: int, __: int) -> None:
             progress(task, len(results) + done, len(folds))
 
-        for stems, group in alike.values():
-            corpus = copy(self)
-            corpus.encoding = self.encoding._replace(stems=stems)
+        for corpus, group in alike.values():
             memory = corpus.memory_of(np.setdiff1d(everything, np.concatenate(group)))
             results += corpus._by_halves(memory, group, test, report)
         return results
