@@ -51,18 +51,24 @@ class HeaderLine(FrameLine):
     def render(self) -> Content:
         app, width = self.app, self.size.width
         title = Content.styled(" Descant ", "bold $accent")
-        sound = Content(f"♪ {app.sound_status}").truncate(max(18, width // 3), ellipsis=True)
+        sound = Content(f"♪ {app.sound_status}").truncate(max(14, width // 3 - 12), ellipsis=True)
         if app.locked:
             return self.spread(title, sound + " ")
-        # As room runs out, the title goes, then the gaps, then the names of the other screens.
-        room = max(10, width - self._tabs(" {}").cell_length - sound.cell_length - 5)
-        named = app.model if len(app.model) <= room else app.model.rpartition(" · ")[2]
-        model = Content(named).truncate(room, ellipsis=True) + " · " * bool(app.model)
-        status = " " + model + _clickable(sound, "app.sound") + " "
-        for left in (title + self._tabs(" {} "), self._tabs(" {} "), self._tabs(" {}")):
+        # As room runs out, the title goes, then the model's corpus, then the other screens' names.
+        tabs, model = self._tabs(" {} "), Content(app.model.rpartition(" · ")[2])
+        for left, named in (
+            (title + tabs, Content(app.model)),
+            (tabs, Content(app.model)),
+            (tabs, model),
+            (
+                self._tabs(" "),
+                model.truncate(max(4, width - sound.cell_length - 29), ellipsis=True),
+            ),
+        ):
+            status = "  " + named + " · " * bool(named) + _clickable(sound, "app.sound") + " "
             if left.cell_length + status.cell_length <= width:
-                return self.spread(left, status)
-        return self.spread(self._tabs(" "), status)
+                break
+        return self.spread(left, status)
 
     def _tabs(self, label: str) -> Content:
         tabs = []

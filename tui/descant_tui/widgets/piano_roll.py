@@ -1,12 +1,13 @@
 """The piano roll: bar numbers and chords, the notes, then marks, words and a lane of values."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.geometry import Offset
 from textual.message import Message
 from textual.reactive import reactive
 from textual.strip import Strip
@@ -106,7 +107,8 @@ class PianoRoll(Painted, can_focus=True):
         if self.notes:
             left = max(self.notes.start, min(left, self.notes.end - (width - 1) / zoom))
         pitches = [*self._range, *self.ghosts.values()]
-        return View(width, height, int(left * zoom + 1e-6), zoom, min(pitches), max(pitches))
+        view = View(width, height, int(left * zoom + 1e-6), zoom, min(pitches), max(pitches))
+        return replace(view, ladder=self.notes.ladder(view, self.ghosts)) if self.notes else view
 
     def reveal(self, time: float, page: bool = False) -> None:
         """Scroll if `time` is near an edge: just enough or, with `page`, to put it at the left."""
@@ -123,7 +125,7 @@ class PianoRoll(Painted, can_focus=True):
     def watch_playhead(self, before: float | None, now: float | None) -> None:
         if now is not None:
             self.reveal(now, page=True)
-        if before is None or now is None or np.ptp(self.view.columns([before, now])):
+        if before is None or now is None or self._playhead_moved(before, now):
             self.refresh()
 
     def action_zoom(self, step: int) -> None:
@@ -136,19 +138,15 @@ class PianoRoll(Painted, can_focus=True):
         self._fit()
 
     def on_click(self, event: events.Click) -> None:
-        place, view = event.get_content_offset(self), self.view
-        if self.notes and place and place.x >= GUTTER:
-            first, after = view.spans(self.notes.onsets, self.notes.ends)
-            here = np.flatnonzero((first <= place.x - GUTTER) & (place.x - GUTTER < after))
-            away = np.abs(view.pixels(self.notes.pitches[here]) - (2 * (place.y - self._top) + 0.5))
-            note = int(here[away.argmin()]) if len(here) else None
-            self.post_message(self.Picked(note, view.time(place.x - GUTTER), event.shift))
+        place = event.get_content_offset(self)
+        if place is not None and (picked := self._pick(place)):
+            self.post_message(self.Picked(*picked, event.shift))
 
     def on_mouse_scroll_down(self) -> None:
-        self._scroll(4)
+        self._wheel(1)
 
     def on_mouse_scroll_up(self) -> None:
-        self._scroll(-4)
+        self._wheel(-1)
 
     on_mouse_scroll_right = on_mouse_scroll_down
     on_mouse_scroll_left = on_mouse_scroll_up
@@ -164,11 +162,7 @@ class PianoRoll(Painted, can_focus=True):
     def draw(self, palette: Palette) -> list[Strip]:
         if not (notes := self.notes):
             return []
-        count = len(notes.onsets)
-        by_role = {role: indices[indices < count] for role, indices in self._by_role.items()}
-        if self.cursor is not None and self.cursor < count:
-            by_role[Role.CURSOR] = np.array([self.cursor])
-        painter = Painter(notes, self.view, palette, by_role, self.playhead)
+        painter = Painter(notes, self.view, palette, self._roles(), self.playhead)
         lines = [painter.ruler()]
         if notes.chords:
             lines.append(painter.chords(self.locked_chords))
@@ -176,10 +170,32 @@ class PianoRoll(Painted, can_focus=True):
         if notes.melody:
             lines.append(painter.marks(notes.melody))
         if notes.words:
-            lines.append(painter.text(notes.words))
+            lines.append(painter.words(notes.words))
         if self.lane:
             lines += painter.lane(self.lane, self._lane_height)
         return lines
+
+    def _roles(self) -> dict[Role, Ints]:
+        count = len(self.notes.onsets) if self.notes else 0
+        by_role = {role: indices[indices < count] for role, indices in self._by_role.items()}
+        if self.cursor is not None and self.cursor < count:
+            by_role[Role.CURSOR] = np.array([self.cursor])
+        return by_role
+
+    def _playhead_moved(self, before: float, now: float) -> bool:
+        return bool(np.ptp(self.view.columns([before, now])))
+
+    def _pick(self, place: Offset) -> tuple[int | None, float] | None:
+        view, x = self.view, place.x - GUTTER
+        if not self.notes or x < 0:
+            return None
+        first, after = view.spans(self.notes.onsets, self.notes.ends)
+        here = np.flatnonzero((first <= x) & (x < after))
+        away = np.abs(view.pixels(self.notes.pitches[here]) - (2 * (place.y - self._top) + 0.5))
+        return int(here[away.argmin()]) if len(here) else None, view.time(x)
+
+    def _wheel(self, direction: int) -> None:
+        self._scroll(4 * direction)
 
     def _fit(self) -> None:
         if self.notes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 
@@ -14,11 +15,12 @@ from textual.strip import Strip
 from descant_engine.arrays import Floats, Ints
 from descant_engine.music import Melody
 from descant_tui.widgets.roll_picture import Role, RollNotes, View, glyph
-from descant_tui.widgets.roll_text import Label, labelled, ruler
+from descant_tui.widgets.roll_text import Label, labelled, ruler, running
 
 GUTTER = 5
 """Columns at the left, for the names of pitches."""
 LEVELS = " ▁▂▃▄▅▆▇█"
+SIGNS = {Role.MARKED: "◆", Role.HIGHLIGHTED: "•", Role.LOCKED: "■", Role.CURSOR: "▲"}
 NO_NOTES = np.zeros(0, np.int64)
 
 Cell = tuple[str, str, str]
@@ -43,6 +45,10 @@ class Palette:
             "stripe": ("foreground", 0.04),
             "band": ("primary", 0.14),
             "barline": ("foreground", 0.16),
+            "staff": ("foreground", 0.36),
+            "rule": ("foreground", 0.55),
+            "head": ("primary", 1),
+            "stem": ("primary", 0.75),
             "faint": ("foreground", 0.4),
             "label": ("foreground", 0.7),
             "sign": ("warning", 1),
@@ -119,8 +125,16 @@ class Painter:
         earlier = "‹" * bool(view.columns(self._notes.start) < 0)
         return self._strip(earlier, Role.CURSOR.name, cells)
 
-    def text(self, labels: Sequence[Label]) -> Strip:
-        return self._strip("", "label", self._text(labelled(self._view, labels), "text"))
+    def words(self, syllables: Sequence[Label]) -> Strip:
+        """Each under its note or, with no room for that, running on from the one at the cursor."""
+        view, now = self._view, self._now if self._playhead < 0 else self._view.time(self._playhead)
+        text = labelled(view, syllables)
+        if "…" not in text[:-1]:
+            return self._strip("", "label", self._text(text, "text"))
+        text, sung = running(view, syllables, now)
+        cells = self._text(text, "label")
+        cells[sung] = self._text(text[sung], Role.CURSOR.name)
+        return self._strip("", "label", cells)
 
     def chords(self, locked: Sequence[float]) -> Strip:
         locks, inferred = set(locked), self._notes.timeline.chords_inferred
@@ -148,6 +162,8 @@ class Painter:
             for x in np.flatnonzero(upper | lower).tolist():
                 character, front, back = glyph(int(upper[x]), int(lower[x]))
                 cells[x] = (character, front.name, back.name if back else cells[x][2])
+            if view.ladder and len(shared := view.pitches_in(row)) > 1:
+                self._name_notes(cells, shared)
             strips.append(self._strip(*self._label(row), cells))
         return strips
 
@@ -165,8 +181,7 @@ class Painter:
                 put(x, "╯" if x == last else "╰" if x == first else "─", "faint")
         for x in self._band:
             put(x, "━", Role.SELECTED.name)
-        signs = {Role.MARKED: "◆", Role.HIGHLIGHTED: "•", Role.LOCKED: "■", Role.CURSOR: "▲"}
-        for role, sign in signs.items():
+        for role, sign in SIGNS.items():
             for x in self._first[self._by_role.get(role, NO_NOTES)].tolist():
                 # A locked note under the cursor must still look locked.
                 put(
@@ -202,24 +217,52 @@ class Painter:
         return cells
 
     def _striped(self, row: int) -> bool:
-        """Where each semitone has rows of its own, those outside the key are shaded."""
+        """Where each semitone has rows of its own, those outside the key are shaded.
+
+        Otherwise every other row is, to lead the eye from a note to its name.
+        """
         view, key = self._view, self._key
         pitch = view.top - int(2 * row / view.thickness)
-        return view.thickness >= 2 and (pitch - 7 * key.sharps) % 12 in (1, 3, 6, 8, 10)
+        outside = (pitch - 7 * key.sharps) % 12 in (1, 3, 6, 8, 10)
+        return row % 2 == 1 if view.ladder else view.thickness >= 2 and outside
 
     def _label(self, row: int) -> tuple[str, str]:
-        """A row may hold several pitches. It names the cursor's, the tonic, or one in the key."""
+        """A row of one pitch has its name. Of more, it has the cursor's or the tonic's."""
         key, pitches = self._key, self._view.pitches_in(row)
         at_cursor = self._notes.pitches[self._by_role.get(Role.CURSOR, NO_NOTES)]
-        signature = {(7 * (key.sharps + fifth)) % 12 for fifth in range(-1, 6)}
+        if self._view.ladder and pitches[1:]:
+            return "", "faint"
+        alone = pitches * (len(pitches) == 1)
         for named, colour in (
             ([pitch for pitch in pitches if pitch in at_cursor], Role.CURSOR.name),
             ([pitch for pitch in pitches if pitch % 12 == key.tonic], Role.SOUNDING.name),
-            ([pitch for pitch in pitches if pitch % 12 in signature], "faint"),
+            ([pitch for pitch in alone if pitch in self._names], "label"),
+            ([pitch for pitch in alone if self._view.ladder or not self._striped(row)], "faint"),
         ):
-            if named and (colour != "faint" or self._view.thickness >= 1):
-                return str(self._notes.timeline.spell([self._now], named[:1])[0]), colour
+            if named:
+                name = self._names.get(named[0]) or str(key.spell(named[0]))
+                # Where two pitches share the row, a stroke says which half is meant.
+                half = "▔▁"[int(self._view.pixels(np.array(named[0]))) % 2] * (len(pitches) > 1)
+                return (name + half).rjust(GUTTER - 1 + len(half)), colour
         return "", "faint"
+
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        """Each pitch in view, as it is spelled nearest to the cursor."""
+        notes = self._notes
+        order = self._visible[np.argsort(-abs(notes.onsets[self._visible] - self._now))]
+        spelled = notes.timeline.spell(notes.onsets[order], notes.pitches[order])
+        pitches = notes.cantus.pitches.tolist() if notes.cantus else []
+        behind = {pitch: str(self._key.spell(pitch)) for pitch in set(pitches)}
+        return behind | {each.pitch: str(each) for each in spelled}
+
+    def _name_notes(self, cells: list[Cell], pitches: list[int]) -> None:
+        """On a row that several pitches must share, each note is drawn as its name."""
+        for note in self._visible[np.isin(self._notes.pitches[self._visible], pitches)].tolist():
+            name, role = self._names[int(self._notes.pitches[note])], Role(self._roles[note])
+            for x, character in enumerate(name[:-1], max(0, int(self._first[note]))):
+                if x < len(cells):
+                    cells[x] = character, role.name, cells[x][2]
 
     def _columns_of(self, role: Role) -> set[int]:
         notes = np.intersect1d(self._by_role.get(role, NO_NOTES), self._visible)
@@ -230,5 +273,5 @@ class Painter:
         return [(character, colour, "paper") for character in text]
 
     def _strip(self, label: str, colour: str, cells: list[Cell]) -> Strip:
-        gutter = self._text(f"{label[: GUTTER - 1]:>{GUTTER - 1}} ", colour)
+        gutter = self._text(f"{label:>{GUTTER - 1}} "[:GUTTER], colour)
         return self._palette.strip(gutter + cells)

@@ -3,6 +3,7 @@
 Nothing here knows of colours: each note has a role, and the stronger role wins a shared pixel.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -16,6 +17,7 @@ from descant_engine.music import Melody, Notes, Score, Timeline
 
 ZOOMS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 6, 8, 12, 16)
 """Columns to the quarter note."""
+FEWEST_BARS = 4
 QUADRANTS = " ▘▀▖▌▛▄▙█"
 
 
@@ -90,10 +92,26 @@ class RollNotes:
     def bar_numbers(self) -> Ints:
         return self.timeline.bars.numbers(self.barlines)
 
+    def ladder(self, view: "View", ghosts: Mapping[int, int]) -> tuple[int, ...]:
+        """Rows for a melody that cannot have one for each semitone: its scale's, or else its own
+        pitches', or else those of the notes in view."""
+        if not self.melody or view.high - view.low < view.height:
+            return ()
+        used, seen = set[int](), set[int]()
+        for line in filter(None, (self.melody, self.cantus)):
+            first, after = view.spans(line.onsets, line.onsets + line.durations)
+            used |= set(line.pitches.tolist())
+            seen |= set(line.pitches[(after > 0) & (first < view.width)].tolist())
+        key, others = self.melody.key, set(ghosts.values())
+        scale = {p for p in range(view.low, view.high + 1) if (p - key.tonic) % 12 in key.degrees}
+        choices = used | others | scale, used | others, seen | others
+        rungs = next((each for each in choices if len(each) <= view.height), seen)
+        return tuple(sorted(rungs or used, reverse=True))
+
     def zoom_for(self, width: int) -> float:
         """Fill the width if the music is short enough; else the least at which all can be read."""
         lengths = np.diff(np.unique(self.onsets), append=self.end)
-        short, usual = np.maximum(np.percentile(lengths, [5, 50]), 1e-3)
+        short, brief, usual = np.maximum(np.percentile(lengths, [5, 25, 50]), 1e-3)
         least = max(1 / short, 2 / usual) if self.melody else 1 / usual
         for labels in (self.chords, self.words):
             if labels[1:]:
@@ -101,6 +119,12 @@ class RollNotes:
                 widths = [len(text.rstrip("-")) + 1 for _, text in labels[:-1]]
                 least = max(least, min(8, np.percentile(widths / gaps, 65)))
         legible = min((zoom for zoom in ZOOMS if zoom >= least - 1e-6), default=ZOOMS[-1])
+        # Air, chords and words give way before a melody is cut to less than a phrase.
+        while self.melody and FEWEST_BARS * self.timeline.bars.meter.bar * legible > width:
+            narrower = ZOOMS[max(0, ZOOMS.index(legible) - 1)]
+            if narrower == legible or narrower * brief < 1 - 1e-6:
+                break
+            legible = narrower
         fitting = [zoom for zoom in ZOOMS if zoom * (self.end - self.start) <= width]
         return max([legible, *fitting])
 
@@ -115,10 +139,14 @@ class View:
     zoom: float
     low: int
     high: int
+    ladder: tuple[int, ...] = ()
+    """From the top down, the only pitches that have rows, where not every semitone can."""
 
     @cached_property
     def thickness(self) -> float:
-        """Pixels to the semitone: under 1 only when the range cannot fit otherwise."""
+        """Pixels to the pitch: under 1 only when the range cannot fit otherwise."""
+        if self.ladder:
+            return 2
         most = 2 * self.height / (self.high - self.low + 1)
         return next((pixels for pixels in (4, 2, 1) if pixels <= most), most)
 
@@ -135,7 +163,14 @@ class View:
         return (column + self.left) / self.zoom
 
     def pixels(self, pitches: Ints) -> Ints:
-        return np.asarray(np.floor((self.top - pitches) * self.thickness), np.int64)
+        if not self.ladder:
+            return np.asarray(np.floor((self.top - pitches) * self.thickness), np.int64)
+        rungs, rows = np.arange(len(self.ladder)), np.full(128, -1)
+        spare = self.height - len(rungs)
+        rows[[*self.ladder]] = (
+            rungs + spare // 2 if spare >= 0 else rungs * self.height // len(rungs)
+        )
+        return 2 * rows[pitches]
 
     def spans(self, onsets: Floats, ends: Floats) -> tuple[Ints, Ints]:
         """Each note's first column, and the one after its last."""
@@ -164,8 +199,11 @@ class View:
         return grid
 
     def pitches_in(self, row: int) -> list[int]:
-        everything = np.arange(128)
-        return list(np.flatnonzero(self.pixels(everything) // 2 == row).tolist())
+        return list(np.flatnonzero(self._rows == row).tolist())
+
+    @cached_property
+    def _rows(self) -> Ints:
+        return self.pixels(np.arange(128)) // 2
 
 
 def glyph(upper: int, lower: int) -> tuple[str, Role, Role]:

@@ -1,6 +1,9 @@
 """The piano roll's lines of text: bar numbers and repeat signs, chord symbols, and words."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
+from operator import itemgetter
 
 from rich.cells import cell_len, set_cell_size
 
@@ -44,24 +47,44 @@ def labelled(view: View, labels: Sequence[Label], held: bool = False) -> list[st
 
     With `held`, each lasts until the next, so one that began out of sight is shown at the edge.
     """
-    cells = [" "] * view.width
     starts = view.columns([time for time, _ in labels]).tolist()
-    x = 0
-    for start, stop, (_, text) in zip(starts, [*starts[1:], view.width], labels, strict=False):
+    return in_cells(
+        [(x, text) for x, (_, text) in zip(starts, labels, strict=True)], view.width, held
+    )
+
+
+def running(view: View, syllables: Sequence[Label], now: float) -> tuple[list[str], slice]:
+    """Words as prose, with the syllable of `now` under its note; and that syllable's columns."""
+    sung = max(bisect_right(syllables, now + 1e-6, key=itemgetter(0)) - 1, 0)
+    first = max(0, sung - view.width)
+    texts = [text for _, text in syllables[first : sung + view.width]]
+    starts = [0, *accumulate(cell_len(text) + (not text.endswith("-")) for text in texts)]
+    size = cell_len(syllables[sung][1])
+    x = max(0, min(int(view.columns(syllables[sung][0])), view.width - size))
+    placed = [
+        (start + x - starts[sung - first], text) for start, text in zip(starts, texts, strict=False)
+    ]
+    return in_cells(placed, view.width), slice(x, x + size)
+
+
+def in_cells(labels: Sequence[tuple[int, str]], width: int, held: bool = False) -> list[str]:
+    """As `labelled`, for labels that are placed by column."""
+    cells, x = [" "] * width, 0
+    for (start, text), (stop, _) in pairwise([*labels, (width, "")]):
         if stop <= 0 if held else start < 0:
             continue
         x, text = max(x, start), "".join(filter(str.isprintable, text))
         gap = int(not text.endswith("-"))
-        room = min(stop + NUDGE - gap, view.width) - x
+        room = min(stop + NUDGE - gap, width) - x
         if room <= 0:
             continue
         if cell_len(text) > room:
             text = set_cell_size(text, room - 1) + "…"
         for character in text:
-            if width := cell_len(character):
-                cells[x : x + width] = [character, ""][:width]
-                x += width
+            if size := cell_len(character):
+                cells[x : x + size] = [character, ""][:size]
+                x += size
             elif x:
                 cells[x - 1] += character
         x += gap
-    return cells[: view.width]
+    return cells[:width]

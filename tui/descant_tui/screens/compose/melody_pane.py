@@ -1,11 +1,13 @@
 """The piano roll with a cursor and a selection, and the keys that change notes by hand."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
+from descant_engine.errors import DescantError
 from descant_engine.harmony.backing import plays_chords
 from descant_engine.model.prediction import Prediction
 from descant_engine.music import Key, Melody, editing
@@ -17,8 +19,10 @@ from descant_tui.dialogs import Answers, Field, Form
 from descant_tui.screens.compose.drawing import ghosts, hints, surprise_lane
 from descant_tui.screens.compose.forms import KEY_HINT
 from descant_tui.screens.compose.state import ComposeState
+from descant_tui.widgets.music_view import MusicView
 from descant_tui.widgets.piano_roll import PianoRoll
 
+ON_STAFF = "staff view"
 LOCK = Binding.Group("Lock")
 
 
@@ -26,7 +30,7 @@ def _key(keys: str, action: str, meaning: str) -> Binding:
     return Binding(keys, action, meaning, show=False)
 
 
-class MelodyPane(PianoRoll):
+class MelodyPane(MusicView):
     HELP = """
     **The melody.** Under the bar numbers, each note is a block at its pitch; faint marks are the
     original's, or a proposal's. Beneath them `▲` is the cursor, `━` the selection, `■` a locked
@@ -38,6 +42,7 @@ class MelodyPane(PianoRoll):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("l", "lock", "Lock", tooltip="Lock or free notes against the sampler", group=LOCK),
         Binding("L", "lock_by_name", "Lock", tooltip="Type the locks: bars 1-2, last", group=LOCK),
+        Binding("S", "switch_view", "Staff", tooltip="Switch between the staff and the piano roll"),
         _key("left", "move(-1)", "The note before"),
         _key("right", "move(1)", "The note after"),
         _key("pageup,ctrl+left", "leap(-1)", "Back a bar"),
@@ -70,6 +75,7 @@ class MelodyPane(PianoRoll):
         self._prediction: Prediction | None = None
         self._selection = range(0)
         self._titles = Content(), Content()
+        self.set_reactive(MusicView.shows_staff, bool(state.app.session.preferences.get(ON_STAFF)))
         state.observe(self._sync)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -79,6 +85,12 @@ class MelodyPane(PianoRoll):
         """Take the focus back from another pane, and move."""
         self.focus()
         self.action_move(notes)
+
+    def action_switch_view(self) -> None:
+        self.shows_staff = not self.shows_staff
+        # A read-only session can still be looked at.
+        with suppress(DescantError):
+            self._state.app.session.preferences.set(ON_STAFF, self.shows_staff)
 
     def action_move(self, notes: int, selecting: bool = False) -> None:
         state, selection = self._state, self._state.selection

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from descant_engine.compose.step import Step
 from descant_engine.model.prediction import Prediction
 from descant_engine.music import Melody
+from descant_sessions.stored_models import NO_CORPUS
 from descant_sessions.studio.advice import Opinion
 from descant_sessions.studio.chain_runner import ChainState
 from descant_sessions.studio.sketch import Sketch
@@ -128,12 +129,18 @@ class ComposeState:
     def _take_opinion(self, sketch: Sketch, opinion: Opinion) -> None:
         if sketch.number == self.sketch.number and not self.studio.sampler.running:
             self.opinion, self.chain, self.model_failed = opinion, opinion.moment, False
-            self.app.model = f"{opinion.corpus} · {opinion.model}"
+            self.app.model = _model_label(opinion)
             self.publish()
 
     def _no_opinion(self) -> None:
         self.opinion, self.chain, self.model_failed = None, None, True
         self.publish()
+
+
+def _model_label(opinion: Opinion) -> str:
+    """With its corpus, if that says something more."""
+    plain = opinion.corpus in (opinion.model, NO_CORPUS, "")
+    return opinion.model if plain else f"{opinion.corpus} · {opinion.model}"
 
 
 def _same_piece(one: Melody, other: Melody) -> bool:
