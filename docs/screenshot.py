@@ -25,7 +25,7 @@ FONT = "DejaVu Sans Mono"
 def photograph(app, path):
     svg = re.sub(r"font-family: [^;]+;", f"font-family: {FONT};", app.export_screenshot())
     # At this size the font's blocks and lines fill their cells, and join as they do in a terminal.
-    svg = svg.replace("font-size: 20px", "font-size: 20.8px")
+    svg = svg.replace("font-size: 20px", "font-size: 21.2px")
     Path(path).write_bytes(bytes(resvg_py.svg_to_bytes(svg_string=svg, monospace_family=FONT)))
 
 

@@ -186,10 +186,10 @@ def _reply(
         "melodies": [composition_json(each) for each in made],
         "seconds": seconds,
     }
-    agreement = shell.session.composer.convergence(made) if compared else None
+    agreement = shell.session.composer.convergence(made) if compared and shell.json else None
     if agreement:
         facts["convergence"] = vars(agreement)
-    shell.reply(facts, lambda: "\n\n".join([*map(_describe, made), *([str(agreement)] * compared)]))
+    shell.reply(facts, lambda: "\n\n".join(map(_describe, made)))
 
 
 def composition_json(made: "Composition") -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """A melody as the shell prints it: what its piece says around the notes, and then the notes."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from fractions import Fraction
+import re
+import shutil
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from descant_tui.commands.melody_json import other_parts
@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from descant_engine.music import Changes, Melody
 
 Rows = list[tuple[object, ...]]
+NOT_NOTES = re.compile(r'"[^"]*"|![^!]*!|\[[A-Z]:[^]]*]')
+NOTE = re.compile(r"[A-Ga-g][,\d/]*(-?)")
+WORD = re.compile(rf"(?:{NOT_NOTES.pattern}|\S)+")
 
 
 def about(melody: "Melody") -> Rows:
@@ -19,8 +22,7 @@ def about(melody: "Melody") -> Rows:
 
     def span(start: float, end: float) -> str:
         # The closing sign stands on the next bar's line.
-        first, last = bars.numbers([start, max(start, end - 0.001)]).tolist()
-        return f"bar {first}" if first == last else f"bars {first}-{last}"
+        return _span("bar", *bars.numbers([start, max(start, end - 0.001)]).tolist())
 
     def changes(values: "Changes[object]") -> list[str]:
         numbers = bars.numbers([onset for onset, _ in values]).tolist()
@@ -43,60 +45,59 @@ def about(melody: "Melody") -> Rows:
     ]
 
 
-def by_phrase(melody: "Melody") -> Rows:
-    bars, notes = melody.bar_numbers, _notes(melody)
-    return [
-        ("Notes", "Bar", "Phrase (pitch:quarter notes)"),
-        *(
-            (f"{p.start + 1}-{p.stop}", bars[p.start], " ".join(notes[p.start : p.stop]))
-            for p in melody.phrases
-        ),
-    ]
+def in_bars(melody: "Melody") -> list[str]:
+    """ABC that reads back as the melody. It has no `'`, so that a shell's quotes can hold it.
+
+    A comment before each line of music has the numbers that options use.
+    """
+    from descant_engine import formats
+
+    # An apostrophe is how ABC writes C6 and up, but its `octave` can say the same.
+    octaves = max(0, max(pitch.octave for pitch in melody.spellings) - 5)
+    plain = replace(melody, header=type(melody.header)(), accompaniment=None)
+    plain = plain.with_pitches(melody.pitches - 12 * octaves).with_timeline(chords_inferred=False)
+    lines, note, tied = [], 0, False
+    width = min(shutil.get_terminal_size().columns, 100)
+    for line in str(formats.render([plain], ".abc")).replace("'", "’").splitlines():
+        if line.startswith("K:") and octaves:
+            lines.append(f"{line} octave={octaves}")
+        elif line.startswith("% phrase ends:"):
+            label, _, times = line.partition(": ")
+            lines += _wrapped(times, width, f"{label}: ", f"{label}: ")
+        elif line.startswith("w:"):
+            lines += _wrapped(line, width, "", "+:")
+        elif re.match("[A-Z]:", line):
+            lines += [line] * (line[0] not in "XT")
+        elif line and not line.startswith("%"):
+            first = note
+            for tie in NOTE.findall(NOT_NOTES.sub("", line)):
+                note, tied = note + (not tied), bool(tie)
+            if note > first:
+                bars = melody.bars.numbers(melody.onsets[[first, note - 1]]).tolist()
+                lines.append(f"% {_span('bar', *bars)}, {_span('note', first + 1, note)}")
+            lines += " \\\n".join(_wrapped(line, width - 2)).splitlines()
+    return lines
 
 
-def by_bar(melody: "Melody") -> Rows:
-    """Each bar's chords, its notes, and the first verse's words."""
-    bars, chords = melody.bars, melody.timeline.chords
-    symbols: dict[int, list[str]] = defaultdict(list)
-    onsets = [onset for onset, _ in chords]
-    for (onset, chord), bar, offset in zip(chords, *bars.locate(onsets), strict=True):
-        beat = 1 + offset / bars.meter_at(onset).beat
-        symbols[bar].append(f"{chord}" + f" (beat {beat:.3g})" * bool(offset))
-    held: dict[int, list[int]] = defaultdict(list)
-    for note, bar in enumerate(bars.locate(melody.onsets)[0].tolist()):
-        held[bar].append(note)
-    notes, words = _notes(melody), melody.syllables
-    numbers = bars.numbers(bars.lines(max([melody.end, *onsets]) + 1))
-    heading = "Chords" * bool(chords) + " (inferred)" * melody.timeline.chords_inferred
-    rows: Rows = [("Bar", heading, "Pitch:quarter notes", "Words" * (words is not None))]
-    for bar in sorted({*symbols, *held}):
-        pitches = " ".join(notes[note] for note in held[bar])
-        sung = "" if words is None else _words(words[held[bar], 0])
-        rows.append((numbers[bar], " ".join(symbols[bar]), pitches, sung))
-    return rows
+def phrases(melody: "Melody") -> str:
+    return "Phrases: notes " + ", ".join(f"{p.start + 1}-{p.stop}" for p in melody.phrases)
 
 
-def later_verses(melody: "Melody") -> Rows:
-    """The words that `by_bar` has no room for, and those that stand under no notes."""
-    verses = () if melody.syllables is None else melody.syllables.T[1:].tolist()
-    return [
-        *((f"Verse {number}: {_words(verse)}",) for number, verse in enumerate(verses, 2)),
-        *((line,) for line in melody.header.verses),
-    ]
+def _wrapped(text: str, width: int, first: str = "", later: str = "") -> list[str]:
+    """A terminal's own wrapping would break a field or a comment in two."""
+    from rich.cells import cell_len
+
+    lines = [first]
+    for bar in re.split(r"(?<= \|) ", text):
+        for word in [bar] if cell_len(first + bar) <= width else WORD.findall(bar):
+            if lines[-1] not in (first, later) and cell_len(lines[-1] + word) > width:
+                lines.append(later)
+            lines[-1] += f"{word} "
+    return [line.rstrip() for line in lines]
 
 
-def _notes(melody: "Melody") -> list[str]:
-    durations = melody.durations.tolist()
-    lengths = {length: Fraction(length).limit_denominator(96) for length in set(durations)}
-    return [
-        f"{pitch}" + f":{lengths[length]}" * (lengths[length] != 1)
-        for pitch, length in zip(melody.spellings, durations, strict=True)
-    ]
-
-
-def _words(syllables: Iterable[str]) -> str:
-    sung = (each for each in syllables if each not in ("", "_"))
-    return "".join(each + " " * (not each.endswith("-")) for each in sung).strip()
+def _span(kind: str, first: int, last: int) -> str:
+    return f"{kind} {first}" if first == last else f"{kind}s {first}-{last}"
 
 
 def _listed(items: list[str], most: int = 12) -> str:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from descant_engine.errors import DescantError
 from descant_engine.wording import counted
-from descant_tui.commands.melody_text import about, by_bar, by_phrase, later_verses
+from descant_tui.commands.melody_text import about, in_bars, phrases
 from descant_tui.commands.options import bundle
 
 if TYPE_CHECKING:
@@ -63,12 +64,12 @@ def in_full(reading: "Reading") -> str:
         aligned(decisions) + list(reading.remarks),
         aligned(parts) if len(reading.parts) > 1 else [],
     ]
-    if melody.timeline.chords or melody.syllables is not None:
-        phrases = ", ".join(f"{phrase.start + 1}-{phrase.stop}" for phrase in melody.phrases)
-        blocks.append([*aligned(by_bar(melody)), f"Phrases: notes {phrases}"])
-    else:
-        blocks.append(aligned(by_phrase(melody)))
-    blocks.append(aligned(later_verses(melody)))
+    try:
+        blocks.append(in_bars(melody))
+    except DescantError as error:
+        blocks.append([str(error)])
+    inferred = ["The chords are inferred."] * melody.timeline.chords_inferred
+    blocks += [[phrases(melody), *inferred], aligned([(line,) for line in melody.header.verses])]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 

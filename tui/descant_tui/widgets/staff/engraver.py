@@ -122,7 +122,7 @@ class Engraver:
             stems |= dict.fromkeys((each.x for each in group), self._stems(group))
         for before, each in pairwise([None, *notes, None]):
             if before and before.symbol.tied_on:
-                self._tie(before, before.x, each.x if each else self._right, stems[before.x][0])
+                self._tie(before, before.x + 1, each.x if each else self._right, stems[before.x][0])
             elif each and each.symbol.tied_from:
                 self._tie(each, each.x - 2, each.x, stems[each.x][0])
         columns = {id(each.symbol): each.x for each in self.placed}
@@ -199,5 +199,5 @@ class Engraver:
     def _tie(self, placed: Placed, left: int, right: int, below: bool) -> None:
         head = self.head(placed.step)
         level, ends = (head[-1][0] - 1, "╰╯") if below else (head[0][0] + 1, "╭╮")
-        arc = ends[0] + "─" * (right - left - 1) + ends[1]
+        arc = ends[0] + "─" * (right - left - 2) + ends[1]
         self._behind(level, left, arc, self._colours[0], placed.note)

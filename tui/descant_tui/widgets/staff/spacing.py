@@ -137,7 +137,11 @@ def _spaced(bar: StaffBar, size: StaffSize) -> SpacedBar:
         for moment in moments
     ]
     widths = [_least_width(moment, size) for moment in moments]
-    if size.tight and all(symbol and symbol.beam for symbol in moments[-1].symbols):
+    if (
+        size.tight
+        and widths[-1] == 2
+        and all(symbol and symbol.beam for symbol in moments[-1].symbols)
+    ):
         widths[-1] -= 1
     chords = [moment.chord for moment in moments]
     if bar.signs.starts_ending:
@@ -154,7 +158,7 @@ def _spaced(bar: StaffBar, size: StaffSize) -> SpacedBar:
 
 def _least_width(moment: Moment, size: StaffSize) -> int:
     drawn = [
-        2 + symbol.figure.dots + (symbol.whole_bar or glyphs.is_hollow(symbol))
+        2 + max(symbol.figure.dots + glyphs.is_hollow(symbol), symbol.tied_on)
         for symbol in moment.symbols
         if symbol
     ]

@@ -120,7 +120,9 @@ class System:
             if signs.closes > 2:
                 self._put(row, bar.left + bar.width - 3, f"×{signs.closes}", "sign", over=False)
             if signs.ending:
-                self._put(row, bar.left, "─" * (bar.width - 1), "sign", over=False)
+                self._put(
+                    row, bar.left, "─" * (bar.width - 2 * signs.stops_ending), "sign", over=False
+                )
             elif not (chords or signs.continued or bar is self.bars[0]):
                 self._put(row, bar.left - 1, str(bar.bar.number), "faint")
         for each in self._staves[0].placed:
