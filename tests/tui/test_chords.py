@@ -40,7 +40,7 @@ def test_chords_are_typed_locked_and_removed(descant):
 
 
 def test_a_chorale_shows_its_inferred_chords_and_exports_none(descant, tmp_path):
-    assert "Chords (inferred)" in descant("show", "chorales/bwv359")
+    assert "The chords are inferred." in descant("show", "chorales/bwv359")
     descant("open", "chorales/bwv359")
     descant("export", tmp_path / "bare.csv")
     descant("chords", descant.json("chords")["line"])

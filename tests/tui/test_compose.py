@@ -36,7 +36,7 @@ async def test_the_composers_story(open_app, session, tune, tmp_path):
     song, studio = tune(SONG, "song [v1]", "G major", "3/4", start=2), session.studio
     (file,) = session.melodies.export(song, tmp_path / "song [v1].mid")
     async with open_app() as user:
-        assert "bwv359 · A major" in user.text and "built in · chorale" in user.text
+        assert "bwv359 · A major" in user.text and " chorale · ♪" in user.text
         await user.press("o")
         await user.enter(str(file))
         assert "song [v1] · G major · 3/4" in user.text

@@ -198,3 +198,13 @@ async def test_a_line_longer_than_its_box_stays_legible_and_leaves_the_arrows(op
         await user.until(lambda: "deep/songs/" in user.text, seconds=3)
         await user.press("down", "enter")
     assert answers == [folder / "air.mid"]
+
+
+async def test_the_header_keeps_its_parts_apart_at_80_columns(open_app):
+    async with open_app() as user:
+        user.app.model = "my own chorales · hornpipe"
+        user.app.sound_status = "FLUID Synth (1234):Synth input port · ♩=72"
+        await user.pilot.pause()
+        header = user.text.splitlines()[0]
+        assert "3 Voices  4 Rate  5 Results   " in header
+        assert "  hornpipe · ♪ " in header and header.endswith("♩=72 ")

@@ -1,3 +1,6 @@
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -62,3 +65,34 @@ async def test_a_whole_orchestra_fits_at_any_size(open_app):
             await user.pilot.resize_terminal(*size)
             await user.press("minus", "plus")
         assert all(len(line) == 80 for line in (await drawn(user))[1:])
+
+
+@pytest.mark.parametrize(
+    "notes", ["G3 A#4 B4 C5 E5 F#5 A5", "C4 D4 E4 F4 G4 A4 Bb4 B4 C5 D5 E5 F5"]
+)
+async def test_every_note_is_on_a_row_with_its_name(open_app, tune, notes):
+    melody = tune(notes)
+    async with open_app(size=(60, 16)) as user:
+        roll = user.app.screen.query_one(PianoRoll)
+        roll.show(melody)
+        rows = (await drawn(user))[1:-1]
+        found = [(row.index("█"), row[:5].strip()) for row in rows if "█" in row]
+        assert [name for _, name in sorted(found)] == list(map(str, melody.spellings))
+
+
+async def test_notes_that_must_share_a_row_are_drawn_as_their_names(open_app, tune):
+    melody = tune("C4 D4 E4 F4 G4 A4 B4 C5 D5 E5 F5 G5 A5")
+    async with open_app(size=(60, 16)) as user:
+        user.app.screen.query_one(PianoRoll).show(melody)
+        top = (await drawn(user))[1]
+        assert re.findall("[A-G]", top) == ["G", "A"] and top[:5].isspace()
+
+
+async def test_words_do_not_cut_the_view_short(open_app, tune):
+    words = np.array([[word] for word in ["Through", "streams", "that", "flow"] * 16], object)
+    async with open_app(size=(60, 16)) as user:
+        roll = user.app.screen.query_one(PianoRoll)
+        roll.show(replace(tune("C4 D4 E4 F4 " * 16), syllables=words))
+        roll.cursor = 5
+        lines = await drawn(user)
+        assert "▏4" in lines[0] and lines[-1][lines[-2].index("▲") :].startswith("streams that")

@@ -63,10 +63,9 @@ def test_show_gives_the_whole_piece(waltz, descant):
         "Composer Trad.",
         "Key changes G minor in bar 5",
         "Endings 1. bar 3; 2. bar 4",
-        "1 Em E4 F#4 G4 Riv-er runs",
-        "Verse 2: Night",
-        "2 F#7 Bm (beat 3) A#4 C#5 B4 [b]low 流れ",
-        "5 Gm Bb4:2 G4 a-gain",
+        "w:Night",
+        '"Gm"B4 G2 |]',
+        "w:a-gain",
     ):
         assert line in lines
 

@@ -51,24 +51,28 @@ class HeaderLine(FrameLine):
     def render(self) -> Content:
         app, width = self.app, self.size.width
         title = Content.styled(" Descant ", "bold $accent")
-        sound = Content(f"♪ {app.sound_status}").truncate(max(14, width // 3 - 12), ellipsis=True)
+        sound = self._sound(max(18, width // 3))
         if app.locked:
             return self.spread(title, sound + " ")
-        # As room runs out, the title goes, then the model's corpus, then the other screens' names.
+        # As room runs out, the title goes, then the model's corpus, then the end of the output's
+        # name, then the names of the other screens.
         tabs, model = self._tabs(" {} "), Content(app.model.rpartition(" · ")[2])
-        for left, named in (
-            (title + tabs, Content(app.model)),
-            (tabs, Content(app.model)),
-            (tabs, model),
-            (
-                self._tabs(" "),
-                model.truncate(max(4, width - sound.cell_length - 29), ellipsis=True),
-            ),
+        short = self._sound(max(12, width - tabs.cell_length - model.cell_length - 6))
+        for left, named, heard in (
+            (title + tabs, Content(app.model), sound),
+            (tabs, Content(app.model), sound),
+            (tabs, model, short),
+            (self._tabs(" "), model.truncate(width // 4, ellipsis=True), short),
         ):
-            status = "  " + named + " · " * bool(named) + _clickable(sound, "app.sound") + " "
+            status = "  " + named + " · " * bool(named) + _clickable(heard, "app.sound") + " "
             if left.cell_length + status.cell_length <= width:
                 break
         return self.spread(left, status)
+
+    def _sound(self, room: int) -> Content:
+        output, *tempo = self.app.sound_status.partition(" · ♩")
+        ending = "".join(tempo)
+        return Content(f"♪ {output}").truncate(room - len(ending), ellipsis=True) + ending
 
     def _tabs(self, label: str) -> Content:
         tabs = []

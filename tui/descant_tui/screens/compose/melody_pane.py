@@ -32,12 +32,14 @@ def _key(keys: str, action: str, meaning: str) -> Binding:
 
 class MelodyPane(MusicView):
     HELP = """
-    **The melody.** Under the bar numbers, each note is a block at its pitch; faint marks are the
-    original's, or a proposal's. Beneath them `▲` is the cursor, `━` the selection, `■` a locked
-    note, `•` an odd one, and `╰──╯` a phrase. The columns marked *bits* are each note's surprise.
-    Chord symbols stand above the notes, marked *inf.* if inferred, and `■` if locked. The
-    first verse is below. On the ruler, `‖:` and `:‖` are repeat signs, and `┌1.` starts an ending.
-    A descant's tune is drawn dimly. Keys act on the selection, or else on the note at the cursor.
+    **The melody.** `S` switches between the piano roll, where each note is a block at its pitch,
+    and the staff, where `ξ` and `7` are rests; `+` and `-` change the size of either. Faint marks
+    are the original's notes, or a proposal's. Beneath them `▲` is the cursor, `━` the selection,
+    `■` a locked note, `•` an odd one, and `╰──╯` a phrase. The columns marked *bits* are each
+    note's surprise. Chord symbols stand above the notes, marked *inf.* if inferred, and `■` if
+    locked. The first verse is below. On the ruler, `‖:` and `:‖` are repeat signs, and `┌1.` starts
+    an ending. A descant's tune is drawn dimly. Keys act on the selection, or else on the note at
+    the cursor.
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("l", "lock", "Lock", tooltip="Lock or free notes against the sampler", group=LOCK),
