@@ -100,13 +100,13 @@ def test_a_low_tune_has_the_bass_clef():
 
 def test_a_long_melody_is_written_in_passages_that_join(tune):
     melody = tune("C4:3 " + "E4:2 G4:2 " * 150)
-    melody = melody.with_timeline(keys=((0.0, Key()), (256.0, Key(-1))))
+    melody = melody.with_timeline(keys=((0.0, Key()), (160.0, Key(-1))))
     systems = drawn(melody)
     read = [name for lines in systems for name, *_ in heads(lines, True)]
     assert read == ["C4", *["E4", "E4", "G4"] * 150]
     numbers = [int(lines[0].split()[0]) for lines in systems]
-    assert numbers == sorted(set(numbers)) and 65 in numbers
-    assert ["♭" in "".join(lines) for lines in systems] == [number > 64 for number in numbers]
+    assert numbers == sorted(set(numbers)) and 41 in numbers
+    assert ["♭" in "".join(lines) for lines in systems] == [number > 40 for number in numbers]
 
 
 @pytest.fixture
@@ -167,3 +167,11 @@ async def test_a_descant_stands_over_its_tune(open_app, on_staff, session):
     on_staff(made.melody)
     async with open_app(size=(120, 60)) as user:
         assert len(user.app.screen.roll.page.visible()) * 2 == user.text.count("┃─╭╮")
+
+
+async def test_a_melody_with_hours_of_silence_stays_on_the_roll(open_app, session, tune):
+    session.studio.set({"model": "B"})
+    session.studio.open(replace(tune("C4 D4"), onsets=np.array([0.0, 20_000])))
+    async with open_app() as user:
+        await user.press("S")
+        assert "empty bars" in user.notices[-1] and " C4 █" in user.text

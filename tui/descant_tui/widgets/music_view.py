@@ -11,6 +11,7 @@ from descant_tui.widgets.roll_lines import Palette
 from descant_tui.widgets.roll_picture import Role
 from descant_tui.widgets.staff.overlay import Overlay
 from descant_tui.widgets.staff.page import Page
+from descant_tui.widgets.staff.passage import can_be_written
 from descant_tui.widgets.staff.spacing import SIZES, StaffSize
 from descant_tui.widgets.staff.system import System
 
@@ -40,6 +41,8 @@ class MusicView(PianoRoll):
         same_room = old and (old.width, old.height) == (width, height)
         if old and same_room and old.melody is melody and self._chosen_size in (None, old.size):
             return old
+        if not can_be_written(melody):
+            return None
         # An edit keeps the size, so that the page does not jump from one to another.
         kept = old.size if old and same_room and _same_shape(old.melody, melody) else None
         size = self._chosen_size or kept

@@ -90,6 +90,8 @@ class MelodyPane(MusicView):
 
     def action_switch_view(self) -> None:
         self.shows_staff = not self.shows_staff
+        if self.shows_staff and not self.page:
+            self.notify("This melody has too many empty bars for the staff.", severity="warning")
         # A read-only session can still be looked at.
         with suppress(DescantError):
             self._state.app.session.preferences.set(ON_STAFF, self.shows_staff)

@@ -29,7 +29,7 @@ class Engraver:
     def __init__(self, bars: list[SpacedBar], staff: int, clef: str, large: bool) -> None:
         self.ink: dict[tuple[int, int], Ink] = {}
         self.clef, self._large = clef, large
-        self._colours = ("DIMMED", "DIMMED") if staff else ("head", "stem")
+        self._colours = ("label", "rule") if staff else ("head", "stem")
         self.top, self._right = self._level(TOP_LINE), bars[-1].left + bars[-1].width
         self.placed = [
             Placed(

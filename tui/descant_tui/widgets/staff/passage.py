@@ -7,7 +7,10 @@ import numpy as np
 from descant_engine.formats.layout import Symbol, WrittenBar, lay_out
 from descant_engine.music import TICKS, Melody, Part, Score, snap, ticks
 
-PASSAGE_BARS = 64
+PASSAGE_BARS = 40
+"""A 32-bar tune and its second endings are one passage. A new one starts a new system."""
+LONGEST_WAIT = 200
+"""In bars, from one note to the next."""
 
 
 @dataclass
@@ -39,6 +42,15 @@ class Passage:
     clefs: list[str]
     """The melody's and, for a descant, its tune's."""
     bars: list[StaffBar]
+
+
+def can_be_written(melody: Melody) -> bool:
+    """Every empty bar would have to be, and a file can put hours between two notes."""
+    timeline = melody.timeline
+    signs = [sign[1] for sign in (*timeline.repeats, *timeline.endings)]
+    end = max([melody.end, *signs, *(onset for onset, _ in timeline.chords[-1:])])
+    bars, _ = melody.bars.locate(np.append(melody.onsets, end))
+    return bool(np.diff(bars, prepend=0).max() <= LONGEST_WAIT)
 
 
 def passage_starts(melody: Melody) -> list[float]:

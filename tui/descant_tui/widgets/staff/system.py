@@ -146,7 +146,7 @@ class System:
             for level, text in staff.head(glyphs.step_of(pitch, staff.clef)):
                 if level in rows:
                     sign = text.replace("●", "◦")
-                    self._put(rows[level], self._columns[note] + 1, sign, "GHOST", over=False)
+                    self._put(rows[level], self._columns[note] + 1, sign, "label", over=False)
         band = self._band(overlay.signs)
         for row in rows.values():
             for x in band:
