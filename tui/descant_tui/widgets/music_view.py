@@ -109,11 +109,11 @@ class MusicView(PianoRoll):
         # A variant differs nearly everywhere, and so many ghosts would hide the tune.
         near = system.bar_of(self.cursor)
         ghosts = {n: melody.spell(n, pitch) for n, pitch in self.ghosts.items() if n in near}
-        shares = np.nan_to_num(lane.values[notes.start : notes.stop] / lane.top) if lane else []
+        shares = lane.values[notes.start : notes.stop] / lane.top if lane else np.zeros(0)
         return Overlay(
             {role: each for role, each in signs.items() if each},
             ghosts,
-            dict(zip(notes, map(float, shares), strict=False)),
+            dict(zip(notes, np.nan_to_num(shares).tolist(), strict=False)),
             lane.label if lane else "",
             frozenset(round(onset, 4) for onset in self.locked_chords),
             melody.timeline.chords_inferred,

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 
@@ -14,6 +13,7 @@ from textual.strip import Strip
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.music import Melody
+from descant_tui.widgets.roll_names import RowNames
 from descant_tui.widgets.roll_picture import Role, RollNotes, View, glyph
 from descant_tui.widgets.roll_text import Label, labelled, ruler, running
 
@@ -106,7 +106,6 @@ class Painter:
             )
         # Rows are named and shaded for the key at the cursor, or else at the left edge.
         self._now = float([*notes.onsets[by_role.get(Role.CURSOR, NO_NOTES)], view.time(0)][0])
-        self._key = notes.timeline.key_at(self._now)
         columns = view.columns(notes.barlines)
         # Zoomed far out, only every second, fourth or eighth bar is drawn.
         stride = 2 ** max(0, int(np.ceil(np.log2(4 / (notes.timeline.bars.meter.bar * view.zoom)))))
@@ -155,16 +154,19 @@ class Painter:
             behind = view.paint(tune.onsets, tune.onsets + tune.durations, tune.pitches, dimmed)
             grid = np.maximum(grid, behind)
 
+        at_cursor = notes.pitches[self._by_role.get(Role.CURSOR, NO_NOTES)].tolist()
+        names = RowNames(notes, view, self._visible, self._now, at_cursor)
         blanks = {paper: self._blank_row(paper) for paper in ("paper", "stripe")}
         strips = []
         for row, (upper, lower) in enumerate(zip(grid[::2], grid[1::2], strict=True)):
-            cells = blanks["stripe" if self._striped(row) else "paper"].copy()
+            cells = blanks["stripe" if names.striped(row) else "paper"].copy()
             for x in np.flatnonzero(upper | lower).tolist():
                 character, front, back = glyph(int(upper[x]), int(lower[x]))
                 cells[x] = (character, front.name, back.name if back else cells[x][2])
             if view.ladder and len(shared := view.pitches_in(row)) > 1:
-                self._name_notes(cells, shared)
-            strips.append(self._strip(*self._label(row), cells))
+                self._name_notes(cells, shared, names)
+            name, colour, half = names.label(row)
+            strips.append(self._strip(name, colour, cells, half))
         return strips
 
     def marks(self, melody: Melody) -> Strip:
@@ -216,50 +218,10 @@ class Painter:
                 cells.append(("▏" if x in self._bars else " ", "barline", ground))
         return cells
 
-    def _striped(self, row: int) -> bool:
-        """Where each semitone has rows of its own, those outside the key are shaded.
-
-        Otherwise every other row is, to lead the eye from a note to its name.
-        """
-        view, key = self._view, self._key
-        pitch = view.top - int(2 * row / view.thickness)
-        outside = (pitch - 7 * key.sharps) % 12 in (1, 3, 6, 8, 10)
-        return row % 2 == 1 if view.ladder else view.thickness >= 2 and outside
-
-    def _label(self, row: int) -> tuple[str, str]:
-        """A row of one pitch has its name. Of more, it has the cursor's or the tonic's."""
-        key, pitches = self._key, self._view.pitches_in(row)
-        at_cursor = self._notes.pitches[self._by_role.get(Role.CURSOR, NO_NOTES)]
-        if self._view.ladder and pitches[1:]:
-            return "", "faint"
-        alone = pitches * (len(pitches) == 1)
-        for named, colour in (
-            ([pitch for pitch in pitches if pitch in at_cursor], Role.CURSOR.name),
-            ([pitch for pitch in pitches if pitch % 12 == key.tonic], Role.SOUNDING.name),
-            ([pitch for pitch in alone if pitch in self._names], "label"),
-            ([pitch for pitch in alone if self._view.ladder or not self._striped(row)], "faint"),
-        ):
-            if named:
-                name = self._names.get(named[0]) or str(key.spell(named[0]))
-                # Where two pitches share the row, a stroke says which half is meant.
-                half = "▔▁"[int(self._view.pixels(np.array(named[0]))) % 2] * (len(pitches) > 1)
-                return (name + half).rjust(GUTTER - 1 + len(half)), colour
-        return "", "faint"
-
-    @cached_property
-    def _names(self) -> dict[int, str]:
-        """Each pitch in view, as it is spelled nearest to the cursor."""
-        notes = self._notes
-        order = self._visible[np.argsort(-abs(notes.onsets[self._visible] - self._now))]
-        spelled = notes.timeline.spell(notes.onsets[order], notes.pitches[order])
-        pitches = notes.cantus.pitches.tolist() if notes.cantus else []
-        behind = {pitch: str(self._key.spell(pitch)) for pitch in set(pitches)}
-        return behind | {each.pitch: str(each) for each in spelled}
-
-    def _name_notes(self, cells: list[Cell], pitches: list[int]) -> None:
+    def _name_notes(self, cells: list[Cell], pitches: list[int], names: RowNames) -> None:
         """On a row that several pitches must share, each note is drawn as its name."""
         for note in self._visible[np.isin(self._notes.pitches[self._visible], pitches)].tolist():
-            name, role = self._names[int(self._notes.pitches[note])], Role(self._roles[note])
+            name, role = names.of(int(self._notes.pitches[note])), Role(self._roles[note])
             for x, character in enumerate(name[:-1], max(0, int(self._first[note]))):
                 if x < len(cells):
                     cells[x] = character, role.name, cells[x][2]
@@ -272,6 +234,6 @@ class Painter:
     def _text(self, text: Sequence[str], colour: str) -> list[Cell]:
         return [(character, colour, "paper") for character in text]
 
-    def _strip(self, label: str, colour: str, cells: list[Cell]) -> Strip:
-        gutter = self._text(f"{label:>{GUTTER - 1}} "[:GUTTER], colour)
+    def _strip(self, label: str, colour: str, cells: list[Cell], half: str = " ") -> Strip:
+        gutter = self._text(f"{label[: GUTTER - 1]:>{GUTTER - 1}}{half}", colour)
         return self._palette.strip(gutter + cells)

@@ -170,7 +170,7 @@ class View:
         rows[[*self.ladder]] = (
             rungs + spare // 2 if spare >= 0 else rungs * self.height // len(rungs)
         )
-        return 2 * rows[pitches]
+        return np.asarray(2 * rows[pitches])
 
     def spans(self, onsets: Floats, ends: Floats) -> tuple[Ints, Ints]:
         """Each note's first column, and the one after its last."""

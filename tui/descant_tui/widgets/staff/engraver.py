@@ -46,9 +46,9 @@ class Engraver:
         self._low, self._high = min([0, *levels]), max([self.top, *levels])
         for depth, text in enumerate(glyphs.CLEFS[clef, large]):
             self._put(self.top - depth, 0, text, "text")
+        self._notes()
         for bar, following in zip(bars, [*bars[1:], None], strict=True):
             self._signs(bar, following)
-        self._notes()
 
     def is_line(self, level: int) -> bool:
         return 0 <= level <= self.top and not (self._large and level % 2)
@@ -96,10 +96,10 @@ class Engraver:
             self._barline(last, "┬┼│┴" if following else "┐┤│┘", "rule")
 
     def _barline(self, x: int, characters: str, colour: str) -> None:
-        top, line, space, bottom = characters
+        top, line, space, bottom = tuple(characters)
         for level in range(self.top + 1):
             inner = line if self.is_line(level) else space
-            self._put(level, x, {0: bottom, self.top: top}.get(level, inner), colour)
+            self._behind(level, x, {0: bottom, self.top: top}.get(level, inner), colour)
 
     def _repeat_dots(self, x: int) -> None:
         for level in (3, 5) if self._large else (2,):
@@ -120,10 +120,10 @@ class Engraver:
         stems: dict[int, tuple[bool, int]] = {}
         for group in groups:
             stems |= dict.fromkeys((each.x for each in group), self._stems(group))
-        for before, each in pairwise([None, *notes, None]):
-            if before and before.symbol.tied_on:
-                self._tie(before, before.x + 1, each.x if each else self._right, stems[before.x][0])
-            elif each and each.symbol.tied_from:
+        for each, right in zip(notes, [*(note.x for note in notes[1:]), self._right], strict=False):
+            if each.symbol.tied_on:
+                self._tie(each, each.x + 1, right, stems[each.x][0])
+            if each.symbol.tied_from and each is notes[0]:
                 self._tie(each, each.x - 2, each.x, stems[each.x][0])
         columns = {id(each.symbol): each.x for each in self.placed}
         for tuplet in tuplets([each.symbol for each in self.placed]):
@@ -140,7 +140,7 @@ class Engraver:
         for level, text in head:
             self._put(level, x, text, colour, note)
         (level, text), sign = head[0], glyphs.accidental(symbol)
-        after = "‖" * (symbol.figure.value > 4) + "•."[len(head) - 1] * symbol.figure.dots
+        after = "‖" * (symbol.figure.value > 4) + "•" * symbol.figure.dots
         self._put(level, x - len(sign), sign, "text", note)
         self._put(level, x + len(text), after, colour, note)
 

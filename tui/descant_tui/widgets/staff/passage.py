@@ -74,6 +74,8 @@ def write_out(melody: Melody, start: float, stop: float) -> Passage:
         if not start <= (signs.start + shift + 0.5) / TICKS < stop:
             continue
         staves = [{each.start: each for each in staff.bars[index][0]} for staff in layout.staves]
+        for staff in staves:
+            _drop_silent_verses([symbol for symbol in staff.values() if symbol.syllables])
         times = sorted({*signs.chords, *(time for staff in staves for time in staff)})
         notes = (np.searchsorted(onsets, np.add(times, shift), side="right") - 1).tolist()
         moments = [
@@ -91,6 +93,13 @@ def write_out(melody: Melody, start: float, stop: float) -> Passage:
     return Passage([staff.clef for staff in layout.staves], bars)
 
 
+def _drop_silent_verses(sung: list[Symbol]) -> None:
+    """After a repeat, the words often go on in a later verse's line."""
+    while sung and sung[0].syllables[1:] and not any(symbol.syllables[0] for symbol in sung):
+        for symbol in sung:
+            symbol.syllables = symbol.syllables[1:]
+
+
 def _excerpt(melody: Melody, start: float, stop: float) -> Score:
     timeline = melody.timeline
     if start or stop < np.inf:
@@ -104,5 +113,7 @@ def _excerpt(melody: Melody, start: float, stop: float) -> Score:
 def _part(line: Melody, start: float, stop: float) -> Part:
     ends = np.minimum(line.onsets + line.durations, np.append(line.onsets[1:], np.inf))
     onsets, ends = line.onsets.clip(start, stop), ends.clip(start, stop)
-    timed = {"onsets": snap(onsets - start), "durations": snap(ends - onsets)}
-    return Part("", **line.columns | timed).take(ticks(ends) > ticks(onsets))
+    part = Part("", **line.columns)
+    return replace(part, onsets=snap(onsets - start), durations=snap(ends - onsets)).take(
+        ticks(ends) > ticks(onsets)
+    )

@@ -143,10 +143,10 @@ class System:
                 role = None if note is None else overlay.roles.get(note)
                 rows[level][x] = character, role.name if role else colour, "paper"
         for note, pitch in {} if index else overlay.ghosts.items():
-            for level, text in staff.head(glyphs.step_of(pitch, staff.clef)):
-                if level in rows:
-                    sign = text.replace("●", "◦")
-                    self._put(rows[level], self._columns[note] + 1, sign, "label", over=False)
+            level, head = staff.head(glyphs.step_of(pitch, staff.clef))[-1]
+            if level in rows:
+                sign = "◦" if head == "●" else "°"
+                self._put(rows[level], self._columns[note] + 1, sign, "label", over=False)
         band = self._band(overlay.signs)
         for row in rows.values():
             for x in band:
@@ -155,7 +155,7 @@ class System:
 
     def _band(self, signs: Mapping[Role, frozenset[int]]) -> range:
         """The columns of the selection, or else of the cursor."""
-        chosen = signs.get(Role.SELECTED) or signs.get(Role.CURSOR, ())
+        chosen = signs.get(Role.SELECTED) or signs.get(Role.CURSOR, frozenset())
         columns = [x for moment, x in self._moments if moment.note in chosen]
         return range(min(columns, default=0), min(max(columns, default=-1) + 1, self._width))
 
