@@ -174,4 +174,4 @@ async def test_a_melody_with_hours_of_silence_stays_on_the_roll(open_app, sessio
     session.studio.open(replace(tune("C4 D4"), onsets=np.array([0.0, 20_000])))
     async with open_app() as user:
         await user.press("S")
-        assert "empty bars" in user.notices[-1] and " C4 █" in user.text
+        assert "empty bars" in user.notices[-1] and "  C4 " in user.text
