@@ -1,16 +1,18 @@
 """Changes made by hand. Each gives a new melody, and notes are counted from 0."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
-from descant_engine.music.bars import TICKS, in_force, ticks
+from descant_engine.music.bars import in_force, ticks
 from descant_engine.music.chord import QUALITIES, Chord
 from descant_engine.music.key import Key
+from descant_engine.music.lengths import with_lengths
 from descant_engine.music.melody import Melody
+from descant_engine.music.selection import only
 
 SHORTEST, LONGEST = 1 / 16, 64
 LENGTHS = (0.125, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8)
@@ -20,13 +22,13 @@ LENGTHS = (0.125, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8)
 def with_pitch(melody: Melody, notes: Sequence[int], pitch: int) -> Melody:
     pitches = melody.pitches.copy()
     pitches[list(notes)] = pitch
-    return _repitched(melody, pitches)
+    return repitched(melody, pitches)
 
 
 def transposed(melody: Melody, notes: Sequence[int], semitones: int) -> Melody:
     pitches = melody.pitches.copy()
     pitches[list(notes)] += semitones
-    return _repitched(melody, pitches)
+    return repitched(melody, pitches)
 
 
 def stepped(melody: Melody, notes: Sequence[int], direction: int) -> Melody:
@@ -37,33 +39,28 @@ def stepped(melody: Melody, notes: Sequence[int], direction: int) -> Melody:
         pitches[note] += direction
         while pitches[note] % 12 not in scale:
             pitches[note] += direction
-    return _repitched(melody, pitches)
+    return repitched(melody, pitches)
 
 
-def with_duration(melody: Melody, notes: Sequence[int], duration: float) -> Melody:
-    """A longer note first fills any rest after it. Beyond that, later notes move with its end."""
+def with_duration(
+    melody: Melody, notes: Sequence[int], duration: float, push: bool = True
+) -> Melody:
+    """A longer note first fills any rest after it. Beyond that, later notes move with its end.
+
+    Without `push`, the time comes from the notes that follow, or goes to them, and no other moves.
+    """
     if not SHORTEST <= duration <= LONGEST:
         raise DescantError(f"A note lasts from 1/16 to {LONGEST} quarter notes.")
-    onsets, durations = ticks(melody.onsets), ticks(melody.durations)
-    wanted = int(ticks(duration))
-    for note in notes:
-        growth = wanted - durations[note]
-        if growth > 0 and note + 1 < len(melody):
-            growth = max(0, onsets[note] + wanted - onsets[note + 1])
-        elif note + 1 < len(melody):
-            growth = wanted - min(durations[note], onsets[note + 1] - onsets[note])
-        onsets[note + 1 :] += growth
-        durations[note] = wanted
-    return replace(melody, onsets=onsets / TICKS, durations=durations / TICKS)
+    return with_lengths(melody, dict.fromkeys(notes, duration), push)
 
 
-def stretched(melody: Melody, notes: Sequence[int], direction: int) -> Melody:
+def stretched(melody: Melody, notes: Sequence[int], direction: int, push: bool = False) -> Melody:
     """Each note at the next usual length: longer for 1, and shorter for -1."""
-    for note in notes:
-        now = melody.durations[note]
-        beyond = (length for length in LENGTHS[::direction] if (length - now) * direction > 1e-6)
-        melody = with_duration(melody, [note], next(beyond, now))
-    return melody
+
+    def beyond(now: float) -> float:
+        return next((each for each in LENGTHS[::direction] if (each - now) * direction > 1e-6), now)
+
+    return with_lengths(melody, {note: beyond(melody.durations[note]) for note in notes}, push)
 
 
 def with_phrase_end(melody: Melody, notes: Sequence[int], ends: bool) -> Melody:
@@ -97,11 +94,7 @@ def split(melody: Melody, notes: Sequence[int]) -> Melody:
 
 def removed(melody: Melody, notes: Sequence[int]) -> Melody:
     """Rests in place of the notes. A phrase that loses its end closes on the note before."""
-    kept = np.setdiff1d(np.arange(len(melody)), notes)
-    if not len(kept):
-        raise DescantError("A melody needs at least one note.")
-    phrases = np.cumsum(melody.phrase_starts)[kept]
-    return replace(melody.take(kept), phrase_ends=np.diff(phrases, append=-1) != 0)
+    return only(melody, np.setdiff1d(np.arange(len(melody)), notes))
 
 
 def in_key(melody: Melody, key: Key, transpose: bool = True) -> Melody:
@@ -131,7 +124,7 @@ def in_key(melody: Melody, key: Key, transpose: bool = True) -> Melody:
         for onset, chord in timeline.chords
     )
     return replace(
-        _repitched(melody, moved(melody.onsets, melody.pitches)),
+        repitched(melody, moved(melody.onsets, melody.pitches)),
         timeline=replace(timeline.transposed(semitones, key), chords=chords),
         accompaniment=others and others.transposed(semitones, key, moved),
     )
@@ -143,7 +136,12 @@ def _in_mode(chord: Chord, key: Key, moves: Ints) -> Chord:
     def moved(place: int) -> int:
         return place + 7 * int(moves[(7 * place - key.tonic) % 12])
 
-    if chord.root is None or not moves.any():
+    return with_tones_moved(chord, moved) if moves.any() else chord
+
+
+def with_tones_moved(chord: Chord, moved: Callable[[int], int]) -> Chord:
+    """`moved` takes a place on the line of fifths to another. The quality follows, if it can."""
+    if chord.root is None:
         return chord
     root, bass = moved(chord.root), None if chord.bass is None else moved(chord.bass)
     wanted = {7 * moved(place) % 12 for place in chord.tones.values()}
@@ -157,12 +155,16 @@ def counterparts(notes: Iterable[int], before: Melody, after: Melody) -> tuple[i
     """Where notes are after a change: at the same times or, if they moved, in the same places."""
     chosen = tuple(notes)
     timed = np.flatnonzero(np.isin(ticks(after.onsets), ticks(before.onsets[list(chosen)])))
-    pushed = len(timed) < len(chosen) or before.end != after.end
+    pushed = len(timed) < len(chosen) or (
+        before.end != after.end and np.array_equal(before.pitches, after.pitches)
+    )
     return chosen if pushed and len(before) == len(after) else tuple(timed.tolist())
 
 
 def differences(melody: Melody, other: Melody) -> dict[int, int]:
     """The pitch that `other` has in place of each note, where it has another."""
+    if melody.is_descant != other.is_descant:
+        return {}
     if len(melody) == len(other):
         ours = theirs = np.arange(len(melody))
     else:
@@ -178,6 +180,16 @@ def span(melody: Melody, notes: range) -> tuple[float, float]:
     return float(melody.onsets[notes[0]]), float(melody.onsets[last] + melody.durations[last])
 
 
+def same_stretch(notes: range, before: Melody, after: Melody) -> range:
+    """The notes of `after` that start from the first of these until the one that follows them."""
+    if not notes:
+        return notes
+    first, stop = ticks(after.onsets).searchsorted(
+        np.append(ticks(before.onsets), np.iinfo(np.int64).max)[[notes.start, notes.stop]]
+    )
+    return range(first, stop)
+
+
 def bar_away(melody: Melody, note: int, direction: int) -> int:
     """The note that opens the next bar or, going back, the last one to open a bar."""
     bars = melody.bars.locate(melody.onsets)[0]
@@ -186,7 +198,7 @@ def bar_away(melody: Melody, note: int, direction: int) -> int:
     return int(np.searchsorted(bars, bars[max(0, note - 1)]))
 
 
-def _repitched(melody: Melody, pitches: Ints) -> Melody:
+def repitched(melody: Melody, pitches: Ints) -> Melody:
     if pitches.min() < 0 or pitches.max() > 127:
         raise DescantError("That would leave MIDI's range, C-1 to G9.")
     return melody.with_pitches(pitches)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -12,10 +13,11 @@ from descant_engine.music.melody import Melody
 
 
 def parse_notes(text: str, melody: Melody) -> tuple[int, ...]:
-    return select_notes(text, melody.bar_numbers, melody.name)
+    """Bars that run from bar 1 include the pickup."""
+    return select_notes(text, melody.bar_numbers, melody.name, pickup=True)
 
 
-def select_notes(text: str, bars: Ints, name: str) -> tuple[int, ...]:
+def select_notes(text: str, bars: Ints, name: str, pickup: bool = False) -> tuple[int, ...]:
     """Among notes with these bar numbers, in a line called `name`."""
     chosen = np.zeros(len(bars), np.bool_)
     plain = re.sub(r"\s*[-–]\s*", "-", re.sub(r"\bb(?:ars?)?\s*", "b", text.lower()))
@@ -32,14 +34,29 @@ def select_notes(text: str, bars: Ints, name: str) -> tuple[int, ...]:
                 f"There is no {kind} {word.removeprefix('b')}:"
                 f" '{name}' has {kind}s {numbers.min()} to {numbers.max()}."
             )
+        low -= pickup and low == 1
         chosen |= (numbers >= low) & (numbers <= high)
     return tuple(np.flatnonzero(chosen).tolist())
 
 
 def written_notes(notes: Iterable[int], length: int) -> str:
     """Notes as `parse_notes` would read them."""
-    words = []
-    for _, pairs in groupby(enumerate(sorted(notes)), lambda pair: pair[1] - pair[0]):
-        run = [str(note + 1) if note + 1 < length else "last" for _, note in pairs]
-        words.append(run[0] if len(run) == 1 else f"{run[0]}-{run[-1]}")
-    return ",".join(words)
+
+    def number(note: int) -> str:
+        return str(note + 1) if note + 1 < length else "last"
+
+    return ",".join("-".join(map(number, sorted({run[0], run[-1]}))) for run in runs(notes))
+
+
+def runs(notes: Iterable[int]) -> list[range]:
+    """The notes in order, with neighbours together."""
+    groups = groupby(enumerate(sorted(notes)), lambda pair: pair[1] - pair[0])
+    return [range(run[0][1], run[-1][1] + 1) for run in (list(pairs) for _, pairs in groups)]
+
+
+def only(melody: Melody, notes: Ints) -> Melody:
+    """These notes and no others. A phrase that loses its end closes on the note before."""
+    if not len(notes):
+        raise DescantError("A melody needs at least one note.")
+    phrases = np.cumsum(melody.phrase_starts)[notes]
+    return replace(melody.take(notes), phrase_ends=np.diff(phrases, append=-1) != 0)

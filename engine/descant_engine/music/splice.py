@@ -1,0 +1,208 @@
+"""Putting a passage in place of a stretch of a piece, with all that stands around its notes."""
+
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from descant_engine.arrays import Bools, Floats
+from descant_engine.errors import DescantError
+from descant_engine.music.accompaniment import Accompaniment
+from descant_engine.music.bars import Bars, Changes, Meter, in_force, snap, ticks
+from descant_engine.music.chord import NO_CHORD
+from descant_engine.music.melody import Melody
+from descant_engine.music.notes import Notes
+from descant_engine.music.passage import Passage, barlines
+from descant_engine.music.score import Part, Score
+from descant_engine.music.timeline import Timeline, without_restatements
+
+T = TypeVar("T")
+N = TypeVar("N", bound=Notes)
+
+
+@dataclass(frozen=True, eq=False)
+class Splice:
+    """With no passage it deletes, and with an empty stretch it inserts."""
+
+    melody: Melody
+    start: float
+    end: float
+    passage: Passage | None = None
+    appends: bool = False
+    """Bars inserted at a repeat sign belong to the section before it, and not the one after."""
+
+    @property
+    def length(self) -> float:
+        """Of what goes in."""
+        return self.passage.length if self.passage else 0.0
+
+    @property
+    def growth(self) -> float:
+        return float(snap(self.length - (self.end - self.start)))
+
+    def moved(self, times: ArrayLike) -> Floats:
+        """Where those of these times that are outside the stretch will be."""
+        at = np.asarray(times, float)
+        return self._shifted(at[~self._within(at)])
+
+    def result(self) -> Melody:
+        melody, passage = self.melody, self.passage
+        bare = Part("", **melody.columns)
+        notes = self._notes(bare, passage and passage.melody)
+        if not notes:
+            raise DescantError("A melody needs at least one note.")
+        assert notes.phrase_ends is not None
+        ends, inside = notes.phrase_ends.copy(), self._within(melody.onsets)
+        before = int(ticks(notes.onsets).searchsorted(ticks(self.start + self.length))) - 1
+        ends[[max(before, 0), -1]] |= [before >= 0 and melody.phrase_ends[inside][-1:].any(), True]
+        spliced = replace(melody, **notes.columns | {"phrase_ends": ends})
+        in_place = bool(passage) and not self.growth
+        if in_place and melody.is_descant:
+            return spliced
+        timeline = self._timeline(melody.timeline, passage and passage.melody.timeline)
+        spliced, others = replace(spliced, timeline=timeline), melody.accompaniment
+        theirs = passage and _same_parts(passage.melody, melody)
+        if others and (not in_place or (theirs and passage and passage.start != self.start)):
+            spliced = replace(spliced, accompaniment=self._accompaniment(others, spliced, theirs))
+        if passage and not (theirs and not passage.melody.timeline.reharmonised):
+            foreign = in_place and timeline.chords != melody.timeline.chords
+            if foreign or passage.melody.timeline.reharmonised:
+                spliced = spliced.with_timeline(reharmonised=True, chords_inferred=False)
+        return spliced
+
+    def _within(self, times: ArrayLike) -> Bools:
+        return (ticks(times) >= ticks(self.start)) & (ticks(times) < ticks(self.end))
+
+    def _shifted(self, times: Floats) -> Floats:
+        """A time inside the stretch stays inside whatever takes its place."""
+        later = ticks(times) >= ticks(self.end)
+        return snap(np.where(later, times + self.growth, times.clip(max=self.start + self.length)))
+
+    def _notes(self, own: Part, theirs: Notes | None) -> Part:
+        """No note is held over a join."""
+        notes = _between(own, 0, self.start)
+        if theirs is not None and self.passage:
+            offset = self.start - self.passage.start
+            notes = notes.joined(_between(theirs, self.passage.start, self.passage.end, offset))
+        notes = notes.joined(_between(own, self.end, max(own.end, self.end), self.growth))
+        times = np.array([onset for onset, _ in own.instrument.events])
+        times = np.where(times, self._shifted(times), 0)
+        events = tuple(zip(times.tolist(), (each for _, each in own.instrument.events), strict=True))
+        return replace(notes, instrument=own.instrument._replace(events=events))
+
+    def _changes(self, own: Changes[T], theirs: Changes[T], blank: T) -> Changes[T]:
+        """What held after the stretch still does."""
+
+        def at(changes: Changes[T], time: float) -> T:
+            return changes[index][1] if (index := int(in_force(changes, time))) >= 0 else blank
+
+        if not (theirs or self.growth):
+            return own
+        found = {time: value for time, value in own if ticks(time) < ticks(self.start)}
+
+        def enter(changes: Changes[T], start: float, end: float, offset: float) -> None:
+            if (opening := at(changes, start)) != at(tuple(found.items()), start + offset):
+                found[float(snap(start + offset))] = opening
+            for time, value in changes:
+                if ticks(start) <= ticks(time) < ticks(end):
+                    found[float(snap(time + offset))] = value
+
+        if (passage := self.passage) and theirs:
+            enter(theirs, passage.start, passage.end, self.start - passage.start)
+        if ticks(self.end) < ticks(self.melody.end):
+            enter(own, self.end, max(self.end, own[-1][0] if own else 0) + 1, self.growth)
+        return tuple(found.items())
+
+    def _timeline(self, own: Timeline, theirs: Timeline | None) -> Timeline:
+        def signs(times: Floats) -> Floats:
+            stays = (ticks(times) == ticks(self.start)) & (not self.appends)
+            return np.where(stays, times, self._shifted(times))
+
+        def throughout(changes: Changes[T], others: Changes[T]) -> Changes[T]:
+            spliced = self._changes(changes, others, changes[0][1])
+            opens = spliced and not spliced[0][0]
+            return without_restatements(spliced if opens else (changes[0], *spliced))
+
+        marked = own.moved(signs)
+        return replace(
+            own,
+            bars=self._bars(),
+            keys=throughout(own.keys, theirs.keys if theirs else ()),
+            tempos=throughout(own.tempos, ()),
+            chords=self._changes(own.chords, theirs.chords if theirs else (), NO_CHORD),
+            repeats=marked.repeats,
+            endings=marked.endings,
+        )
+
+    def _bars(self) -> Bars:
+        """A bar that was cut short, or that shared its number with the one before, still does."""
+        own, passage = self.melody.bars, self.passage
+        rows = _barlines(own, 0, self.start, 0)
+        if passage:
+            offset = self.start - passage.start
+            rows += _barlines(passage.melody.bars, passage.start, passage.end, offset)
+        rows += _barlines(own, self.end, barlines(self.melody)[-1], self.growth)
+        opening = passage.melody.bars.start if passage and not passage.start else 0.0
+        opening = own.start if self.start else opening
+        changes, renumbered, number = [(0.0, rows[0][1])], [], int(not opening)
+        for onset, meter, step in rows[1:]:
+            since, old = changes[-1]
+            if meter != old or ticks(onset - since) % ticks(meter.bar):
+                changes.append((onset, meter))
+            number += step
+            renumbered += [(onset, number)] * (step != 1)
+        return Bars(tuple(changes), opening, tuple(renumbered))
+
+    def _accompaniment(
+        self, others: Accompaniment, spliced: Melody, theirs: Score | None
+    ) -> Accompaniment:
+        """The piece is no longer the file's, so its parts take the melody's times."""
+        own = _at_melody_times(self.melody)
+
+        def parts(kind: str) -> tuple[Part, ...]:
+            ours = getattr(own, kind)
+            return tuple(map(self._notes, ours, getattr(theirs, kind, [None] * len(ours))))
+
+        timeline = self._timeline(own.timeline, theirs and theirs.timeline)
+        score = replace(own, parts=parts("parts"), unpitched=parts("unpitched"), timeline=timeline)
+        played = self._notes(replace(others.tune, instrument=others.instrument(others.tune)), None)
+        tune = Part(others.tune.name, **spliced.columns, instrument=played.instrument)
+        return replace(
+            others, score=score, tune=tune, written=spliced.onsets, anchors=np.zeros((2, 1))
+        )
+
+
+def _between(notes: N, start: float, end: float, offset: float = 0) -> N:
+    kept = notes.take((ticks(notes.onsets) >= ticks(start)) & (ticks(notes.onsets) < ticks(end)))
+    durations = snap(np.minimum(kept.durations, end - kept.onsets))
+    return replace(kept, onsets=snap(kept.onsets + offset), durations=durations)
+
+
+def _barlines(bars: Bars, start: float, end: float, offset: float) -> list[tuple[float, Meter, int]]:
+    """Each with its metre, and how far its number is from the one before."""
+    lines = bars.lines(end)
+    numbers, meters = bars.numbers(lines), (bars.changes[at][1] for at in bars.sections(lines))
+    steps = np.diff(numbers, prepend=numbers[:1] - 1).tolist()
+    rows = list(zip(snap(lines + offset).tolist(), meters, steps, strict=True))
+    return rows[ticks(lines).searchsorted(ticks(start)) :]
+
+
+def _at_melody_times(melody: Melody) -> Score:
+    others = melody.accompaniment
+    assert others
+    score, moved = others.score, iter(others.parts)
+    timeline = replace(score.timeline.moved(others.in_melody), tempos=melody.timeline.tempos)
+    parts = tuple(next(moved) if part else part for part in score.parts)
+    return replace(score, parts=parts, unpitched=others.unpitched, timeline=timeline, hinted=())
+
+
+def _same_parts(source: Melody, melody: Melody) -> Score | None:
+    """The source's other parts, if they are the melody's too."""
+
+    def named(others: Accompaniment) -> tuple[object, ...]:
+        score = others.score
+        return score.name, [part.name for part in score.parts], len(score.unpitched)
+
+    theirs, ours = source.accompaniment, melody.accompaniment
+    return _at_melody_times(source) if theirs and ours and named(theirs) == named(ours) else None
