@@ -16,10 +16,22 @@ def test_a_step_lands_in_the_scale(tune):
 
 def test_later_notes_follow_a_change_of_length_but_a_rest_is_filled_first(tune):
     melody = tune("C4 D4 E4", start=3)
-    assert editing.stretched(melody, [0], 1).same_notes(tune("C4:1.5 D4 E4", start=3))
-    assert editing.stretched(melody, [1], -1).same_notes(tune("C4 D4:0.75 E4", start=3))
+    assert editing.stretched(melody, [0], 1, push=True).same_notes(tune("C4:1.5 D4 E4", start=3))
+    assert editing.stretched(melody, [1], -1, push=True).same_notes(tune("C4 D4:0.75 E4", start=3))
     joined = editing.with_duration(editing.removed(melody, [1]), [0], 2)
     assert joined.same_notes(tune("C4:2 E4", start=3))
+
+
+def test_a_length_takes_time_from_its_neighbour(tune):
+    melody = tune("C4 D4 E4 F4 G4:4")
+    dotted = editing.stretched(melody, [0], 1)
+    assert dotted.same_notes(tune("C4:1.5 D4:0.5 E4 F4 G4:4"))
+    assert editing.stretched(dotted, [0], -1).same_notes(melody)
+    assert editing.stretched(dotted, [0], 1).same_notes(tune("C4:2 E4 F4 G4:4"))
+    run = editing.with_duration(melody, [0, 1], 0.5, push=False)
+    assert run.same_notes(tune("C4:0.5 D4:0.5 E4:2 F4 G4:4"))
+    before_barline = editing.stretched(melody, [3], -1)
+    assert before_barline.onsets[4] == 4 and before_barline.durations[3] == 0.75
 
 
 def test_phrases_and_locks_survive_splitting_and_removing(tune):
@@ -45,6 +57,7 @@ EDITS = (
     lambda melody, notes: editing.stretched(melody, notes, 1),
     lambda melody, notes: editing.stretched(melody, notes, -1),
     lambda melody, notes: editing.with_duration(melody, notes, 1 / 3),
+    lambda melody, notes: editing.with_duration(melody, notes, 1.25, push=False),
 )
 
 

@@ -46,7 +46,7 @@ async def test_the_composers_story(open_app, session, tune, tmp_path):
         await user.press("end", "l", "v")
         await fill(user, range="D4-D5", in_key=True, seed="1")
         variants = [session.melodies.find(name) for name in session.melodies.names()[2:]]
-        locked = [1, 2, 3, 4, 5, 6, len(song) - 1]
+        locked = [0, 1, 2, 3, 4, 5, 6, len(song) - 1]
         assert "5 variants" in user.text and len({v.pitches.tobytes() for v in variants}) == 5
         for variant in variants:
             assert (variant.pitches[locked] == song.pitches[locked]).all()
@@ -71,7 +71,7 @@ async def test_the_composers_story(open_app, session, tune, tmp_path):
     assert [saved.name for saved in session.melodies.list(starred=True)] == [best.name]
     async with open_app() as user:
         assert f"{best.name} · G major" in user.text and "★" in user.text
-        assert "locked 2-7,last · range D4-D5 · in key" in user.text
+        assert "locked 1-7,last · range D4-D5 · in key" in user.text
         assert user.app.screen.state.note == left
         await user.press("U")
         assert "(edited)" in user.text

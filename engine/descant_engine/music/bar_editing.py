@@ -26,11 +26,14 @@ def inserted(melody: Melody, bar: int, count: int = 1) -> Splice:
     if not 1 <= count <= MOST_INSERTED:
         raise DescantError(f"Insert from 1 to {MOST_INSERTED} bars.")
     line, timeline = _barline(melody, bar), melody.timeline
-    meter, note = melody.bars.meter_at(line), min(melody.onsets.searchsorted(line), len(melody) - 1)
+    meter, note = (
+        melody.bars.meter_at(line),
+        min(int(melody.onsets.searchsorted(line)), len(melody) - 1),
+    )
     chords = ((0.0, timeline.chord_at(melody.onsets[note])),) * timeline.has_chords
     held = Melody(
         melody.name,
-        np.arange(count) * meter.bar,
+        snap(np.arange(count) * meter.bar),
         np.full(count, meter.bar),
         np.full(count, melody.pitches[note]),
         np.zeros(count, bool),
@@ -45,7 +48,9 @@ def pasted(melody: Melody, bar: int, passage: Passage, insert: bool = False) -> 
         passage = replace(passage, melody=in_key(passage.melody, melody.key))
     line, count = _barline(melody, bar), len(passage.lines)
     if line < passage.upbeat:  # There is no room for it before the first bar.
-        passage = replace(passage, start=passage.start + passage.upbeat, end=_end_of_bar(passage))
+        passage = replace(
+            passage, start=passage.start + passage.upbeat, end=passage.end + passage.upbeat
+        )
     start, lines = float(snap(line - passage.upbeat)), barlines(melody, count)
     if insert:
         return Splice(melody, start, start, passage)
@@ -74,10 +79,6 @@ def _barline(melody: Melody, bar: int) -> float:
     if bar == melody.bars.numbers(lines[-2]) + 1:
         return float(lines[-1])
     return Passage.of_bars(melody, bar, bar).start
-
-
-def _end_of_bar(passage: Passage) -> float:
-    return float(snap(passage.end + passage.upbeat))
 
 
 def _over(place: Passage, passage: Passage) -> Splice:

@@ -181,13 +181,12 @@ def span(melody: Melody, notes: range) -> tuple[float, float]:
 
 
 def same_stretch(notes: range, before: Melody, after: Melody) -> range:
-    """The notes of `after` that start from the first of these until the one that follows them."""
+    """The notes of `after` that start between the neighbours of these in `before`."""
     if not notes:
         return notes
-    first, stop = ticks(after.onsets).searchsorted(
-        np.append(ticks(before.onsets), np.iinfo(np.int64).max)[[notes.start, notes.stop]]
-    )
-    return range(first, stop)
+    opening = span(before, range(notes.start))[1] if notes.start else 0
+    close = before.onsets[notes.stop] if notes.stop < len(before) else before.end
+    return range(*ticks(after.onsets).searchsorted(ticks([opening, close])))
 
 
 def bar_away(melody: Melody, note: int, direction: int) -> int:

@@ -35,8 +35,8 @@ def _fitted(pushed: Melody, before: Melody, neighbour: int) -> Melody:
     """With the notes from `neighbour` on ending where they did. Any left with no time go."""
     if neighbour == len(before):
         return pushed
-    end, later = (pushed.onsets + pushed.durations)[neighbour - 1], np.arange(len(before)) >= neighbour
-    ends = before.onsets + before.durations
+    end = pushed.onsets[neighbour - 1] + pushed.durations[neighbour - 1]
+    ends, later = before.onsets + before.durations, np.arange(len(before)) >= neighbour
     onsets = np.where(later, before.onsets.clip(end), pushed.onsets)
     # Time that is given up before a rest, a barline or a new phrase becomes a rest.
     joined = ticks(ends[neighbour - 1]) == ticks(before.onsets[neighbour])

@@ -38,7 +38,9 @@ class Passage:
     def parse(cls, text: str, melody: Melody) -> Self:
         """Read `5-8`, `bars 5-last` or `3`."""
         number = r"(\d{1,9}|last)"
-        found = re.fullmatch(rf"(?:b(?:ars?)?)? *{number}(?: *[-–] *{number})?", text.lower().strip())
+        found = re.fullmatch(
+            rf"(?:b(?:ars?)?)? *{number}(?: *[-–] *{number})?", text.lower().strip()
+        )
         if not found:
             raise DescantError(f"'{text}' names no bars. Write 5, 5-8 or 9-last.")
         last = int(melody.bars.numbers(barlines(melody)[-2]))

@@ -47,29 +47,36 @@ class Splice:
         return self._shifted(at[~self._within(at)])
 
     def result(self) -> Melody:
-        melody, passage = self.melody, self.passage
-        bare = Part("", **melody.columns)
-        notes = self._notes(bare, passage and passage.melody)
-        if not notes:
-            raise DescantError("A melody needs at least one note.")
-        assert notes.phrase_ends is not None
-        ends, inside = notes.phrase_ends.copy(), self._within(melody.onsets)
-        before = int(ticks(notes.onsets).searchsorted(ticks(self.start + self.length))) - 1
-        ends[[max(before, 0), -1]] |= [before >= 0 and melody.phrase_ends[inside][-1:].any(), True]
-        spliced = replace(melody, **notes.columns | {"phrase_ends": ends})
-        in_place = bool(passage) and not self.growth
+        melody, source = self.melody, self.passage.melody if self.passage else None
+        spliced, in_place = self._line(source), not self.growth
         if in_place and melody.is_descant:
             return spliced
-        timeline = self._timeline(melody.timeline, passage and passage.melody.timeline)
-        spliced, others = replace(spliced, timeline=timeline), melody.accompaniment
-        theirs = passage and _same_parts(passage.melody, melody)
-        if others and (not in_place or (theirs and passage and passage.start != self.start)):
-            spliced = replace(spliced, accompaniment=self._accompaniment(others, spliced, theirs))
-        if passage and not (theirs and not passage.melody.timeline.reharmonised):
-            foreign = in_place and timeline.chords != melody.timeline.chords
-            if foreign or passage.melody.timeline.reharmonised:
-                spliced = spliced.with_timeline(reharmonised=True, chords_inferred=False)
-        return spliced
+        timeline = self._timeline(melody.timeline, source.timeline if source else None)
+        theirs, others = _same_parts(source, melody) if source else None, melody.accompaniment
+        if others and (not in_place or (theirs and self._offset)):
+            others = self._accompaniment(others, spliced, theirs)
+        # Other parts that did not come with the passage may clash with its chords.
+        foreign = in_place and not theirs and timeline.chords != melody.timeline.chords
+        if foreign or (source and source.timeline.reharmonised):
+            timeline = replace(timeline, reharmonised=True, chords_inferred=False)
+        return replace(spliced, timeline=timeline, accompaniment=others)
+
+    @property
+    def _offset(self) -> float:
+        """From the passage's own times to its new ones."""
+        return self.start - self.passage.start if self.passage else 0.0
+
+    def _line(self, source: Melody | None) -> Melody:
+        """A phrase that ended with the stretch still does."""
+        melody = self.melody
+        if not (notes := self._notes(Part("", **melody.columns), source)):
+            raise DescantError("A melody needs at least one note.")
+        spliced = replace(melody, **notes.columns)
+        ends = spliced.phrase_ends.copy()
+        joins = np.flatnonzero(ticks(spliced.onsets) < ticks(self.start + self.length))[-1:]
+        ends[joins] |= melody.phrase_ends[self._within(melody.onsets)][-1:].any()
+        ends[-1] = True
+        return replace(spliced, phrase_ends=ends)
 
     def _within(self, times: ArrayLike) -> Bools:
         return (ticks(times) >= ticks(self.start)) & (ticks(times) < ticks(self.end))
@@ -83,12 +90,15 @@ class Splice:
         """No note is held over a join."""
         notes = _between(own, 0, self.start)
         if theirs is not None and self.passage:
-            offset = self.start - self.passage.start
-            notes = notes.joined(_between(theirs, self.passage.start, self.passage.end, offset))
+            notes = notes.joined(
+                _between(theirs, self.passage.start, self.passage.end, self._offset)
+            )
         notes = notes.joined(_between(own, self.end, max(own.end, self.end), self.growth))
         times = np.array([onset for onset, _ in own.instrument.events])
         times = np.where(times, self._shifted(times), 0)
-        events = tuple(zip(times.tolist(), (each for _, each in own.instrument.events), strict=True))
+        events = tuple(
+            zip(times.tolist(), (each for _, each in own.instrument.events), strict=True)
+        )
         return replace(notes, instrument=own.instrument._replace(events=events))
 
     def _changes(self, own: Changes[T], theirs: Changes[T], blank: T) -> Changes[T]:
@@ -109,7 +119,7 @@ class Splice:
                     found[float(snap(time + offset))] = value
 
         if (passage := self.passage) and theirs:
-            enter(theirs, passage.start, passage.end, self.start - passage.start)
+            enter(theirs, passage.start, passage.end, self._offset)
         if ticks(self.end) < ticks(self.melody.end):
             enter(own, self.end, max(self.end, own[-1][0] if own else 0) + 1, self.growth)
         return tuple(found.items())
@@ -140,8 +150,7 @@ class Splice:
         own, passage = self.melody.bars, self.passage
         rows = _barlines(own, 0, self.start, 0)
         if passage:
-            offset = self.start - passage.start
-            rows += _barlines(passage.melody.bars, passage.start, passage.end, offset)
+            rows += _barlines(passage.melody.bars, passage.start, passage.end, self._offset)
         rows += _barlines(own, self.end, barlines(self.melody)[-1], self.growth)
         opening = passage.melody.bars.start if passage and not passage.start else 0.0
         opening = own.start if self.start else opening
@@ -164,7 +173,7 @@ class Splice:
             ours = getattr(own, kind)
             return tuple(map(self._notes, ours, getattr(theirs, kind, [None] * len(ours))))
 
-        timeline = self._timeline(own.timeline, theirs and theirs.timeline)
+        timeline = self._timeline(own.timeline, theirs.timeline if theirs else None)
         score = replace(own, parts=parts("parts"), unpitched=parts("unpitched"), timeline=timeline)
         played = self._notes(replace(others.tune, instrument=others.instrument(others.tune)), None)
         tune = Part(others.tune.name, **spliced.columns, instrument=played.instrument)
@@ -179,7 +188,9 @@ def _between(notes: N, start: float, end: float, offset: float = 0) -> N:
     return replace(kept, onsets=snap(kept.onsets + offset), durations=durations)
 
 
-def _barlines(bars: Bars, start: float, end: float, offset: float) -> list[tuple[float, Meter, int]]:
+def _barlines(
+    bars: Bars, start: float, end: float, offset: float
+) -> list[tuple[float, Meter, int]]:
     """Each with its metre, and how far its number is from the one before."""
     lines = bars.lines(end)
     numbers, meters = bars.numbers(lines), (bars.changes[at][1] for at in bars.sections(lines))

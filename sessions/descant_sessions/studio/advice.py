@@ -14,6 +14,7 @@ from descant_sessions.studio.sketch import Sketch
 from descant_sessions.studio.sketch_composer import SketchComposer
 
 if TYPE_CHECKING:
+    from descant_engine.compose.review import Remark
     from descant_engine.model.explanation import Suggestion
     from descant_sessions.studies.taste import Appraisal, Taste
 
@@ -53,6 +54,13 @@ class Advice:
         from descant_engine.model.explanation import suggest
 
         return suggest(self.model(sketch), sketch.melody, notes)
+
+    def review(self, sketch: Sketch) -> list["Remark"]:
+        """What a composer might want to mend, in the order of the bars."""
+        from descant_engine.compose.review import review
+
+        model = self.model(sketch)
+        return review(model.advise(sketch.melody), model.quotations.longest(sketch.melody.pitches))
 
     def appraise(self, sketch: Sketch) -> "Appraisal":
         return self.rank(sketch, [sketch.melody])[0]

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from descant_engine.music import Key, Melody, Meter
+from descant_engine.model.systems import SHIPPED
+from descant_engine.music import Melody
 from descant_sessions.saved import SavedMelodies
 from descant_sessions.studio.chain_runner import ChainRunner
 from descant_sessions.studio.sketch import Sketch
 
 if TYPE_CHECKING:
+    from descant_engine.compose.invention import Brief
     from descant_engine.model.model import Model
     from descant_sessions.composer import Composer, Composition
     from descant_sessions.models import Models
@@ -31,10 +33,15 @@ class SketchComposer:
         return (self._saved.root(sketch.variant) or sketch).melody
 
     def model(self, sketch: Sketch) -> "Model":
-        """The sketch's model, or the original's style. The original is out of its memory."""
-        original = self.original(sketch)
+        """The sketch's model, or the style that the original was written in or suits.
+
+        The original is out of its memory.
+        """
+        root = self._saved.root(sketch.variant)
+        style = root.origin.get("model") if root else None
+        name = sketch.model or (style if style in SHIPPED else None)
         with self._loading:
-            return self._models().get(sketch.model, [original, sketch.melody])
+            return self._models().get(name, [(root or sketch).melody, sketch.melody])
 
     def runner(self, sketch: Sketch) -> ChainRunner:
         """The sketch's chain, at its start."""
@@ -57,13 +64,38 @@ class SketchComposer:
             sketch.melody, self.model(sketch).name, settings, sketch.seed, count, [original], save
         )
 
-    def extend(self, sketch: Sketch, name: str, bars: int, form: str | None = None) -> str:
+    def extend(
+        self, sketch: Sketch, name: str, bars: int, form: str | None, chords: str | None
+    ) -> str:
         """The sketch's own form is that of the melody as it was, so it does not hold here."""
         settings, model = replace(sketch.settings, form=form), self.model(sketch).name
-        (made,) = self._composer().extend(name, bars, model, settings, sketch.seed)
+        (made,) = self._composer().extend(name, bars, model, settings, sketch.seed, chords=chords)
         return made.melody.name
 
-    def invent(self, sketch: Sketch, key: Key, meter: Meter, bars: int) -> str:
-        settings = replace(sketch.settings, form=None)
-        (made,) = self._composer().invent(key, meter, bars, sketch.model, settings, sketch.seed)
+    def invent(self, sketch: Sketch, brief: "Brief", model: str | None, form: str | None) -> str:
+        (made,) = self._composer().invent(
+            brief.key,
+            brief.meter,
+            brief.bars,
+            model,
+            replace(sketch.settings, form=form),
+            sketch.seed,
+            pickup=brief.pickup,
+            syllables=brief.syllables,
+            chords=brief.chords,
+        )
+        return made.melody.name
+
+    def descant(self, sketch: Sketch, below: bool) -> str:
+        """If the sketch is a descant already, this is another for the same tune."""
+        tune = sketch.melody.tune
+        lineage = (saved.melody for saved in self._saved.lineage(sketch.variant))
+        tune = next((m for m in lineage if m.same_notes(tune) and not m.is_descant), tune)
+        tune = replace(tune, timeline=sketch.melody.timeline)
+        model = self.model(sketch)
+        # The paper's systems hear no other line.
+        style = model.name if model.style else None
+        (made,) = self._composer().descant(
+            tune, style, sketch.settings, sketch.seed, below=below, called=tune.name
+        )
         return made.melody.name

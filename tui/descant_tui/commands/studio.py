@@ -40,7 +40,7 @@ def notes_of(shell: Shell, words: tuple[str, ...] | str) -> tuple[int, ...]:
     return parse_notes("1-last" if text.lower() == "all" else text, shell.melody)
 
 
-def _answer(shell: Shell, news: str = "") -> None:
+def answer(shell: Shell, news: str = "") -> None:
     from descant_tui import narration
 
     sketch = shell.session.studio.sketch
@@ -58,14 +58,14 @@ def open_melody(shell: Shell, /, melody: str, **options: Any) -> None:
     Commands that are given no melody work on it, and the Compose screen shows it.
     """
     shell.session.studio.open(melody, choices_from(options))
-    _answer(shell, "Opened")
+    answer(shell, "Opened")
 
 
 @descant.command()
 @click.pass_obj
 def status(shell: Shell) -> None:
     """Name the current melody, with its locks and settings."""
-    _answer(shell)
+    answer(shell)
 
 
 @descant.command()
@@ -75,7 +75,7 @@ def lock(shell: Shell, notes: tuple[str, ...]) -> None:
     """Keep the sampler off some of the current melody's notes, as in 1-4,last or bars 1-2."""
     studio = shell.session.studio
     studio.lock_only(studio.sketch.settings.locks + notes_of(shell, notes))
-    _answer(shell)
+    answer(shell)
 
 
 @descant.command()
@@ -85,7 +85,7 @@ def unlock(shell: Shell, notes: tuple[str, ...]) -> None:
     """Free some locked notes, or all of them."""
     studio = shell.session.studio
     studio.lock_only(set(studio.sketch.settings.locks) - set(notes_of(shell, notes or "all")))
-    _answer(shell)
+    answer(shell)
 
 
 @descant.command(
@@ -101,7 +101,7 @@ def set_setting(shell: Shell, name: str, value: tuple[str, ...]) -> None:
     if not value and not SETTINGS[name].is_switch:
         raise click.UsageError(f"Give a value for {name}, or 'default'.")
     shell.session.studio.set({name: " ".join(value) or "on"})
-    _answer(shell, f"Model {shell.session.studio.sketch.model or 'reset'}." * (name == "model"))
+    answer(shell, f"Model {shell.session.studio.sketch.model or 'reset'}." * (name == "model"))
 
 
 @descant.command()
@@ -109,6 +109,8 @@ def set_setting(shell: Shell, name: str, value: tuple[str, ...]) -> None:
 @click.option("--pitch", help="A name such as F#4, or a MIDI number.")
 @click.option("--transpose", type=int, metavar="SEMITONES", help="Move up, or down if negative.")
 @click.option("--duration", metavar="QUARTERS", help="Such as 1.5 or 1/3. Later notes move.")
+@click.option("--length", metavar="QUARTERS", help="The same, but the next note gives or takes.")
+@click.option("--invert", is_flag=True, help="Turn them upside down, about the first.")
 @click.option("--phrase-end/--no-phrase-end", default=None, help="Whether a phrase ends there.")
 @click.option("--split", is_flag=True, help="Make each note two of half the length.")
 @click.option("--remove", is_flag=True, help="Leave a rest.")
@@ -119,15 +121,21 @@ def edit(
     pitch: str | None,
     transpose: int | None,
     duration: str | None,
+    length: str | None,
+    invert: bool,
     phrase_end: bool | None,
     split: bool,
     remove: bool,
 ) -> None:
     """Change some of the current melody's notes by hand, as in 'edit 12 --pitch F#4'."""
-    from descant_engine.music import editing, parse_pitch
+    from descant_engine.music import diatonic, editing, parse_pitch
 
-    if (pitch, transpose, duration, phrase_end) == (None,) * 4 and not (split or remove):
-        raise click.UsageError("Say what to change: --pitch, --duration, --phrase-end and so on.")
+    if {pitch, transpose, duration, length, phrase_end} == {None} and not (
+        split or remove or invert
+    ):
+        raise click.UsageError("Say what to change: --pitch, --length, --phrase-end and so on.")
+    if length is not None and (duration is not None or split or remove):
+        raise click.UsageError("--length goes with none of --duration, --split and --remove.")
     chosen = notes_of(shell, notes)
 
     def change(melody: "Melody") -> "Melody":
@@ -135,16 +143,20 @@ def edit(
             melody = editing.with_pitch(melody, chosen, parse_pitch(pitch))
         if transpose:
             melody = editing.transposed(melody, chosen, max(-128, min(transpose, 128)))
+        if invert:
+            melody = diatonic.inverted(melody, chosen)
         if duration is not None:
-            melody = editing.with_duration(melody, chosen, _quarters(duration))
+            melody = editing.with_duration(melody, chosen, quarters_of(duration))
         if phrase_end is not None:
             melody = editing.with_phrase_end(melody, chosen, phrase_end)
+        if length is not None:
+            return editing.with_duration(melody, chosen, quarters_of(length), push=False)
         if remove:
             return editing.removed(melody, chosen)
         return editing.split(melody, chosen) if split else melody
 
     shell.session.studio.edit(f"edit {notes}", change)
-    _answer(shell)
+    answer(shell)
 
 
 @descant.command("key")
@@ -157,24 +169,24 @@ def change_key(shell: Shell, name: tuple[str, ...], keep_notes: bool) -> None:
 
     key = Key.parse(" ".join(name))
     shell.session.studio.edit(f"key {key}", lambda tune: editing.in_key(tune, key, not keep_notes))
-    _answer(shell)
+    answer(shell)
 
 
 @descant.command()
 @click.pass_obj
 def undo(shell: Shell) -> None:
     """Take back the last change to the current melody, its locks or its settings."""
-    _answer(shell, f"Undid '{shell.session.studio.undo()}'.")
+    answer(shell, f"Undid '{shell.session.studio.undo()}'.")
 
 
 @descant.command()
 @click.pass_obj
 def redo(shell: Shell) -> None:
     """Make again the change that was last undone."""
-    _answer(shell, f"Redid '{shell.session.studio.redo()}'.")
+    answer(shell, f"Redid '{shell.session.studio.redo()}'.")
 
 
-def _quarters(text: str) -> float:
+def quarters_of(text: str) -> float:
     above, _, below = text.partition("/")
     try:
         return float(above) / float(below or 1)

@@ -8,17 +8,15 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input, Static
 
 from descant_tui import narration
-from descant_tui.dialogs import Dialog, Report
-from descant_tui.screens.compose.drawing import lines
+from descant_tui.dialogs import Dialog
 from descant_tui.screens.compose.melody_pane import MelodyPane
 from descant_tui.screens.compose.oddest import Oddest
+from descant_tui.screens.compose.review_dialog import Review
 from descant_tui.screens.compose.state import ComposeState
-from descant_tui.screens.compose.style_pane import MEANING, descriptors
 from descant_tui.screens.compose.transport import Transport
 
 if TYPE_CHECKING:
     from descant_engine.model.explanation import Suggestion
-    from descant_sessions.studies.taste import Appraisal
 
 RATINGS = range(1, 8)
 
@@ -77,17 +75,36 @@ class Assessment:
         )
 
     def describe(self) -> None:
-        sketch, opinion = self._state.sketch, self._state.opinion
+        self._state.studio.sampler.pause()
+        self._state.reload()
+        sketch, advice = self._state.sketch, self._studio.advice
 
-        def report(appraisal: "Appraisal") -> None:
-            copied = [narration.quoted(opinion.quotation)] if opinion else []
-            text = lines([descriptors(appraisal), *copied, "", MEANING])
-            self._app.push_screen(Report(narration.title(sketch), text))
+        def point(notes: range) -> None:
+            self._state.select(notes[0], notes if len(notes) > 1 else range(0))
+            self._roll.focus()
 
-        self._app.run_task("Describing", lambda: self._studio.advice.appraise(sketch), report)
+        self._app.run_task(
+            "Describing",
+            lambda: (advice.review(sketch), advice.appraise(sketch)),
+            lambda found: self._app.ask(Review(narration.title(sketch), *found), point),
+        )
 
     def among_voices(self) -> None:
-        from descant_tui.screens.voices import show_among_voices
+        from descant_engine.voices.duet import Duet
+        from descant_tui.screens.voices import VoicesScreen, show_among_voices
 
-        show = partial(show_among_voices, self._app)
-        self._state.perform("Keeping", self._studio.variants.keep, show)
+        app, melody = self._app, self._state.melody
+
+        async def show(duet: Duet) -> None:
+            await app.action_show("voices")
+            screen = app.get_screen_stack("voices")[0]
+            assert isinstance(screen, VoicesScreen)
+            screen.open(duet.score)
+            app.notify(f"{duet.verdict} 1 goes back to Compose.", timeout=12)
+
+        if melody.is_descant:
+            app.run_task("Analysing", partial(Duet.of, melody), partial(app.call_later, show))
+        else:
+            self._state.perform(
+                "Keeping", self._studio.variants.keep, partial(show_among_voices, app)
+            )

@@ -11,22 +11,26 @@ from descant_engine.music import Melody
 from descant_tui.dialogs import Ask, Choose, FilePicker
 from descant_tui.dialogs.saving import confirm_overwrite
 from descant_tui.screens.compose.export_picker import ExportPicker
-from descant_tui.screens.compose.forms import continuation_form, invention_form
 from descant_tui.screens.compose.state import ComposeState
+from descant_tui.screens.compose.tune_actions import TuneActions
 
 TYPING = "In ABC, as in: K:G M:3/4 D | G2 A | B3"
+REBAR = "Press | to move the barlines, or to halve or double the values."
 BEGINNINGS = {
     "continue": "Add bars to this melody",
-    "invent": "Compose from only a key, a metre and a number of bars",
+    "invent": "Write a whole tune: a jig, a hymn to words, a song over chords",
     "record": "Play it on a MIDI keyboard, against a click",
     "type": "Write out its notes",
+    "descant": "Write a second line above or below this tune",
 }
 
 
 class FileActions:
-    def __init__(self, state: ComposeState, on_open: Callable[[], object]) -> None:
+    def __init__(
+        self, state: ComposeState, tunes: TuneActions, on_open: Callable[[], object]
+    ) -> None:
         self._state, self._app, self._session = state, state.app, state.app.session
-        self._on_open = on_open
+        self._tunes, self._on_open = tunes, on_open
 
     def open(self, melody: str | Melody, choices: Choices | None = None, source: str = "") -> None:
         studio = self._state.studio
@@ -49,19 +53,11 @@ class FileActions:
         self._app.run_task("Listing", self._session.melodies.names, choose)
 
     def new(self) -> None:
-        app, state, studio = self._app, self._state, self._state.studio
+        app, tunes = self._app, self._tunes
 
         def begin(way: str) -> None:
-            if way == "continue":
-                app.ask(
-                    continuation_form(state.melody),
-                    lambda bars: state.perform("Composing", lambda: studio.extend(bars)),
-                )
-            elif way == "invent":
-                app.ask(
-                    invention_form(state.melody),
-                    lambda plan: state.perform("Composing", lambda: studio.invent(*plan)),
-                )
+            if way in ("continue", "invent", "descant"):
+                {"continue": tunes.extend, "invent": tunes.invent, "descant": tunes.descant}[way]()
             elif way == "record":
                 from descant_tui.dialogs.record import record_melody
 
@@ -129,7 +125,8 @@ class FileActions:
             ]:
                 self._app.notify(f"Inferred {' and '.join(guesses)}. ':open' can say otherwise.")
         if first.remarks and not readings[1:]:
-            self._app.notify("\n".join(first.remarks), timeout=8)
+            doubtful = any("doubtful" in remark for remark in first.remarks)
+            self._app.notify("\n".join([*first.remarks, *[REBAR] * doubtful]), timeout=8)
 
     def _announce(self, news: str) -> None:
         self._state.reload()

@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
+from descant_engine.music import Melody
 from descant_sessions.studio.advice import Opinion
 from descant_tui import narration
 from descant_tui.latest_task import LatestTask, after_painting
@@ -53,6 +54,8 @@ class NotePane(Widget, can_focus=True):
         super().__init__(classes="pane")
         self.pitch = 0
         self._state = state
+        self._melody: Melody
+        """The one that `_note` is in. A run that varies the rhythm may have moved on."""
         self._note = 0
         self._ranked: list[tuple[int, float]] = []
         self._tags: dict[int, str] = {}
@@ -66,9 +69,10 @@ class NotePane(Widget, can_focus=True):
         state = self._state
         melody, note, prediction, step = state.melody, state.note, state.prediction, state.step
         written = int(melody.pitches[note])
+        known = prediction and len(prediction.melody) == len(melody)
         before = self._note, self._tags
-        self._note, self._tags = note, {written: "now"}
-        self._ranked = prediction.alternatives(note) if prediction else []
+        self._melody, self._note, self._tags = melody, note, {written: "now"}
+        self._ranked = prediction.alternatives(note) if known and prediction else []
         heading = f"Note {note + 1} · {narration.place(melody, note)}"
         if len(heading) > self.size.width - 4:
             heading = heading.partition(",")[0]
@@ -144,7 +148,7 @@ class NotePane(Widget, can_focus=True):
 
     def _chord(self) -> list[Content]:
         """The chord at the cursor, and what the pitch that is pointed at would be in it."""
-        melody = self._state.melody
+        melody = self._melody
         if not (chord := melody.timeline.chord_at(melody.onsets[self._note])).tones:
             return []
         pitch, role = melody.spell(self._note, self.pitch), chord.role(self.pitch)
@@ -156,7 +160,7 @@ class NotePane(Widget, can_focus=True):
         colour = "$accent" if tag in ("now", "drawn") else "$primary 70%"
         row = Content.assemble(
             (
-                f"{'▸' if pointed else ' '}{self._state.melody.spell(self._note, pitch)!s:<4}",
+                f"{'▸' if pointed else ' '}{self._melody.spell(self._note, pitch)!s:<4}",
                 "bold" if tag else "",
             ),
             (bar(chance / self._ranked[0][1], max(1, self.size.width - 17)), colour),

@@ -12,14 +12,17 @@ from descant_engine.errors import DescantError
 from descant_tui.screens.base import DescantScreen, MelodySent, ModelSent
 from descant_tui.screens.compose.assessment import Assessment
 from descant_tui.screens.compose.chord_actions import ChordActions
+from descant_tui.screens.compose.edit_actions import EditActions
 from descant_tui.screens.compose.file_actions import FileActions
 from descant_tui.screens.compose.keymap import KEYS
 from descant_tui.screens.compose.melody_pane import MelodyPane
 from descant_tui.screens.compose.note_pane import NotePane
+from descant_tui.screens.compose.place import Place
 from descant_tui.screens.compose.sampler_pane import SamplerPane
 from descant_tui.screens.compose.state import FRAME_SECONDS, ComposeState
 from descant_tui.screens.compose.style_pane import StylePane
 from descant_tui.screens.compose.transport import Transport
+from descant_tui.screens.compose.tune_actions import TuneActions
 from descant_tui.screens.compose.variants_pane import VariantsPane
 
 WATCH_SECONDS = 0.5
@@ -27,9 +30,10 @@ WATCH_SECONDS = 0.5
 
 class ComposeScreen(DescantScreen):
     HELP = """
-    **Compose.** Lock the notes that you want to keep, press `v` for variants of the rest, and
-    listen. `h` finds chords, `H` types them, and `j` offers others at the cursor. Tab goes from
-    pane to pane. Every change can be undone, and is saved as you make it.
+    **Compose.** Lock the notes that you want to keep, or select some bars with `z`; press `v` for
+    variants, and listen. `h` finds chords, `H` types them, and `j` offers others at the cursor.
+    `n` starts a tune, `D` adds a descant, and `E` lists the edits. `s` shows the sampler at work.
+    Tab goes from pane to pane. Every change can be undone, and is saved as you make it.
     """
     AUTO_FOCUS = "MelodyPane"
     BINDINGS: ClassVar[list[BindingType]] = KEYS
@@ -38,16 +42,25 @@ class ComposeScreen(DescantScreen):
     ComposeScreen {
         & Grid { grid-size: 2 2; grid-columns: 1fr 27; grid-rows: 1fr 9; }
         & .pane { width: 100%; height: 100%; }
-        & StylePane { display: none; }
+        & MelodyPane { row-span: 2; }
+        & StylePane, & SamplerPane { display: none; }
+        &.-sampling MelodyPane, &.-teaching MelodyPane { row-span: 1; }
+        &.-sampling SamplerPane, &.-teaching SamplerPane { display: block; }
         &.-wide Grid, &.-vast Grid { grid-columns: 1fr 36; }
         &.-teaching Grid { grid-rows: 1fr 10; }
         &.-teaching SamplerPane { column-span: 2; }
         &.-tall Grid { grid-rows: 2fr 1fr; }
-        &.-vast.-tall Grid { grid-size: 4 2; grid-columns: 38 1fr 44 44; grid-rows: 1fr 20; }
-        &.-vast.-tall MelodyPane { column-span: 4; }
+        &.-vast.-tall Grid { grid-size: 2 3; grid-columns: 1fr 44; grid-rows: 1fr 16 1fr; }
+        &.-vast.-tall MelodyPane { row-span: 3; }
         &.-vast.-tall StylePane { display: block; }
-        &.-vast.-tall.-teaching Grid { grid-size: 3 2; grid-columns: 60 1fr 1fr; }
-        &.-vast.-tall.-teaching MelodyPane { column-span: 3; }
+        &.-vast.-tall.-sampling Grid {
+            grid-size: 4 2; grid-columns: 38 1fr 44 44; grid-rows: 1fr 20;
+        }
+        &.-vast.-tall.-sampling MelodyPane { column-span: 4; row-span: 1; }
+        &.-vast.-tall.-teaching Grid {
+            grid-size: 3 2; grid-columns: 60 1fr 1fr; grid-rows: 1fr 20;
+        }
+        &.-vast.-tall.-teaching MelodyPane { column-span: 3; row-span: 1; }
         &.-teaching VariantsPane, &.-vast.-tall.-teaching StylePane { display: none; }
     }
     """
@@ -55,12 +68,16 @@ class ComposeScreen(DescantScreen):
     def __init__(self) -> None:
         super().__init__()
         self.state = state = ComposeState(self.app)
+        # First, so that the panes never see a cursor that is past the last note.
+        state.observe(Place(state).follow)
         self.roll, self.choices = MelodyPane(state), NotePane(state)
         self.sampler, self.variants = SamplerPane(state), VariantsPane(state)
         self.transport = Transport(state)
         self.chords = ChordActions(state, self.transport)
-        self.files = FileActions(state, on_open=self.roll.focus)
+        self.tunes, self.edits = TuneActions(state, self.roll.focus), EditActions(state, self.roll)
+        self.files = FileActions(state, self.tunes, on_open=self.roll.focus)
         self.assessment = Assessment(state, self.roll, self.transport)
+        state.observe(self._lay_out)
 
     def body(self) -> ComposeResult:
         yield Grid(self.roll, self.choices, self.sampler, StylePane(self.state), self.variants)
@@ -122,6 +139,10 @@ class ComposeScreen(DescantScreen):
                 selection, pinned = state.selection, state.pinned and state.pinned.name
                 place = state.note, selection.start, selection.stop, pinned, self.sampler.teaching
                 self.session.preferences.set("place in Compose", place)
+
+    def _lay_out(self) -> None:
+        """The sampler has a pane only while it has a chain to show."""
+        self.set_class(bool(self.state.chain or self.state.sketch.chain), "-sampling")
 
     def _return_to_place(self) -> None:
         if place := self.session.preferences.get("place in Compose"):
