@@ -9,7 +9,7 @@ from textual.keys import key_to_character
 
 from descant_engine import formats
 from descant_engine.music import editing
-from descant_engine.music.passage import Passage
+from descant_engine.music.excerpt import Excerpt
 
 LEAD_SHEET = """X:1
 T:Harbour
@@ -55,7 +55,7 @@ async def export(user, path, accompaniment):
 
 
 def notes_in(melody, bars):
-    notes = Passage.parse(bars, melody).notes
+    notes = Excerpt.parse(bars, melody).notes
     return np.array([melody.onsets, melody.durations, melody.pitches]).T[notes].tolist()
 
 
@@ -153,7 +153,7 @@ async def test_the_selection_and_locks_hold_while_the_rhythm_changes(open_app, s
         for steps in range(1, 31):
             await user.press("s")
             assert studio.sketch.chain.iteration >= steps
-            assert state.selection == Passage.parse("2-3", studio.melody).notes
+            assert state.selection == Excerpt.parse("2-3", studio.melody).notes
             assert studio.sketch.settings.locks == (len(studio.melody) - 2,)
             counts.add(len(studio.melody))
         await user.press("b", "r")
@@ -227,7 +227,7 @@ async def test_one_key_corrects_barlines_and_values(open_app, studio, tune):
 
 async def test_remarks_name_their_bars_and_lead_there(open_app, studio, lead_sheet):
     studio.open(str(lead_sheet))
-    clash = Passage.parse("5", studio.melody).notes[0]
+    clash = Excerpt.parse("5", studio.melody).notes[0]
     studio.edit("spoil", lambda melody: editing.with_pitch(melody, [clash], 63))
     async with open_app() as user:
         await user.press("d")

@@ -13,7 +13,7 @@ from descant_engine.arrays import Bools
 from descant_engine.model.prediction import Prediction
 from descant_engine.model.quotations import Quotation
 from descant_engine.music import Melody, ticks
-from descant_engine.music.passage import bars_named
+from descant_engine.music.excerpt import bars_named
 
 MOST_OF_A_KIND = 3
 ODD_BITS = 7

@@ -8,17 +8,17 @@ from descant_engine.errors import DescantError
 from descant_engine.music.bars import Bars, snap, ticks
 from descant_engine.music.diatonic import steps_away
 from descant_engine.music.editing import in_key
+from descant_engine.music.excerpt import Excerpt, barlines
 from descant_engine.music.melody import Melody
 from descant_engine.music.notes import Syllables
-from descant_engine.music.passage import Passage, barlines
 from descant_engine.music.splice import Splice
 from descant_engine.music.timeline import Timeline
 
 MOST_INSERTED = 256
 
 
-def deleted(passage: Passage) -> Splice:
-    return Splice(passage.melody, passage.start, passage.end)
+def deleted(excerpt: Excerpt) -> Splice:
+    return Splice(excerpt.melody, excerpt.start, excerpt.end)
 
 
 def inserted(melody: Melody, bar: int, count: int = 1) -> Splice:
@@ -39,38 +39,38 @@ def inserted(melody: Melody, bar: int, count: int = 1) -> Splice:
         np.zeros(count, bool),
         replace(Timeline.of(Bars.of(meter), timeline.key_at(line)), chords=chords),
     )
-    return Splice(melody, line, line, Passage(held, 0, held.end))
+    return Splice(melody, line, line, Excerpt(held, 0, held.end))
 
 
-def pasted(melody: Melody, bar: int, passage: Passage, insert: bool = False) -> Splice:
+def pasted(melody: Melody, bar: int, excerpt: Excerpt, insert: bool = False) -> Splice:
     """Over as many bars, which keep their words, or else before them. It takes the melody's key."""
-    if passage.melody.key != melody.key:
-        passage = replace(passage, melody=in_key(passage.melody, melody.key))
-    line, count = _barline(melody, bar), len(passage.lines)
-    if line < passage.upbeat:  # There is no room for it before the first bar.
-        passage = replace(
-            passage, start=passage.start + passage.upbeat, end=passage.end + passage.upbeat
+    if excerpt.melody.key != melody.key:
+        excerpt = replace(excerpt, melody=in_key(excerpt.melody, melody.key))
+    line, count = _barline(melody, bar), len(excerpt.lines)
+    if line < excerpt.upbeat:  # There is no room for it before the first bar.
+        excerpt = replace(
+            excerpt, start=excerpt.start + excerpt.upbeat, end=excerpt.end + excerpt.upbeat
         )
-    start, lines = float(snap(line - passage.upbeat)), barlines(melody, count)
+    start, lines = float(snap(line - excerpt.upbeat)), barlines(melody, count)
     if insert:
-        return Splice(melody, start, start, passage)
-    end = lines[ticks(lines).searchsorted(ticks(line)) + count] - passage.upbeat
-    return _over(Passage(melody, start, float(snap(end))), passage)
+        return Splice(melody, start, start, excerpt)
+    end = lines[ticks(lines).searchsorted(ticks(line)) + count] - excerpt.upbeat
+    return _over(Excerpt(melody, start, float(snap(end))), excerpt)
 
 
-def taken(passage: Passage, other: Melody) -> Splice:
-    """The same bars of another melody, in the passage's place."""
-    if other.is_descant != passage.melody.is_descant:
+def taken(excerpt: Excerpt, other: Melody) -> Splice:
+    """The same bars of another melody, in the excerpt's place."""
+    if other.is_descant != excerpt.melody.is_descant:
         raise DescantError("One is a descant and the other a tune. To mix them, copy and paste.")
-    theirs, upbeat = Passage.of_bars(other, *passage.numbers), passage.upbeat
-    theirs = Passage(other, max(0, theirs.start - upbeat), theirs.end - upbeat)
-    return pasted(passage.melody, passage.numbers[0], theirs)
+    theirs, upbeat = Excerpt.of_bars(other, *excerpt.numbers), excerpt.upbeat
+    theirs = Excerpt(other, max(0, theirs.start - upbeat), theirs.end - upbeat)
+    return pasted(excerpt.melody, excerpt.numbers[0], theirs)
 
 
-def in_sequence(passage: Passage, steps: int) -> Splice:
-    """The passage again, in new bars straight after it, so many steps of the scale higher."""
-    again = replace(passage, melody=steps_away(passage.melody, passage.notes, steps))
-    return Splice(passage.melody, passage.end, passage.end, again, appends=True)
+def in_sequence(excerpt: Excerpt, steps: int) -> Splice:
+    """The excerpt again, in new bars straight after it, so many steps of the scale higher."""
+    again = replace(excerpt, melody=steps_away(excerpt.melody, excerpt.notes, steps))
+    return Splice(excerpt.melody, excerpt.end, excerpt.end, again, appends=True)
 
 
 def _barline(melody: Melody, bar: int) -> float:
@@ -78,16 +78,16 @@ def _barline(melody: Melody, bar: int) -> float:
     lines = barlines(melody)
     if bar == melody.bars.numbers(lines[-2]) + 1:
         return float(lines[-1])
-    return Passage.of_bars(melody, bar, bar).start
+    return Excerpt.of_bars(melody, bar, bar).start
 
 
-def _over(place: Passage, passage: Passage) -> Splice:
-    words, source = place.melody.syllables, passage.melody
+def _over(place: Excerpt, excerpt: Excerpt) -> Splice:
+    words, source = place.melody.syllables, excerpt.melody
     if words is not None:
         own, words = words[place.notes], np.full((len(source), words.shape[1]), "", object)
-        words[passage.notes] = _underlaid(own, len(passage.notes))
-    passage = replace(passage, melody=replace(source, syllables=words))
-    return Splice(place.melody, place.start, place.end, passage)
+        words[excerpt.notes] = _underlaid(own, len(excerpt.notes))
+    excerpt = replace(excerpt, melody=replace(source, syllables=words))
+    return Splice(place.melody, place.start, place.end, excerpt)
 
 
 def _underlaid(words: Syllables, notes: int) -> Syllables:

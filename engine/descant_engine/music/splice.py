@@ -1,4 +1,4 @@
-"""Putting a passage in place of a stretch of a piece, with all that stands around its notes."""
+"""Putting an excerpt in place of a stretch of a piece, with all that stands around its notes."""
 
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -11,9 +11,9 @@ from descant_engine.errors import DescantError
 from descant_engine.music.accompaniment import Accompaniment
 from descant_engine.music.bars import Bars, Changes, Meter, in_force, snap, ticks
 from descant_engine.music.chord import NO_CHORD
+from descant_engine.music.excerpt import Excerpt, barlines
 from descant_engine.music.melody import Melody
 from descant_engine.music.notes import Notes
-from descant_engine.music.passage import Passage, barlines
 from descant_engine.music.score import Part, Score
 from descant_engine.music.timeline import Timeline, without_restatements
 
@@ -23,19 +23,19 @@ N = TypeVar("N", bound=Notes)
 
 @dataclass(frozen=True, eq=False)
 class Splice:
-    """With no passage it deletes, and with an empty stretch it inserts."""
+    """With no excerpt it deletes, and with an empty stretch it inserts."""
 
     melody: Melody
     start: float
     end: float
-    passage: Passage | None = None
+    excerpt: Excerpt | None = None
     appends: bool = False
     """Bars inserted at a repeat sign belong to the section before it, and not the one after."""
 
     @property
     def length(self) -> float:
         """Of what goes in."""
-        return self.passage.length if self.passage else 0.0
+        return self.excerpt.length if self.excerpt else 0.0
 
     @property
     def growth(self) -> float:
@@ -47,7 +47,7 @@ class Splice:
         return self._shifted(at[~self._within(at)])
 
     def result(self) -> Melody:
-        melody, source = self.melody, self.passage.melody if self.passage else None
+        melody, source = self.melody, self.excerpt.melody if self.excerpt else None
         spliced, in_place = self._line(source), not self.growth
         if in_place and melody.is_descant:
             return spliced
@@ -55,7 +55,7 @@ class Splice:
         theirs, others = _same_parts(source, melody) if source else None, melody.accompaniment
         if others and (not in_place or (theirs and self._offset)):
             others = self._accompaniment(others, spliced, theirs)
-        # Other parts that did not come with the passage may clash with its chords.
+        # Other parts that did not come with the excerpt may clash with its chords.
         foreign = in_place and not theirs and timeline.chords != melody.timeline.chords
         if foreign or (source and source.timeline.reharmonised):
             timeline = replace(timeline, reharmonised=True, chords_inferred=False)
@@ -63,8 +63,8 @@ class Splice:
 
     @property
     def _offset(self) -> float:
-        """From the passage's own times to its new ones."""
-        return self.start - self.passage.start if self.passage else 0.0
+        """From the excerpt's own times to its new ones."""
+        return self.start - self.excerpt.start if self.excerpt else 0.0
 
     def _line(self, source: Melody | None) -> Melody:
         """A phrase that ended with the stretch still does."""
@@ -89,9 +89,9 @@ class Splice:
     def _notes(self, own: Part, theirs: Notes | None) -> Part:
         """No note is held over a join."""
         notes = _between(own, 0, self.start)
-        if theirs is not None and self.passage:
+        if theirs is not None and self.excerpt:
             notes = notes.joined(
-                _between(theirs, self.passage.start, self.passage.end, self._offset)
+                _between(theirs, self.excerpt.start, self.excerpt.end, self._offset)
             )
         notes = notes.joined(_between(own, self.end, max(own.end, self.end), self.growth))
         times = np.array([onset for onset, _ in own.instrument.events])
@@ -118,8 +118,8 @@ class Splice:
                 if ticks(start) <= ticks(time) < ticks(end):
                     found[float(snap(time + offset))] = value
 
-        if (passage := self.passage) and theirs:
-            enter(theirs, passage.start, passage.end, self._offset)
+        if (excerpt := self.excerpt) and theirs:
+            enter(theirs, excerpt.start, excerpt.end, self._offset)
         if ticks(self.end) < ticks(self.melody.end):
             enter(own, self.end, max(self.end, own[-1][0] if own else 0) + 1, self.growth)
         return tuple(found.items())
@@ -147,12 +147,12 @@ class Splice:
 
     def _bars(self) -> Bars:
         """A bar that was cut short, or that shared its number with the one before, still does."""
-        own, passage = self.melody.bars, self.passage
+        own, excerpt = self.melody.bars, self.excerpt
         rows = _barlines(own, 0, self.start, 0)
-        if passage:
-            rows += _barlines(passage.melody.bars, passage.start, passage.end, self._offset)
+        if excerpt:
+            rows += _barlines(excerpt.melody.bars, excerpt.start, excerpt.end, self._offset)
         rows += _barlines(own, self.end, barlines(self.melody)[-1], self.growth)
-        opening = passage.melody.bars.start if passage and not passage.start else 0.0
+        opening = excerpt.melody.bars.start if excerpt and not excerpt.start else 0.0
         opening = own.start if self.start else opening
         changes, renumbered, number = [(0.0, rows[0][1])], [], int(not opening)
         for onset, meter, step in rows[1:]:

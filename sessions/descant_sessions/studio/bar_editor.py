@@ -8,7 +8,7 @@ import numpy as np
 
 from descant_engine.errors import DescantError
 from descant_engine.music import Melody, bar_editing, rebarring, ticks
-from descant_engine.music.passage import Passage
+from descant_engine.music.excerpt import Excerpt
 from descant_engine.music.splice import Splice
 from descant_sessions import packing
 from descant_sessions.damage import decoding
@@ -18,8 +18,8 @@ from descant_sessions.studio.sketch import Sketch, Sketchbook
 
 CLIPBOARD = "copied bars"
 
-Where = str | Passage
-"""Bars as a user types them, such as `5-8`, or a passage of the melody as it was last seen."""
+Where = str | Excerpt
+"""Bars as a user types them, such as `5-8`, or an excerpt of the melody as it was last seen."""
 
 
 class BarEditor:
@@ -35,38 +35,38 @@ class BarEditor:
         self._book, self._preferences = book, preferences
         self._melodies, self._change = melodies, change
 
-    def copy(self, bars: Where) -> Passage:
+    def copy(self, bars: Where) -> Excerpt:
         """They stay in the session until the next copy, whatever is opened meanwhile."""
-        passage = _found(bars, self._book.sketch.melody)
-        row, others = packing.pack(passage.melody), passage.melody.accompaniment
+        excerpt = _found(bars, self._book.sketch.melody)
+        row, others = packing.pack(excerpt.melody), excerpt.melody.accompaniment
         row["notes"] = b64encode(row["notes"]).decode()
         row["accompaniment"] = others and packing.pack_accompaniment(others)
-        self._preferences.set(CLIPBOARD, [row, passage.start, passage.end])
-        return passage
+        self._preferences.set(CLIPBOARD, [row, excerpt.start, excerpt.end])
+        return excerpt
 
-    def paste(self, bar: int, insert: bool = False) -> Passage:
+    def paste(self, bar: int, insert: bool = False) -> Excerpt:
         """Over the bars from that one on, or as new bars before it."""
         if not (copied := self._preferences.get(CLIPBOARD)):
             raise DescantError("No bars have been copied yet.")
         with decoding("What was copied"):
             row, start, end = copied
             row["notes"] = b64decode(row["notes"])
-            passage = Passage(packing.unpack([row], packing.unpack_accompaniment)[0], start, end)
-        return self._splice("paste", lambda m: bar_editing.pasted(m, bar, passage, insert))
+            excerpt = Excerpt(packing.unpack([row], packing.unpack_accompaniment)[0], start, end)
+        return self._splice("paste", lambda m: bar_editing.pasted(m, bar, excerpt, insert))
 
-    def insert(self, bar: int, count: int = 1) -> Passage:
+    def insert(self, bar: int, count: int = 1) -> Excerpt:
         return self._splice("insert bars", lambda m: bar_editing.inserted(m, bar, count))
 
     def delete(self, bars: Where) -> None:
         self._splice("delete bars", lambda m: bar_editing.deleted(_found(bars, m)))
 
-    def repeat(self, bars: Where, steps: int = 0) -> Passage:
+    def repeat(self, bars: Where, steps: int = 0) -> Excerpt:
         """Again, in new bars straight after, so many steps of the scale higher."""
         return self._splice(
             "repeat bars", lambda m: bar_editing.in_sequence(_found(bars, m), steps)
         )
 
-    def take(self, bars: Where, source: str | Melody) -> Passage:
+    def take(self, bars: Where, source: str | Melody) -> Excerpt:
         """The same bars of another melody, such as a variant of this one."""
         other = self._melodies.find(source)
         action = f"take bars from {other.name}"
@@ -92,13 +92,13 @@ class BarEditor:
 
         return self._change("move the barlines" if quarters else "scale the note values", rebarred)
 
-    def _splice(self, action: str, edit: Callable[[Melody], Splice]) -> Passage:
-        written: list[Passage] = []
+    def _splice(self, action: str, edit: Callable[[Melody], Splice]) -> Excerpt:
+        written: list[Excerpt] = []
 
         def spliced(sketch: Sketch) -> Sketch:
             splice, settings = edit(sketch.melody), sketch.settings
             melody = splice.result()
-            written.append(Passage(melody, splice.start, splice.start + splice.length))
+            written.append(Excerpt(melody, splice.start, splice.start + splice.length))
             locked = splice.moved(sketch.melody.onsets[list(settings.locks)])
             sketch = sketch.with_settings(
                 locks=tuple(np.flatnonzero(np.isin(ticks(melody.onsets), ticks(locked))).tolist()),
@@ -112,9 +112,9 @@ class BarEditor:
         return written[0]
 
 
-def _found(bars: Where, melody: Melody) -> Passage:
+def _found(bars: Where, melody: Melody) -> Excerpt:
     if isinstance(bars, str):
-        return Passage.parse(bars, melody)
+        return Excerpt.parse(bars, melody)
     if bars.melody.bars != melody.bars or bars.start >= melody.end:
         raise DescantError("The melody was changed elsewhere meanwhile. Select the bars again.")
     return replace(bars, melody=melody)

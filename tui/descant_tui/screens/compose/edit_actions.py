@@ -1,4 +1,4 @@
-"""Editing by the bar and the passage. Each acts on the selection's bars, or else the cursor's."""
+"""Editing by the bar and the excerpt. Each acts on the selection's bars, or else the cursor's."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from textual.keys import format_key
 
 from descant_engine.errors import DescantError
 from descant_engine.music import Melody, diatonic, editing
-from descant_engine.music.passage import Passage
+from descant_engine.music.excerpt import Excerpt
 from descant_engine.music.selection import parse_notes
 from descant_tui.dialogs import Answers, Choose, Field, Form
 from descant_tui.screens.compose.barline_dialog import BarlineDialog
@@ -48,24 +48,24 @@ class EditActions:
         methods = {each.meaning: name for name, each in EDITS.items()}
         keys = {each.meaning: format_key(each.key) for each in EDITS.values()}
         self._app.ask(
-            Choose(f"Edit {self._passage()}", keys), lambda one: getattr(self, methods[one])()
+            Choose(f"Edit {self._excerpt()}", keys), lambda one: getattr(self, methods[one])()
         )
 
     def select(self) -> None:
         def read(got: Answers) -> range:
             melody = self._state.melody
-            bars = Passage.parse(got["bars"], melody)
+            bars = Excerpt.parse(got["bars"], melody)
             if not bars.notes:
                 raise DescantError(f"There is no note in {bars}.")
             notes = parse_notes("bars {}-{}".format(*bars.numbers), melody)
             return range(notes[0], notes[-1] + 1)
 
-        last = self._passage().melody.bar_numbers[-1]
+        last = self._excerpt().melody.bar_numbers[-1]
         field = Field("bars", "Bars", hint=f"{BARS_HINT} The last is bar {last}.")
         self._app.ask(Form("Select", [field], read), self._select)
 
     def copy(self) -> None:
-        self._say(f"Copied {self._bars.copy(self._passage())}. W pastes over, and I inserts.")
+        self._say(f"Copied {self._bars.copy(self._excerpt())}. W pastes over, and I inserts.")
 
     def paste(self) -> None:
         self._show("Pasted over", self._bars.paste(self._bar()))
@@ -77,14 +77,14 @@ class EditActions:
         self._show("Inserted", self._bars.insert(self._bar()))
 
     def delete(self) -> None:
-        passage = self._passage()
-        self._bars.delete(passage)
+        excerpt = self._excerpt()
+        self._bars.delete(excerpt)
         self._state.reload()
-        self._state.select(passage.notes.start)
-        self._say(f"Deleted {passage}. u undoes it.")
+        self._state.select(excerpt.notes.start)
+        self._say(f"Deleted {excerpt}. u undoes it.")
 
     def repeat(self, steps: int = 0) -> None:
-        self._show("Repeated as", self._bars.repeat(self._passage(), steps))
+        self._show("Repeated as", self._bars.repeat(self._excerpt(), steps))
 
     def higher(self) -> None:
         self.repeat(1)
@@ -93,13 +93,13 @@ class EditActions:
         self.repeat(-1)
 
     def invert(self) -> None:
-        notes = self._passage().notes
+        notes = self._excerpt().notes
         self._edit(
             "invert", lambda melody, _: diatonic.inverted(melody, self._state.selection or notes)
         )
 
     def take(self) -> None:
-        passage, sketch = self._passage(), self._state.sketch
+        excerpt, sketch = self._excerpt(), self._state.sketch
         tree = self._studio.variants.tree(sketch)
         others = {
             each.name: "★" * each.starred + "original" * (not each.depth)
@@ -109,8 +109,8 @@ class EditActions:
         if not others:
             raise DescantError("There is no other variant to take bars from. v makes some.")
         self._app.ask(
-            Choose(f"Take {passage} from", others, self._state.reference.name),
-            lambda name: self._show("Took", self._bars.take(passage, name)),
+            Choose(f"Take {excerpt} from", others, self._state.reference.name),
+            lambda name: self._show("Took", self._bars.take(excerpt, name)),
         )
 
     def rebar(self) -> None:
@@ -122,21 +122,21 @@ class EditActions:
     def octave(self, direction: int) -> None:
         self._roll.action_transpose(12 * direction)
 
-    def _passage(self) -> Passage:
+    def _excerpt(self) -> Excerpt:
         """With the sampler paused, so that the notes hold still."""
         self._state.studio.sampler.pause()
         self._state.reload()
-        return Passage.around(self._state.melody, self._state.chosen)
+        return Excerpt.around(self._state.melody, self._state.chosen)
 
     def _bar(self) -> int:
-        return self._passage().numbers[0]
+        return self._excerpt().numbers[0]
 
     def _edit(self, action: str, change: Callable[[Melody, Sequence[int]], Melody]) -> None:
-        self._passage()
+        self._excerpt()
         self._studio.edit(action, lambda melody: change(melody, self._state.chosen))
         self._state.reload()
 
-    def _show(self, done: str, written: Passage) -> None:
+    def _show(self, done: str, written: Excerpt) -> None:
         self._state.reload()
         self._select(written.notes)
         self._say(f"{done} {written}.")

@@ -12,12 +12,12 @@ from descant_engine.errors import DescantError
 from descant_tui.screens.base import DescantScreen, MelodySent, ModelSent
 from descant_tui.screens.compose.assessment import Assessment
 from descant_tui.screens.compose.chord_actions import ChordActions
+from descant_tui.screens.compose.cursor_keeper import CursorKeeper
 from descant_tui.screens.compose.edit_actions import EditActions
 from descant_tui.screens.compose.file_actions import FileActions
 from descant_tui.screens.compose.keymap import KEYS
 from descant_tui.screens.compose.melody_pane import MelodyPane
 from descant_tui.screens.compose.note_pane import NotePane
-from descant_tui.screens.compose.place import Place
 from descant_tui.screens.compose.sampler_pane import SamplerPane
 from descant_tui.screens.compose.state import FRAME_SECONDS, ComposeState
 from descant_tui.screens.compose.style_pane import StylePane
@@ -69,7 +69,7 @@ class ComposeScreen(DescantScreen):
         super().__init__()
         self.state = state = ComposeState(self.app)
         # First, so that the panes never see a cursor that is past the last note.
-        state.observe(Place(state).follow)
+        state.observe(CursorKeeper(state).follow)
         self.roll, self.choices = MelodyPane(state), NotePane(state)
         self.sampler, self.variants = SamplerPane(state), VariantsPane(state)
         self.transport = Transport(state)

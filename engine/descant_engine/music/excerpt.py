@@ -14,7 +14,7 @@ from descant_engine.music.melody import Melody
 
 
 @dataclass(frozen=True, eq=False)
-class Passage:
+class Excerpt:
     """A whole number of bars. With an upbeat, it starts and ends that much before a barline."""
 
     melody: Melody

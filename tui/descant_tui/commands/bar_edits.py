@@ -10,14 +10,14 @@ from descant_tui.commands.shell import Shell
 from descant_tui.commands.studio import answer, quarters_of
 
 if TYPE_CHECKING:
-    from descant_engine.music.passage import Passage
+    from descant_engine.music.excerpt import Excerpt
 
 bars_argument = click.argument("which", metavar="BARS")
 bar_argument = click.argument("bar", type=click.IntRange(0, 10**9))
 
 
-def _wrote(shell: Shell, passage: "Passage") -> None:
-    answer(shell, f"Wrote {passage}.")
+def _wrote(shell: Shell, excerpt: "Excerpt") -> None:
+    answer(shell, f"Wrote {excerpt}.")
 
 
 @descant.group()

@@ -7,7 +7,7 @@ from descant_engine.music.editing import same_stretch
 from descant_tui.screens.compose.state import ComposeState
 
 
-class Place:
+class CursorKeeper:
     def __init__(self, state: ComposeState) -> None:
         self._state = state
         self._seen: tuple[Melody, Melody, int, range] | None = None
@@ -27,10 +27,13 @@ class Place:
             elif state.selection in self._former and not running:
                 state.selection = selection
         if self._former and not running:
-            state.app.call_next(self._former.clear)
+            state.app.call_next(self._forget)
         state.note = min(state.note, len(melody) - 1)
         state.selection = range(state.selection.start, min(state.selection.stop, len(melody)))
         self._seen = state.original, melody, state.note, state.selection
+
+    def _forget(self) -> None:
+        self._former.clear()
 
 
 def _renumbered(before: Melody, after: Melody) -> bool:
