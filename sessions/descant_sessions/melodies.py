@@ -21,6 +21,7 @@ from descant_engine.progress import Progress
 from descant_sessions.corpora import Corpora
 from descant_sessions.importing import read_file, read_tune
 from descant_sessions.names import check_name
+from descant_sessions.pieces import SavedPiece, by_piece
 from descant_sessions.saved import SavedMelodies
 
 Arranger = Callable[[Melody, str, str | None, str | None], Score]
@@ -77,6 +78,10 @@ class Melodies:
         if choices == Choices():
             return [Reading(melody) for melody in stored]
         return [reinterpret(melody, choices) for melody in stored]
+
+    def pieces(self) -> list[SavedPiece]:
+        """The saved melodies by piece, with the one last worked on first."""
+        return by_piece(self._saved.all())
 
     def origin(self, name: str) -> dict[str, Any]:
         return self.saved(name).origin

@@ -4,7 +4,9 @@ import json
 import re
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from descant_engine.errors import DescantError, unknown
@@ -12,14 +14,14 @@ from descant_engine.music import Melody
 from descant_engine.plain_text import plain
 from descant_sessions.accompaniments import Accompaniments
 from descant_sessions.corpora import Corpora
-from descant_sessions.damage import decoding
+from descant_sessions.damage import FAULTS, decoding
 from descant_sessions.names import check_name, name_from
 from descant_sessions.packing import fingerprint, unpack
 from descant_sessions.store import Row, Store
 
 WITH_NAMES = """
     select m.*, p.name as parent_name, models.name as model_name,
-        coalesce(b.name, corpora.name || '/' || c.name) as base_name
+        b.name as saved_base, coalesce(b.name, corpora.name || '/' || c.name) as base_name
     from melodies m
     left join melodies p on p.id = m.parent
     left join melodies b on b.id = m.base
@@ -38,7 +40,7 @@ FAMILY = """
     select m.id, m.name, m.parent, m.starred, m.fingerprint,
         coalesce(models.name, json_extract(origin, '$.model'),
             json_extract(origin, '$.harmoniser') || ' chords') as model,
-        json_extract(origin, '$.seed') as seed, json_extract(origin, '$.bits_per_note') as bits
+        json_extract(origin, '$.seed') as seed
     from family join melodies m using (id) left join models on models.id = m.model
     order by m.id
 """
@@ -58,6 +60,23 @@ class Saved:
     @property
     def melody(self) -> Melody:
         return self._accompaniments.unpack([self._row])[0]
+
+    @property
+    def unaccompanied(self) -> Melody:
+        """Quicker to unpack."""
+        return unpack([self._row])[0]
+
+    @property
+    def saved_base(self) -> str | None:
+        """The name of its base, if that is a saved melody."""
+        return self._row["saved_base"] or None
+
+    @property
+    def created(self) -> datetime | None:
+        """In local time. None if it was saved by a version of Descant that kept no dates."""
+        with suppress(OSError, *FAULTS):
+            return datetime.fromtimestamp(self._row["created"])
+        return None
 
     @property
     def origin(self) -> dict[str, Any]:

@@ -150,7 +150,7 @@ async def test_variants_with_long_names_are_told_apart(quick, open_app, tune):
     quick.open(tune("C4 D4 E4 F4 G4 C4", "a song with a very long title"))
     quick.variants.make(2)
     async with open_app() as user:
-        assert "…" in user.text and "le-3" in user.text
+        assert "└2 " in user.text and "└3 " in user.text
 
 
 async def test_a_repeated_notice_shows_once(quick, open_app):

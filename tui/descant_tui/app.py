@@ -1,9 +1,10 @@
 """The frame around the five screens, and what it does for them."""
 
 import asyncio
+from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import ActiveBinding, Binding, BindingType
 from textual.reactive import var
@@ -18,6 +19,9 @@ from descant_tui.keys import key_name
 from descant_tui.screens.base import DescantScreen, MelodySent, ModelSent
 from descant_tui.widgets.frame import SCREENS
 from descant_tui.working import WorkingApp
+
+if TYPE_CHECKING:
+    from descant_engine.inference import Reading
 
 LOCKED_OUT = {"show", "command_line", "command_palette", "sound", "leave"}
 
@@ -57,10 +61,16 @@ class DescantApp(WorkingApp):
     locked: var[bool] = var(False, bindings=True)
     """While true, the header names no model and nothing leads off the current screen."""
 
-    def __init__(self, session: Session, start: str = "compose") -> None:
+    def __init__(
+        self,
+        session: Session,
+        start: str = "compose",
+        opened: tuple[str, Sequence["Reading"]] | None = None,
+    ) -> None:
+        """`opened` is a file that was named on the command line, with what was read from it."""
         super().__init__()
         self.session = session
-        self._start = start
+        self._start, self._opened = start, opened
         self._reported: Playback | None = None
         self._said_no_sound = False
         self._trouble = ""
@@ -78,6 +88,8 @@ class DescantApp(WorkingApp):
         self.set_interval(0.25, self._check_playback)
         self.set_interval(1, self._check_session)
         self.session.store.wait_briefly()
+        if self._opened:
+            self._introduce(*self._opened)
 
     def on_unmount(self) -> None:
         self.session.store.wait_briefly(False)
@@ -170,6 +182,27 @@ class DescantApp(WorkingApp):
     async def _tell_compose(self, message: MelodySent | ModelSent) -> None:
         await self.action_show("compose")
         self.get_screen_stack("compose")[0].post_message(message)
+
+    def _introduce(self, source: str, readings: Sequence["Reading"]) -> None:
+        """Ask which of a file's tunes is wanted, or say what was guessed about its only one."""
+        from descant_tui.dialogs import Choose
+
+        def chosen(number: str) -> None:
+            melody = readings[int(number) - 1].melody
+            self.send_to_compose(melody, f"{source}#{melody.name}")
+
+        if readings[1:]:
+            tunes = {str(n): reading.melody.name for n, reading in enumerate(readings, 1)}
+            self.ask(Choose("Which melody?", tunes), chosen)
+            return
+        guesses = [
+            f"{subject} {value}"
+            for subject, (value, origin) in readings[0].decisions.items()
+            if origin == "inferred" and subject in ("part", "key", "meter")
+        ]
+        news = [f"Inferred {', '.join(guesses)}. ':open' can say otherwise."] * bool(guesses)
+        if news := [*news, *readings[0].remarks]:
+            self.notify("\n".join(news), timeout=8)
 
     def _remember_theme(self, theme: str) -> None:
         with self.plain_errors():

@@ -19,8 +19,7 @@ if TYPE_CHECKING:
 
 def launch(shell: Shell, make: "Callable[[Session], DescantApp] | None" = None) -> int:
     """Run the app, again for each session that the user switches to. Returns the exit status."""
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
-        raise DescantError("The app needs a terminal. For the commands, see 'descant --help'.")
+    check_terminal()
     _shorten_pauses()
     from descant_tui.app import DescantApp
 
@@ -31,6 +30,11 @@ def launch(shell: Shell, make: "Callable[[Session], DescantApp] | None" = None) 
             if not (path := app.run()):
                 return app.return_code or 0
             shell.switch(path)
+
+
+def check_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise DescantError("The app needs a terminal. For the commands, see 'descant --help'.")
 
 
 def _terminate(app: "DescantApp", number: int, _: object) -> None:

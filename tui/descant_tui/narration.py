@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from descant_engine.music import Melody
     from descant_sessions.studio.chain_runner import ChainState
     from descant_sessions.studio.sketch import Sketch
-    from descant_sessions.studio.variants import Variant
 
 SAMPLERS = {
     "metropolis": "Metropolis",
@@ -27,10 +26,7 @@ UNTESTED = {
     "gibbs": "Gibbs draws from the exact odds given every other note, so it needs no test.",
     "walk": "The walk looks only at the notes before, and makes no test.",
 }
-FIGURES = {None: "Bits", "paper": "Lost", "ratings": "Likely"}
-"""The heading over the variants' figures, for each way of ranking them."""
 NAMED_PITCHES = 4
-DEEPEST = 4
 
 
 class StepLine(NamedTuple):
@@ -73,18 +69,6 @@ def quoted(quotation: "Quotation | None") -> str:
         f"Longest copied passage: {quotation.length} notes ({first}-{last}),"
         f" from {quotation.source}."
     )
-
-
-def cells(variant: "Variant") -> tuple[str, str, str, str]:
-    """A variant's place in the tree, its star and rating, its figure, and what made it."""
-    in_tree = variant.depth and variant.score is None
-    branch = " " * min(variant.depth - 1, DEEPEST) + "└" if in_tree else ""
-    marks = "★" * variant.starred + (f"{variant.rating}/7" if variant.rating else "")
-    figure = variant.bits_per_note if variant.score is None else variant.score
-    maker = "hand" if variant.depth else "original"
-    if variant.model:
-        maker = f"{variant.model}, seed {variant.seed}"
-    return branch + variant.name, marks, "" if figure is None else f"{figure:.2f}", maker
 
 
 def tell(moment: "ChainState") -> list[StepLine]:

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from descant_engine.errors import DescantError
 from descant_engine.music import Melody
+from descant_engine.music.likeness import changed_bars, contour, contour_bars
 from descant_sessions.quick_ratings import QuickRatings
 from descant_sessions.saved import SavedMelodies, same_key_and_time
 from descant_sessions.store import Store
@@ -16,7 +19,10 @@ from descant_sessions.studio.sketch import Sketch, Sketchbook
 from descant_sessions.studio.sketch_composer import SketchComposer
 
 if TYPE_CHECKING:
+    from descant_engine.model.model import Model
     from descant_sessions.composer import Composition
+
+CONTOUR_POINTS = 48
 
 
 class Variant(NamedTuple):
@@ -28,9 +34,15 @@ class Variant(NamedTuple):
     model: str | None
     """None for the original and for edits by hand."""
     seed: int | None
-    bits_per_note: float | None
+    bits_per_note: float | None = None
+    """Once measured: by the sketch's model, whichever one made it."""
     score: float | None = None
     """Once ranked: the points lost, or the rating predicted."""
+    contour: Sequence[float] = ()
+    """Once outlined: its mean pitch in equal stretches of time."""
+    contour_bars: Sequence[int] = ()
+    changed_bars: Sequence[int] = ()
+    """Once outlined: where it differs from the melody that it was made from."""
 
 
 class Variants:
@@ -48,6 +60,7 @@ class Variants:
         self._store, self._saved, self._ratings, self._book = store, saved, ratings, book
         self._composer, self._sampler, self._advice, self._go_to = composer, sampler, advice, go_to
         self.original, self.keep, self.name = composer.original, sampler.keep, saved.name_of
+        self._bits = WeakKeyDictionary["Model", dict[int, float]]()
 
     def tree(self, sketch: Sketch) -> list[Variant]:
         """The sketch's whole family, each variant after its parent."""
@@ -60,10 +73,31 @@ class Variants:
         while waiting:
             row, depth = waiting.pop()
             marks = bool(row["starred"]), ratings.get(row["fingerprint"])
-            making = row["model"], row["seed"], row["bits"]
+            making = row["model"], row["seed"]
             tree.append(Variant(row["id"], row["name"], depth, *marks, *making))
             waiting += [(child, depth + 1) for child in children[row["id"]]]
         return tree
+
+    def outlined(self, variant: Variant) -> Variant:
+        """With its contour and changed bars."""
+        if not (saved := self._saved.by_id(variant.id)):
+            return variant
+        melody, parent = saved.unaccompanied, self._saved.find(saved.parent)
+        return variant._replace(
+            contour=contour(melody, CONTOUR_POINTS).round(2).tolist(),
+            contour_bars=contour_bars(melody, CONTOUR_POINTS),
+            changed_bars=changed_bars(melody, parent.unaccompanied) if parent else [],
+        )
+
+    def measured(self, sketch: Sketch, variants: Sequence[Variant]) -> list[Variant]:
+        """With their bits a note, which can be compared because they all come from one model."""
+        model = self._composer.model(sketch)
+        known = self._bits.setdefault(model, {})
+        for variant in variants:
+            if variant.id not in known and (saved := self._saved.by_id(variant.id)):
+                with suppress(DescantError):  # It may be too long, or outside the model's pitches.
+                    known[variant.id] = model.advise(saved.melody).bits_per_note
+        return [variant._replace(bits_per_note=known.get(variant.id)) for variant in variants]
 
     def number(self, name: str) -> int | None:
         return saved.id if (saved := self._saved.find(name)) else None

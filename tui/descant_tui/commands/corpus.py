@@ -24,7 +24,7 @@ MOST_LISTED = 20
 
 @descant.group()
 def corpus() -> None:
-    """Collections of melodies to learn from. 'show CORPUS' lists one's melodies."""
+    """Gather melodies for models to learn from. 'show CORPUS' lists one's melodies."""
 
 
 @corpus.command()

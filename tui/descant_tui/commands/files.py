@@ -20,6 +20,7 @@ from descant_tui.commands.readings import (
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell
 from descant_tui.commands.sound import pattern_option
+from descant_tui.variant_text import when
 
 FORMATS = {
     "midi": ".mid",
@@ -116,30 +117,50 @@ def export(
 
 @descant.group()
 def saved() -> None:
-    """The melodies kept in this session."""
+    """List, search, rename, star or delete the melodies kept in this session."""
 
 
 @saved.command("list")
 @click.option("--starred", is_flag=True, help="Only those with a star.")
+@click.option(
+    "--find",
+    "words",
+    metavar="WORDS",
+    help="Only those with these words in their name, title, key, metre, model or date.",
+)
 @click.pass_obj
-def list_saved(shell: Shell, starred: bool) -> None:
-    """List the saved melodies, oldest first."""
+def list_saved(shell: Shell, starred: bool, words: str | None) -> None:
+    """List the saved melodies by piece, newest first. In JSON, they are one list, oldest first."""
+    melodies = shell.session.melodies
+    pieces = [piece.narrowed(words or "", starred) for piece in melodies.pieces()]
+    piece_of = {one.name: piece.name for piece in pieces for one in piece.versions}
     found = [
         {"name": one.name, "starred": one.starred, "parent": one.parent}
         | {fact: origin.get(fact) for fact in ("base", "model", "seed")}
-        for one in shell.session.melodies.list(starred)
+        | {
+            "piece": piece_of[one.name],
+            "created": one.created and one.created.astimezone().isoformat(timespec="seconds"),
+        }
+        for one in (melodies.list() if shell.json else ())
+        if one.name in piece_of
         for origin in [one.origin]
     ]
     rows = [
         (
-            one["name"],
-            "★" if one["starred"] else "",
-            *("" if one[fact] is None else one[fact] for fact in ("base", "model", "seed")),
+            piece.name * (not place),
+            one.name,
+            "★" * one.starred,
+            when(one.created),
+            one.key,
+            one.meter,
+            one.model,
         )
-        for one in found
+        for piece in pieces
+        for place, one in enumerate(piece.versions)
     ]
-    lines = aligned([("Melody", "Star", "Base", "Model", "Seed"), *rows])
-    shell.reply({"melodies": found}, lambda: "\n".join(lines) if rows else "There are none yet.")
+    lines = aligned([("Piece", "Melody", "Star", "Saved", "Key", "Metre", "Model"), *rows])
+    none = "Nothing fits." if pieces else "There are none yet."
+    shell.reply({"melodies": found}, lambda: "\n".join(lines) if rows else none)
 
 
 @saved.command()

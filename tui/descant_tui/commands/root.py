@@ -9,8 +9,10 @@ import click
 
 from descant_engine.errors import DescantError, unknown
 from descant_engine.paths import located
+from descant_tui.commands.overview import list_commands
 from descant_tui.commands.shell import Shell
 
+OPENER = "app"
 NAMES = {"name", "corpus", "model", "models", "study"}
 
 
@@ -99,7 +101,14 @@ class Group(Command, click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str, click.Command, list[str]]:
-        return args[0], self.find(args[0]), args[1:]
+        word = args[0]
+        # No command has a dot or a slash in its name.
+        if OPENER in self.commands and word not in self.commands and re.search(r"[./\\]", word):
+            return OPENER, self.commands[OPENER], args
+        return word, self.find(word), args[1:]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        list_commands(self, ctx.parent is None, formatter)
 
 
 @click.group(
@@ -117,7 +126,11 @@ class Group(Command, click.Group):
 )
 @click.pass_context
 def descant(context: click.Context) -> None:
-    """A composition assistant for the terminal. With no command, opens the app."""
+    """A composition assistant for the terminal.
+
+    With no command it opens the app, and 'descant my-tune.mid' opens the app on that file.
+    'descant help COMMAND' explains one command.
+    """
     if context.invoked_subcommand is None:
         if context.obj.nested:
             raise DescantError("Name a command; 'help' lists them.")

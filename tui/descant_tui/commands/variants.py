@@ -4,8 +4,9 @@ import click
 
 from descant_tui.commands.chain import only_option
 from descant_tui.commands.options import one_of
+from descant_tui.commands.readings import aligned
 from descant_tui.commands.root import descant
-from descant_tui.commands.shell import Shell, table
+from descant_tui.commands.shell import Shell
 from descant_tui.commands.studio import notes_of
 
 
@@ -19,18 +20,40 @@ from descant_tui.commands.studio import notes_of
 )
 @click.pass_obj
 def variants(shell: Shell, count: int | None, only: str | None, rank: str | None) -> None:
-    """List the current melody's variants. With COUNT, first compose so many and open one."""
-    from descant_tui import narration
+    """List the current melody's variants, or first compose COUNT more and open one.
+
+    Each has its contour, the bars in which it differs from the one that it came from, and its bits
+    a note by the current model.
+    """
+    from descant_tui import variant_text as text
 
     studio = shell.session.studio
     if count or only:
         studio.variants.make(count or 1, notes_of(shell, only or ""))
     sketch = studio.sketch
     tree = studio.variants.ranked(sketch, rank) if rank else studio.variants.tree(sketch)
-    rows = (("▸" * (one.id == sketch.variant), *narration.cells(one)) for one in tree)
+    tree = studio.variants.measured(sketch, [*map(studio.variants.outlined, tree)])
+    model = studio.advice.model(sketch).name
+    figures = text.FIGURES[rank] + f" ({model})" * (rank is None)
+    headings = " Variant", "Marks", "Contour", "Changed", figures, "Made by"
+    rows = (
+        (
+            " ▸"[one.id == sketch.variant] + text.branch(one) + one.name,
+            text.marks(one),
+            text.sparkline(one.contour, 12),
+            text.bar_list(one.changed_bars, 12),
+            text.figure(one),
+            text.maker(one),
+        )
+        for one in tree
+    )
     shell.reply(
-        {"current": sketch.melody.name, "variants": [one._asdict() for one in tree]},
-        lambda: table(["", "Variant", "Marks", narration.FIGURES[rank], "Made by"], rows),
+        {
+            "current": sketch.melody.name,
+            "bits_model": model,
+            "variants": [one._asdict() for one in tree],
+        },
+        lambda: "\n".join(aligned([headings, *rows])),
     )
 
 

@@ -4,31 +4,40 @@ from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
 
+from rich.segment import Segment
 from textual.binding import Binding, BindingType
 from textual.content import Content
+from textual.strip import Strip
 
 from descant_engine.errors import DescantError
 from descant_sessions.studio.variants import Variant
-from descant_tui import narration
 from descant_tui.dialogs import Choose, Confirm
 from descant_tui.latest_task import LatestTask
 from descant_tui.screens.compose.drawing import hints
 from descant_tui.screens.compose.state import ComposeState
+from descant_tui.screens.compose.variant_columns import VariantColumns
+from descant_tui.screens.compose.variant_details import VariantDetails
 from descant_tui.widgets.rows import Rows
 
-ORDERS = {None: "variants · bits", "paper": "by points lost", "ratings": "by your taste"}
-ROOM_FOR_MAKERS = 40
-
-Listing = tuple[Sequence[Variant], list[tuple[str, ...]]]
-"""The variants and their cells. With thousands, making those belongs in a thread too."""
+ORDERS = {"paper": "by points lost", "ratings": "by your taste"}
+HEADINGS = {None: "bits", "paper": "lost", "ratings": "of 7"}
 
 
 class VariantsPane(Rows):
     HELP = """
     **The variants.** Everything made from the melody that you opened, each under the one that it
     came from. Moving to a variant opens it, and the music plays on from the same place. Work on
-    the melody that you leave is kept as a variant too. `★` is a star, `5/7` your rating, and the
-    figure is bits a note: the lower, the more typical of the style.
+    the melody that you leave is kept as a variant too. Each has its contour, orange where it
+    differs from the one that it came from; those bars, or `×` and their number; `★` for a star; and
+    your rating out of 7. The bits a note are all by the model in the title: the lower, the more
+    typical of the style.
+    """
+    COMPONENT_CLASSES: ClassVar = {"variants--kept", "variants--new"}
+    DEFAULT_CSS = """
+    VariantsPane {
+        & > .variants--kept { color: $primary; }
+        & > .variants--new { color: $accent; }
+    }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("x", "tick", "Tick", tooltip="Tick a variant for a blind round"),
@@ -37,14 +46,16 @@ class VariantsPane(Rows):
     ]
 
     def __init__(self, state: ComposeState) -> None:
-        super().__init__(classes="pane")
+        super().__init__("Variant", classes="pane")
         self._state, self._studio = state, state.studio
         self._variants: Sequence[Variant] = ()
-        self._cells: list[tuple[str, ...]] = []
+        self._details = VariantDetails(state, self._redraw)
+        self._asked: set[int] = set()
+        self._columns: VariantColumns | None = None
         self._ticked: set[int] = set()
         self._order: str | None = None
         self._listings = LatestTask(state.app)
-        self._listed: tuple[int, int | None] | None = None
+        self._listed: tuple[tuple[int, str | None], int | None] | None = None
         self.border_subtitle = hints("v make", "a A/B", "* star")
         state.observe(self._sync)
 
@@ -86,13 +97,33 @@ class VariantsPane(Rows):
     def on_click(self) -> None:  # type: ignore[override]
         self.call_next(self._open)
 
-    def on_resize(self) -> None:
-        self._lay_out()
+    def render_line(self, y: int) -> Strip:
+        index, width = self.scroll_offset.y + y - 1, self.scrollable_content_region.width - 1
+        if not self._variants or index >= len(self._variants):
+            return Strip.blank(self.size.width, self.rich_style)
+        if not (self._columns and self._columns.width == width):
+            self._columns = VariantColumns(self._variants, width)
+        ink = self.get_component_rich_style
+        if y == 0:
+            heading = self._columns.heading(HEADINGS[self._order]) * (len(self._variants) > 1)
+            style = ink("rows--heading")
+            return Strip([Segment(f" {heading}", style)]).adjust_cell_length(self.size.width, style)
+        variant, here = self._variants[index], index == self.cursor
+        if variant.id not in self._asked:
+            self._asked |= {one.id for one in self._variants[index : index + self.size.height]}
+            self.call_later(self._describe)
+        name, contour, rest = self._columns.cells(self._details.of(variant))
+        style = ink("rows--cursor") if here else self.rich_style
+        inks = [style + ink(f"variants--{part}", partial=True) for part in ("kept", "new")]
+        sign = "✓" if variant.id in self._ticked else "▸" if here else " "
+        blocks = (Segment(block, inks[new]) for block, new in contour)
+        line = Strip([Segment(sign + name, style), *blocks, Segment(rest, style)])
+        return line.adjust_cell_length(self.size.width, style)
 
     def action_tick(self) -> None:
         if self._variants:
             self._ticked ^= {self._variants[self.cursor].id}
-            self._lay_out()
+            self.refresh()
 
     def action_rank(self) -> None:
         """Go round from the tree, through each ranking that can be had."""
@@ -127,27 +158,28 @@ class VariantsPane(Rows):
                 state.perform("Opening", work)
 
     def _sync(self) -> None:
-        before = self._listed
-        self._listed = now = self._state.variants_revision, self._state.sketch.variant
+        state, before = self._state, self._listed
+        self._listed = now = (state.variants_revision, state.sketch.model), state.sketch.variant
+        if before and now[0][1] != before[0][1]:
+            self._details.forget_bits()
         if now != before and not (before and now[0] == before[0] and self._point()):
             self._list()
 
     def _list(self) -> None:
         variants, sketch, order = self._studio.variants, self._state.sketch, self._order
 
-        def listing() -> Listing:
-            found = variants.ranked(sketch, order) if order else variants.tree(sketch)
-            return found, [narration.cells(variant) for variant in found]
+        def listing() -> Sequence[Variant]:
+            return variants.ranked(sketch, order) if order else variants.tree(sketch)
 
         self._listings.request("Listing the variants", listing, self._fill)
 
-    def _fill(self, listing: Listing) -> None:
-        self._variants, self._cells = listing
-        count = len(self._variants) - 1
-        title = f"{count:,} {ORDERS[self._order]}".replace("variants", "variant", count == 1)
-        self.border_title = Content(title if count > 0 else "No variants yet")
-        self._lay_out()
+    def _fill(self, variants: Sequence[Variant]) -> None:
+        self._variants, self._asked, cursor = variants, set(), self.cursor
+        self._columns = None
+        self.show([(variant.name,) for variant in variants])
+        self.move_to(cursor)
         self._point()
+        self._redraw()
 
     def _point(self) -> bool:
         """Move to the current variant. Returns whether it is in the list."""
@@ -155,12 +187,15 @@ class VariantsPane(Rows):
         self.move_to(ids.index(current) if current in ids else self.cursor)
         return current in ids
 
-    def _lay_out(self) -> None:
-        columns, cursor = 4 if self.size.width >= ROOM_FOR_MAKERS else 3, self.cursor
-        self.show(
-            [
-                (name, "✓" * (variant.id in self._ticked) + marks, *rest)[:columns]
-                for variant, (name, marks, *rest) in zip(self._variants, self._cells, strict=True)
-            ]
-        )
-        self.move_to(cursor)
+    def _describe(self) -> None:
+        top, height = self.scroll_offset.y, self.size.height
+        near = self._variants[max(0, top - height) : top + 2 * height]
+        self._asked = {variant.id for variant in near}
+        self._details.request(near, measured=len(self._variants) > 1 and not self._order)
+
+    def _redraw(self) -> None:
+        count, model = len(self._variants) - 1, self._details.model
+        ending = ORDERS[self._order] if self._order else f"variants · {model}".removesuffix(" · ")
+        title = f"{count:,} {ending}".replace("variants", "variant", count == 1)
+        self.border_title = Content(title if count > 0 else "No variants yet")
+        self.refresh()

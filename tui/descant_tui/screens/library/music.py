@@ -56,7 +56,9 @@ class CorpusList(NamedList):
     def _loaded(self, corpora: Sequence[CorpusEntry], saved: int) -> None:
         self.corpora = {corpus.name: corpus for corpus in corpora}
         rows = [(c.name, f"{c.melodies:,}", f"{c.notes:,}" if c.notes else "") for c in corpora]
-        self.fill([*rows, (SAVED, f"{saved:,}", "")])
+        if not (self.rows or saved):
+            self.wanted = self.wanted or rows[0][0]
+        self.fill([(SAVED, f"{saved:,}", ""), *rows])
 
 
 class MelodyList(NamedList):
@@ -68,7 +70,7 @@ class MelodyList(NamedList):
     ]
 
     def __init__(self) -> None:
-        super().__init__("Melodies", "Name", "Key", "Metre", ">Notes", "")
+        super().__init__("Melodies", "Name", "Key", "Metre", ">Notes")
         self._corpus: CorpusEntry | None = None
         self._melodies: Sequence[Melody] = ()
 
@@ -79,13 +81,11 @@ class MelodyList(NamedList):
     @property
     def address(self) -> str:
         """The name by which the session finds the current melody."""
-        return f"{self._corpus.name}/{self.current}" if self._corpus else f"{self.current}"
+        return f"{self._corpus and self._corpus.name}/{self.current}"
 
-    def load(self, corpus: CorpusEntry | None, read: bool = False) -> None:
-        """List a corpus, or else the saved melodies. One never read before waits for `read`."""
-        session = self.app.session
-        name = corpus.name if corpus else SAVED
-        unread = corpus is not None and corpus.notes is None
+    def load(self, corpus: CorpusEntry, read: bool = False) -> None:
+        """A corpus never read before waits for `read`."""
+        session, name, unread = self.app.session, corpus.name, corpus.notes is None
         if self.border_title != Content(name).markup:
             self._melodies, self.empty, self.cursor = (), "Loading…", 0
             self.show([])
@@ -93,12 +93,8 @@ class MelodyList(NamedList):
         self.border_title = Content(name)
 
         def work() -> tuple[Sequence[Melody], list[tuple[str, ...]]]:
-            if corpus:
-                melodies = [] if unread and not read else session.corpora.melodies(corpus.name)
-                return melodies, [_row(melody, False) for melody in melodies]
-            saved = session.melodies.list()[::-1]
-            melodies = [one.melody for one in saved]
-            return melodies, [*map(_row, melodies, (one.starred for one in saved))]
+            melodies = [] if unread and not read else session.corpora.melodies(name)
+            return melodies, [(m.name, str(m.key), str(m.meter), str(len(m))) for m in melodies]
 
         def loaded(found: tuple[Sequence[Melody], list[tuple[str, ...]]]) -> None:
             self._melodies, rows = found
@@ -112,18 +108,12 @@ class MelodyList(NamedList):
         )
 
     def renamer(self) -> Renamer | None:
-        return None if self._corpus else self.app.session.melodies.rename
+        return None
 
     def deleter(self) -> Deleter | None:
-        session = self.app.session
-        if not self._corpus:
-            return session.melodies.delete
-        return None if self._corpus.built_in else partial(session.corpora.remove, self._corpus.name)
+        corpus, remove = self._corpus, self.app.session.corpora.remove
+        return partial(remove, corpus.name) if corpus and not corpus.built_in else None
 
     def action_find(self) -> None:
-        options = {name: f"{key}  {meter}  {star}" for name, key, meter, _, star in self.rows}
+        options = {name: f"{key}  {meter}" for name, key, meter, _ in self.rows}
         self.app.ask(Choose("Find a melody", options), lambda name: self.show(self.rows, name))
-
-
-def _row(melody: Melody, starred: bool) -> tuple[str, ...]:
-    return melody.name, str(melody.key), str(melody.meter), str(len(melody)), "★" * starred

@@ -1,4 +1,4 @@
-"""What the Library's three lists have in common."""
+"""What the Library's lists have in common."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -36,6 +36,11 @@ class NamedList(Rows):
         self.wanted: str | None = None
         """The row to go to once the list is next loaded."""
 
+    @property
+    def subject(self) -> str | None:
+        """The name of the thing at the cursor."""
+        return self.current
+
     def renamer(self) -> Renamer | None:
         """The session's action for the current row, if that row allows it."""
         raise NotImplementedError
@@ -64,7 +69,7 @@ class NamedList(Rows):
         return True
 
     def action_rename(self) -> None:
-        name, rename = self.current, self.renamer()
+        name, rename = self.subject, self.renamer()
         if not (name and rename):
             return
 
@@ -77,7 +82,7 @@ class NamedList(Rows):
         self.app.ask(form, self.reload_at)
 
     def action_delete(self) -> None:
-        name, delete = self.current, self.deleter()
+        name, delete = self.subject, self.deleter()
         if not (name and delete):
             return
 

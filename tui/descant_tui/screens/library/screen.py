@@ -23,6 +23,7 @@ from descant_tui.screens.base import DescantScreen
 from descant_tui.screens.library.forms import ImportReport, import_form, train_form
 from descant_tui.screens.library.models import ModelComparison, ModelList
 from descant_tui.screens.library.music import SAVED, CorpusList, MelodyList
+from descant_tui.screens.library.saved_list import SavedList
 from descant_tui.widgets.piano_roll import PianoRoll
 from descant_tui.widgets.rows import Rows
 
@@ -37,7 +38,7 @@ class LibraryScreen(DescantScreen):
         Binding("r", "record", "Record", tooltip="Record a melody from a MIDI keyboard"),
         Binding("s", "switch", "Session", tooltip="Open another session, or start a new one"),
         Binding("ctrl+r", "reload", "Read the session again", show=False),
-        Binding("right", "go('melodies')", "Go to the melodies", show=False),
+        Binding("right", "go('music')", "Go to the melodies", show=False),
         Binding("left", "go('corpora')", "Go to the corpora", show=False),
         Binding("m", "go('models')", "Go to the models", show=False),
     ]
@@ -49,6 +50,8 @@ class LibraryScreen(DescantScreen):
         &.-wide #left { width: 46; }
         &.-short ModelComparison, &.-short.-comparing #music { display: none; }
         &.-short.-comparing ModelComparison { display: block; }
+        & SavedList { height: 2fr; }
+        &.-short SavedList { height: 1fr; }
         &.-tall #music { height: 3fr; }
     }
     """
@@ -57,12 +60,21 @@ class LibraryScreen(DescantScreen):
 
     def body(self) -> ComposeResult:
         self.corpora, self.melodies, self.models = CorpusList(), MelodyList(), ModelList()
+        self.saved = SavedList()
+        self.saved.display = False
         self.roll, self.comparison = PianoRoll(classes="pane"), ModelComparison(self.models)
         self.roll.can_focus = False
         self.corpora.border_subtitle = Content(self.session.path.name)
         with Horizontal():
             yield Vertical(self.corpora, self.models, id="left")
-            yield Vertical(Vertical(self.melodies, self.roll, id="music"), self.comparison)
+            yield Vertical(
+                Vertical(self.saved, self.melodies, self.roll, id="music"), self.comparison
+            )
+
+    @property
+    def music(self) -> SavedList | MelodyList:
+        """Whichever list of melodies is showing."""
+        return self.saved if self.saved.display else self.melodies
 
     def on_mount(self) -> None:
         self.set_interval(1 / 30, self._follow_sound)
@@ -74,21 +86,21 @@ class LibraryScreen(DescantScreen):
     @on(Rows.Moved)
     def show_current(self, event: Rows.Moved) -> None:
         if event.rows is self.corpora:
-            self.melodies.load(self.corpora.corpus)
+            self._list_music()
         elif event.rows is self.models:
             self.comparison.refresh()
-        else:
-            self._preview(self.melodies.melody)
+        elif event.rows is self.music:
+            self._preview(self.music.melody)
 
     @on(Rows.Chosen)
     def use_current(self, event: Rows.Chosen) -> None:
         if event.rows is self.corpora:
-            self.melodies.load(self.corpora.corpus, read=True)
-            self.melodies.focus()
+            self._list_music(read=True)
+            self.music.focus()
         elif event.rows is self.models and self.models.current:
             self.app.compose_with(self.models.current)
-        elif melody := self.melodies.melody:
-            self.app.send_to_compose(melody, self.melodies.address)
+        elif melody := self.music.melody:
+            self.app.send_to_compose(melody, self.music.address)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         self.set_class(event.widget is self.models, "-comparing")
@@ -103,7 +115,7 @@ class LibraryScreen(DescantScreen):
         sound = self.session.sound
         if sound.position is not None and not loop:
             sound.stop()
-        elif melody := self.melodies.melody:
+        elif melody := self.music.melody:
             self._playback = sound.play(melody, loop=loop)
 
     def action_import(self) -> None:
@@ -141,9 +153,9 @@ class LibraryScreen(DescantScreen):
         from descant_tui.dialogs.record import record_melody
 
         def recorded(melody: Melody) -> None:
-            self.melodies.wanted = melody.name
+            self.saved.wanted = melody.name
             self.corpora.reload_at(SAVED)
-            self.melodies.focus()
+            self.music.focus()
 
         record_melody(self.app, recorded)
 
@@ -162,6 +174,16 @@ class LibraryScreen(DescantScreen):
 
         title = "Open a session, or type a name for a new one"
         self.app.ask(FilePicker(title, save_as="", start=self.session.path.parent), picked)
+
+    def _list_music(self, read: bool = False) -> None:
+        corpus, focused = self.corpora.corpus, self.music.has_focus
+        self.saved.display, self.melodies.display = not corpus, bool(corpus)
+        if focused:
+            self.music.focus()
+        if corpus:
+            self.melodies.load(corpus, read)
+        else:
+            self.saved.load()
 
     def _preview(self, melody: Melody | None) -> None:
         before = self.roll.notes and self.roll.notes.melody
