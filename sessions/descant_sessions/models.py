@@ -62,7 +62,8 @@ class Models:
         melodies = list(without)
         name = self.entry(name or (self.suited(melodies[0]) if melodies else None)).name
         model = self._open(name, self._stored.revision(name))
-        return self._without(model, self._copies(model, melodies))
+        own = {*model.exact_matches(melodies), *self._bases_in(model, melodies)}
+        return self._without(model, self._copies(model, melodies), tuple(sorted(own)))
 
     def suited(self, melody: Melody) -> str:
         """The name of the built-in style that a melody is most like."""
@@ -179,11 +180,12 @@ class Models:
         ]
 
     def _copies(self, model: Model, melodies: list[Melody]) -> tuple[int, ...]:
-        if not model.corpus_melodies:
-            return ()
-        bases = {base for melody in melodies for base in self._bases(melody)}
-        named = [at for at, each in enumerate(model.corpus_melodies) if each.name in bases]
-        return tuple(sorted({*model.matches(melodies), *named}))
+        return tuple(sorted({*model.matches(melodies), *self._bases_in(model, melodies)}))
+
+    def _bases_in(self, model: Model, melodies: list[Melody]) -> list[int]:
+        corpus = model.corpus_melodies
+        bases = {base for melody in melodies if corpus for base in self._bases(melody)}
+        return [at for at, each in enumerate(corpus) if each.name in bases] if bases else []
 
     def _bases(self, melody: Melody) -> list[str]:
         """The corpus melodies that were left out when this one, or a forebear, was composed."""

@@ -12,7 +12,7 @@ from descant_engine.model.general.inputs import AHEAD, SO_FAR, Known
 from descant_engine.model.general.listener import listen
 from descant_engine.model.general.style import Style
 from descant_engine.model.general.weights import STAGES, Weights
-from descant_engine.model.near_copies import NearCopies
+from descant_engine.model.near_copies import NearCopies, same_moves
 from descant_engine.model.onsets import encode_onsets
 from descant_engine.model.ppm.automaton import Memory
 from descant_engine.model.ppm.encoded_corpus import EncodedCorpus
@@ -57,6 +57,7 @@ class Model:
         """Those left out too."""
         self.known = np.arange(len(melodies))
         """The melodies in the long-term memory."""
+        self._quotable = self.known
         self._networks: Weights | None = None
         if not system.learned:
             self.corpus = EncodedCorpus(system, melodies)
@@ -107,7 +108,7 @@ class Model:
 
     @cached_property
     def quotations(self) -> Quotations:
-        return Quotations(self.melodies)
+        return Quotations([self.corpus_melodies[index] for index in self._quotable.tolist()])
 
     @cached_property
     def _near_copies(self) -> NearCopies:
@@ -119,16 +120,25 @@ class Model:
             return ()
         return tuple(sorted({index for each in melodies for index in self._near_copies.of(each)}))
 
-    def without(self, melodies: Iterable[Melody]) -> "Model":
-        """This model with these melodies and their near copies out of its long-term memory."""
-        return self.forgetting(self.matches(melodies))
+    def exact_matches(self, melodies: Sequence[Melody]) -> tuple[int, ...]:
+        """Which of them have the very intervals and timing of one of these."""
+        return tuple(
+            index
+            for index in self.matches(melodies)
+            if any(same_moves(self.corpus_melodies[index], each) for each in melodies)
+        )
 
-    def forgetting(self, indices: tuple[int, ...]) -> "Model":
-        known = np.setdiff1d(self.known, indices)
-        if len(known) == len(self.known):
+    def without(self, melodies: Sequence[Melody]) -> "Model":
+        """This model with these melodies and their near copies out of its long-term memory."""
+        return self.forgetting(self.matches(melodies), self.exact_matches(melodies))
+
+    def forgetting(self, indices: tuple[int, ...], own: tuple[int, ...] = ()) -> "Model":
+        """To repeat a forgotten melody is still to quote it, unless it is the composer's `own`."""
+        known, quotable = np.setdiff1d(self.known, indices), np.setdiff1d(self._quotable, own)
+        if (len(known), len(quotable)) == (len(self.known), len(self._quotable)):
             return self
         model = copy(self)
-        model.known = known
+        model.known, model._quotable = known, quotable
         if not self.system.learned:
             model.corpus = self.corpus.in_register_of(known)
         for derived in ("style", "memory", "onset_memory", "quotations"):

@@ -87,6 +87,10 @@ class NearCopies:
         return found
 
 
+def same_moves(one: Melody, other: Melody) -> bool:
+    return np.array_equal(_moves(one), _moves(other))
+
+
 def _slips(pitches: Ints, melody: Melody) -> Ints:
     """How many notes of each row differ from the melody's, in the key that fits."""
     gaps = pitches - melody.pitches
