@@ -132,6 +132,13 @@ def test_taking_bars_changes_those_alone(chorale):
     assert mixed.timeline == chorale.timeline and mixed.accompaniment is chorale.accompaniment
 
 
+def test_a_tie_over_the_join_lasts_until_the_next_note(tune):
+    tied, plain = tune("C4:3 D4:2 E4:4 F4:3"), tune("G4:4 A4:4 B4:4")
+    assert bar_editing.taken(Excerpt.parse("2", tied), tied).result().same_notes(tied)
+    mixed = bar_editing.taken(Excerpt.parse("2", plain), tied).result()
+    assert mixed.onsets.tolist() == [0, 5, 8] and mixed.durations.tolist() == [4, 3, 4]
+
+
 def test_bars_from_the_first_include_the_pickup(song):
     assert parse_notes("bars 1-2", song) == (0, 1, 2, 3, 4, 5)
     assert parse_notes("bar 2", song) == (4, 5)

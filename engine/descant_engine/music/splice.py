@@ -69,14 +69,15 @@ class Splice:
     def _line(self, source: Melody | None) -> Melody:
         """A phrase that ended with the stretch still does."""
         melody = self.melody
-        if not (notes := self._notes(Part("", **melody.columns), source)):
+        if not (notes := self._notes(Part("", **melody.columns), source, not self.growth)):
             raise DescantError("A melody needs at least one note.")
         spliced = replace(melody, **notes.columns)
         ends = spliced.phrase_ends.copy()
         joins = np.flatnonzero(ticks(spliced.onsets) < ticks(self.start + self.length))[-1:]
         ends[joins] |= melody.phrase_ends[self._within(melody.onsets)][-1:].any()
         ends[-1] = True
-        return replace(spliced, phrase_ends=ends)
+        room = np.diff(spliced.onsets, append=np.inf)
+        return replace(spliced, phrase_ends=ends, durations=snap(spliced.durations.clip(max=room)))
 
     def _within(self, times: ArrayLike) -> Bools:
         return (ticks(times) >= ticks(self.start)) & (ticks(times) < ticks(self.end))
@@ -86,12 +87,12 @@ class Splice:
         later = ticks(times) >= ticks(self.end)
         return snap(np.where(later, times + self.growth, times.clip(max=self.start + self.length)))
 
-    def _notes(self, own: Part, theirs: Notes | None) -> Part:
-        """No note is held over a join."""
-        notes = _between(own, 0, self.start)
+    def _notes(self, own: Part, theirs: Notes | None, ties: bool = False) -> Part:
+        """Only with `ties` is a note held over a join."""
+        notes = _between(own, 0, self.start, 0, ties)
         if theirs is not None and self.excerpt:
             notes = notes.joined(
-                _between(theirs, self.excerpt.start, self.excerpt.end, self._offset)
+                _between(theirs, self.excerpt.start, self.excerpt.end, self._offset, ties)
             )
         notes = notes.joined(_between(own, self.end, max(own.end, self.end), self.growth))
         times = np.array([onset for onset, _ in own.instrument.events])
@@ -182,9 +183,9 @@ class Splice:
         )
 
 
-def _between(notes: N, start: float, end: float, offset: float = 0) -> N:
+def _between(notes: N, start: float, end: float, offset: float, ties: bool = False) -> N:
     kept = notes.take((ticks(notes.onsets) >= ticks(start)) & (ticks(notes.onsets) < ticks(end)))
-    durations = snap(np.minimum(kept.durations, end - kept.onsets))
+    durations = kept.durations if ties else snap(kept.durations.clip(max=end - kept.onsets))
     return replace(kept, onsets=snap(kept.onsets + offset), durations=durations)
 
 

@@ -9,6 +9,7 @@ from textual.widgets import Input, Static
 
 from descant_tui import narration
 from descant_tui.dialogs import Dialog
+from descant_tui.screens.compose.cursor_keeper import settled
 from descant_tui.screens.compose.melody_pane import MelodyPane
 from descant_tui.screens.compose.oddest import Oddest
 from descant_tui.screens.compose.review_dialog import Review
@@ -75,9 +76,7 @@ class Assessment:
         )
 
     def describe(self) -> None:
-        self._state.studio.sampler.pause()
-        self._state.reload()
-        sketch, advice = self._state.sketch, self._studio.advice
+        sketch, advice = settled(self._state).sketch, self._studio.advice
 
         def point(notes: range) -> None:
             self._state.select(notes[0], notes if len(notes) > 1 else range(0))

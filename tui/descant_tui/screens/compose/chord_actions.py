@@ -10,6 +10,7 @@ from descant_sessions.studio.chord_editor import locked_chords
 from descant_tui.dialogs import Answers, Field, Form
 from descant_tui.screens.compose.chord_line_dialog import ChordLineDialog
 from descant_tui.screens.compose.chord_picker import ChordPicker
+from descant_tui.screens.compose.cursor_keeper import settled
 from descant_tui.screens.compose.state import ComposeState
 from descant_tui.screens.compose.transport import Transport
 
@@ -51,25 +52,18 @@ class ChordActions:
         )
 
     def type_line(self) -> None:
-        state = self._settled()
+        state = settled(self._state)
         dialog = ChordLineDialog(state.melody, state.note, self._studio.chords.write)
         self._app.ask(dialog, lambda _: state.reload())
 
     def choose(self) -> None:
-        self._app.push_screen(ChordPicker(self._settled(), self._transport.hear_chord))
+        self._app.push_screen(ChordPicker(settled(self._state), self._transport.hear_chord))
 
     def lock(self) -> None:
-        state = self._settled()
+        state = settled(self._state)
         if not (chosen := chords_under(state.melody, state.chosen)):
             raise DescantError("There is no chord here to lock. h finds some, and H types them.")
         locks = set(locked_chords(state.sketch))
         self._studio.chords.lock_only(locks - chosen if chosen <= locks else locks | chosen)
         state.selection = range(0)
         state.reload()
-
-    def _settled(self) -> ComposeState:
-        """With the sampler paused, so that the notes hold still while chords are chosen."""
-        if self._studio.sampler.running:
-            self._studio.sampler.pause()
-            self._state.reload()
-        return self._state

@@ -36,6 +36,14 @@ class CursorKeeper:
         self._former.clear()
 
 
+def settled(state: ComposeState) -> ComposeState:
+    """With the sampler paused, so that the notes hold still while they are worked on."""
+    if state.studio.sampler.running:
+        state.studio.sampler.pause()
+        state.reload()
+    return state
+
+
 def _renumbered(before: Melody, after: Melody) -> bool:
     """Notes that only took other pitches, or only moved in time, keep their numbers."""
     return not (

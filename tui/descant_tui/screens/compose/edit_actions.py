@@ -11,6 +11,7 @@ from descant_engine.music.excerpt import Excerpt
 from descant_engine.music.selection import parse_notes
 from descant_tui.dialogs import Answers, Choose, Field, Form
 from descant_tui.screens.compose.barline_dialog import BarlineDialog
+from descant_tui.screens.compose.cursor_keeper import settled
 from descant_tui.screens.compose.melody_pane import MelodyPane
 from descant_tui.screens.compose.state import ComposeState
 
@@ -114,7 +115,7 @@ class EditActions:
         )
 
     def rebar(self) -> None:
-        self._app.push_screen(BarlineDialog(self._state))
+        self._app.push_screen(BarlineDialog(settled(self._state)))
 
     def push(self, direction: int) -> None:
         self._edit("change a length", lambda m, notes: editing.stretched(m, notes, direction, True))
@@ -123,18 +124,21 @@ class EditActions:
         self._roll.action_transpose(12 * direction)
 
     def _excerpt(self) -> Excerpt:
-        """With the sampler paused, so that the notes hold still."""
-        self._state.studio.sampler.pause()
-        self._state.reload()
-        return Excerpt.around(self._state.melody, self._state.chosen)
+        state = settled(self._state)
+        return Excerpt.around(state.melody, state.chosen)
 
     def _bar(self) -> int:
         return self._excerpt().numbers[0]
 
     def _edit(self, action: str, change: Callable[[Melody, Sequence[int]], Melody]) -> None:
-        self._excerpt()
-        self._studio.edit(action, lambda melody: change(melody, self._state.chosen))
-        self._state.reload()
+        state = settled(self._state)
+
+        def checked(melody: Melody) -> Melody:
+            # A shell on the same session may have shortened the melody since it was drawn.
+            return change(melody, state.chosen) if state.chosen[-1] < len(melody) else melody
+
+        self._studio.edit(action, checked)
+        state.reload()
 
     def _show(self, done: str, written: Excerpt) -> None:
         self._state.reload()

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from descant_engine.model.explanation import Suggestion
 
 MOST_LISTED = 16
+ROOM_FOR_ODDEST = 30
 FIRST_TIME = "The first time, it has to be compiled and trained. You can play and edit meanwhile."
 NO_MODEL = "No model is loaded. Press m to choose one."
 
@@ -116,7 +117,13 @@ class NotePane(Widget, can_focus=True):
         self.border_subtitle = hints("↑↓ hear", "enter take")
 
     def on_blur(self) -> None:
-        self.border_subtitle = hints("tab try", "w oddest")
+        # On a narrow screen, the footer has no room to name the edits.
+        narrow = self.size.width < ROOM_FOR_ODDEST
+        self.border_subtitle = hints("tab try", "E edit bars" if narrow else "w oddest")
+
+    def on_resize(self) -> None:
+        if not self.has_focus:
+            self.on_blur()
 
     def action_move(self, by: int) -> None:
         if pitches := [pitch for pitch, _ in self._ranked]:
