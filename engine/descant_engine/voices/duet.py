@@ -13,8 +13,9 @@ from descant_engine.voices.top_notes import TopNotes
 class Duet:
     score: Score
     """The two lines alone, the higher first."""
-    tune_share: float
-    """Of the time, that the tune is the more complex."""
+    by_entropy: float
+    by_learning: float
+    """The tune's share of the foreground, by each method."""
 
     @classmethod
     def of(cls, descant: Melody) -> Self:
@@ -22,12 +23,13 @@ class Duet:
         line, tune = replace(score.parts[0], name="Descant"), score.parts[1]
         above = line.pitches.mean() >= tune.pitches.mean()
         score = replace(score, parts=(line, tune) if above else (tune, line), unpitched=())
-        shares = VoiceAnalysis.of(TopNotes.of(score), "entropy", MEASURE, WINDOW).shares
-        return cls(score, float(shares[int(above)]))
+        notes = TopNotes.of(score)
+        analyses = (VoiceAnalysis.of(notes, how, MEASURE, WINDOW) for how in ("entropy", "learned"))
+        return cls(score, *(float(analysis.shares[int(above)]) for analysis in analyses))
 
     @property
     def verdict(self) -> str:
-        outcome = "it stays in front" if self.tune_share > 0.5 else "the descant draws the ear"
         return (
-            f"The tune is the more complex line for {self.tune_share:.0%} of the time: {outcome}."
+            f"The tune is the more complex line for {self.by_entropy:.0%} of the time."
+            f" The learned method follows it for {self.by_learning:.0%}."
         )
