@@ -120,7 +120,7 @@ def on_staff(session):
 
 
 @pytest.mark.parametrize("bars", [f"M:4/4 L:1/8 K:D |:{REEL * 2}:|", f"M:6/8 L:1/8 K:G {JIG * 2}"])
-@pytest.mark.parametrize(("size", "strains"), [((200, 60), 4)])
+@pytest.mark.parametrize(("size", "strains"), [((120, 40), 2), ((200, 60), 4)])
 async def test_a_whole_dance_tune_is_in_view(open_app, on_staff, bars, size, strains):
     fields, music = re.split(r"(?<=K:\w) ", bars.replace("|:|", ":|"))
     on_staff(melody := abc(f"{fields} {music * strains}"))
