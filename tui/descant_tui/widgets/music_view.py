@@ -108,7 +108,11 @@ class MusicView(PianoRoll):
             signs[Role.SOUNDING] = frozenset(system.notes_at(column))
         # A variant differs nearly everywhere, and so many ghosts would hide the tune.
         near = system.bar_of(self.cursor)
-        ghosts = {n: melody.spell(n, pitch) for n, pitch in self.ghosts.items() if n in near}
+        ghosts = {
+            note: melody.spell(note, pitch)
+            for note, pitch in self.ghosts.items()
+            if note in near and pitch != melody.pitches[note]
+        }
         shares = lane.values[notes.start : notes.stop] / lane.top if lane else np.zeros(0)
         return Overlay(
             {role: each for role, each in signs.items() if each},
