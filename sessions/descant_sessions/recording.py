@@ -22,15 +22,18 @@ class Recording:
         name: str,
         port: str,
         take: KeyboardTake,
-        click: Playback,
+        start_click: Callable[[], Playback],
         echo: Callable[[int], None] | None,
     ) -> None:
-        """`click` has just begun, and is the recording's to stop. `echo` sounds each key."""
+        """`echo` sounds each key."""
         self._melodies, self._name, self.port, self.take = melodies, name, port, take
-        self._click, self._origin, self._echo = click, click.origin, echo
+        self._echo, self._begun = echo, False
         with ExitStack() as running:
-            running.callback(click.stop)
+            # The port opens first, or a player who comes in at once would lose notes.
             running.callback(ports.MidiInput(self.port, self._receive).close)
+            self._click = start_click()
+            running.callback(self._click.stop)
+            self._origin, self._begun = self._click.origin, True
             self._running = running.pop_all()
 
     @property
@@ -58,6 +61,8 @@ class Recording:
         return (time - self._origin) * self.take.tempo / 60
 
     def _receive(self, time: float, velocity: int, pitch: int) -> None:
+        if not self._begun:
+            return
         self.take.key(self._place_at(time), pitch, velocity)
         if velocity and self._echo:
             self._echo(pitch)

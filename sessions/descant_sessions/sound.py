@@ -1,6 +1,7 @@
 """Hearing music, and remembering how the user likes it played."""
 
 import threading
+from functools import partial
 from pathlib import Path
 
 from descant_engine.errors import DescantError, unknown
@@ -210,8 +211,8 @@ class Sound:
         take = KeyboardTake(meter, tempo)
         # A keyboard with no voice of its own is heard through the built-in piano.
         echo = self.audition if isinstance(self.output, Speaker) else None
-        clicking = self.play(click(meter, tempo), loop=True)
-        return Recording(self._melodies, name, port, take, clicking, echo)
+        start_click = partial(self.play, click(meter, tempo), loop=True)
+        return Recording(self._melodies, name, port, take, start_click, echo)
 
     def write_wav(
         self, music: Music, path: Path, force: bool = False, accompanied: bool | None = None
