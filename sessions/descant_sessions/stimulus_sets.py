@@ -38,7 +38,7 @@ class StimulusReader:
         ]
 
     def _readings(self, source: Source, choices: Choices) -> tuple[list[Reading], bool]:
-        """And whether they were stored, and so have no record of what was inferred."""
+        """And whether they were stored, and so have no record of whether their phrases were inferred."""
         if isinstance(source, Melody):
             return [Reading(source) if choices == Choices() else reinterpret(source, choices)], True
         name = str(source)
@@ -58,13 +58,14 @@ class StimulusReader:
 
 def _as_stated(reading: Reading, choices: Choices, stored: bool, whole: bool) -> StatedMelody:
     inferred = {what for what, made in reading.decisions.items() if made.source == "inferred"}
+    inferred.update(reading.melody.timeline.inferred)
     if stored and not choices.phrase_ends:
         inferred.add("phrases")
     if whole:
         inferred.clear()
     melody, metered = reading.melody, "meter" not in inferred
     played = melody.accompaniment
-    played = played if played and played.score.performed and not stored else None
+    played = played if played and played.score.performed else None
     shift = 0.0
     if played and "pickup" in inferred:
         if played.anchors.shape[1] == 1:
@@ -74,7 +75,7 @@ def _as_stated(reading: Reading, choices: Choices, stored: bool, whole: bool) ->
     stated = StatedMelody.of(
         melody, metered, "key" not in inferred, "phrases" not in inferred, shift
     )
-    if not played:
+    if stored or not played:
         return stated
     seconds = played.score.timeline.seconds(played.in_score(melody.onsets).clip(0))
     return replace(stated, seconds=seconds)

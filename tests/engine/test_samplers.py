@@ -147,8 +147,8 @@ def test_a_step_shows_true_arithmetic_and_can_be_taken_back(small, tune):
 def test_a_base_is_left_out_in_any_key(model, chorales):
     base = chorales[3].with_pitches(chorales[3].pitches + 2)
     chain = Chain(model, base)
-    assert [melody.name for melody in chain.model.left_out] == [chorales[3].name]
-    others = Model(model.system, chorales[:3] + chorales[4:])
+    assert [melody.name for melody in chain.model.left_out] == ["bwv256", "bwv257", "bwv258"]
+    others = Model(model.system, chorales[:3] + chorales[6:])
     assert chain.prediction.bits == pytest.approx(Chain(others, base).prediction.bits)
 
 

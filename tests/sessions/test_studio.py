@@ -98,8 +98,8 @@ def test_an_edit_during_a_run_stops_it_and_is_not_overwritten(studio, session):
 
 def test_the_original_stays_out_of_the_model_after_edits(studio, session):
     edited = raise_note(studio, 3)
-    assert [melody.name for melody in session.models.get("B", [edited]).left_out] == ["bwv359"]
-    assert [melody.name for melody in studio.advice.model(studio.sketch).left_out] == ["bwv359"]
+    for model in session.models.get("B", [edited]), studio.advice.model(studio.sketch):
+        assert [melody.name for melody in model.left_out] == ["bwv359", "bwv360"]
 
 
 def test_unsaved_work_is_kept_on_leaving_and_locks_stay_within_a_tree(studio, session):

@@ -85,6 +85,14 @@ def test_nothing_after_a_note_moves_its_figures(descant, session, chorales, tmp_
         assert figures(delayed, OF_TIMING, cut + 1) != figures(whole, OF_TIMING, cut + 1)
 
 
+@pytest.mark.parametrize("write", [as_bare_table, as_midi])
+def test_a_stored_melodys_inferred_key_and_bars_are_not_heard(descant, tmp_path, write):
+    file = write(tmp_path / "tune", drawn(np.random.default_rng(2), 30))
+    descant("corpus", "add", "mine", file)
+    stored, read = (descant.json("surprise", name) for name in ("mine/tune", file))
+    assert figures(stored, OF_PITCH, 30) == pytest.approx(figures(read, OF_PITCH, 30))
+
+
 def test_a_stored_melodys_inferred_phrases_are_not_heard(descant, tmp_path):
     file = as_table(tmp_path / "tune", drawn(np.random.default_rng(0), 60), ("key", "meter"))
     descant("corpus", "add", "mine", file)

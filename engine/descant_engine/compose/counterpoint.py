@@ -70,6 +70,6 @@ def counterpoint(frame: Frame, cantus: Cantus, line: Line, note: int, pitch: int
         parallel |= moved and perfect and abs(ours_then - theirs_then) % 12 == abs(apart) % 12
     before = _sounding(tune, notes, line.onsets[note - 1])
     similar = before >= 0 and (pitch - line.pitches[note - 1]) * (theirs - before) > 0
-    return (
+    return float(
         weight + PARALLELS * parallel + similar * (HIDDEN_PARALLELS if perfect else SIMILAR_MOTION)
     )

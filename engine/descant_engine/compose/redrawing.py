@@ -21,6 +21,9 @@ OPEN_ENDING = -7.0
 LOOP, LONGEST_LOOPS = -5.0, (6, 10, 13, 17, 20, 22, 24, 27)
 """And of going on with a loop of 1, 2, 3 ... notes past so many. Any model that learns from the
 melody so far finds a loop ever likelier, and real tunes are too seldom stuck to teach it better."""
+CHORD_TONE = 0.15
+"""For a note on a pulse being in its chord. A tune is rarely as free of its chords as the network
+allows, as the chords were chosen to fit it."""
 MODEL, WEIGHT, PROPOSAL = range(3)
 _SEQUENCE, _LAST_CHORD_TONE = int(Relation.SEQUENCE), ROLES.index("altered tone")
 
@@ -39,8 +42,6 @@ class Target(NamedTuple):
     repeat_lags: Ints
     """From each of those times, how far back the passage is that must be repeated; or 0."""
     exponent: float
-    chord_tones: float
-    """The log weight of a note on a pulse being in its chord."""
     cantus: Cantus
 
 
@@ -160,7 +161,7 @@ def _log_weight(
     weight = BROKEN_REPEAT * (repeated >= 0 and pitch != repeated) + LOOP * (pitch == looping)
     weight += OPEN_ENDING * (final >= 0 and pitch % 12 != final)
     weight += (
-        target.chord_tones
+        CHORD_TONE
         * (0 <= frame.harmonies[harmony].roles[pitch % 12] <= _LAST_CHORD_TONE)
         * (harmony >= 0)
     )

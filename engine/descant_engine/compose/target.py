@@ -18,9 +18,6 @@ from descant_engine.music import TICKS, Melody, Timeline, in_force, ticks
 
 CLASH = -5.0
 """The log weight of a note that the chord has altered: C over A7, say."""
-OWN_CHORDS, ANY_CHORDS = 0.3, 0.8
-"""And of a chord tone on a pulse, for a style learned from lead sheets and for any other. A tune
-is rarely as free of its chords as the network allows, as the chords were chosen to fit it."""
 SHARPNESS = 1.15
 """A built-in style stands for several books at once, and is the better for being a little tamer."""
 OWN_DEGREE, OUT_OF_MODE = 0.25, -2.5
@@ -60,7 +57,6 @@ def target_of(style: Style, base: Melody, settings: Settings, plan: Plan, design
         log_weights,
         *design.lags(),
         (1 if style.melodies else SHARPNESS) / settings.temperature,
-        OWN_CHORDS if style.has_chords else ANY_CHORDS,
         _cantus(base),
     )
 

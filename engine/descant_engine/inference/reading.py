@@ -128,10 +128,19 @@ class _Interpreter:
             header=score.header,
             accompaniment=others if _worth_keeping(rest, tune) else None,
         )
-        melody = with_inferred_chords(melody)
+        melody = with_inferred_chords(melody.with_timeline(inferred=self._inferred()))
         if melody.timeline.chords_inferred:
             self._decide("chords", len(melody.timeline.chords), chosen=False, stated=False)
         return Reading(melody, self.decisions, _part_list(score), tuple(self.remarks))
+
+    def _inferred(self) -> tuple[str, ...]:
+        """A melody that is read again states what was once inferred, until the user does."""
+        sources = {what: self.decisions[what].source for what in ("key", "meter", "pickup")}
+        return tuple(
+            what
+            for what, source in sources.items()
+            if source == "inferred" or (source == "file" and what in self.score.timeline.inferred)
+        )
 
     def _decide(self, subject: str, value: object, chosen: bool, stated: bool) -> None:
         source: Source = "you" if chosen else "file" if stated else "inferred"

@@ -34,6 +34,8 @@ class Timeline:
     """Nobody wrote the chords: they were found in the other parts."""
     reharmonised: bool = False
     """The chords were chosen after the piece was read, so its other parts may clash with them."""
+    inferred: tuple[str, ...] = ()
+    """Which of key, meter and pickup were inferred from the notes, and so tell of later ones."""
 
     @classmethod
     def of(cls, bars: Bars, key: Key = Key(), tempo: float = DEFAULT_TEMPO) -> Self:  # noqa: B008
@@ -119,7 +121,8 @@ class Timeline:
     def relabelled(self, old: Key, new: Key) -> Self:
         """With another name for every passage in one key."""
         keys = tuple((onset, new if key == old else key) for onset, key in self.keys)
-        return replace(self, keys=without_restatements(keys))
+        inferred = tuple(what for what in self.inferred if what != "key")
+        return replace(self, keys=without_restatements(keys), inferred=inferred)
 
     def spliced(self, spans: list[tuple[float, float]]) -> "Timeline":
         """These stretches end to end, from time 0, with no repeats. The first starts a bar."""
@@ -135,6 +138,7 @@ class Timeline:
             _spliced(self.chords, spans),
             chords_inferred=self.chords_inferred,
             reharmonised=self.reharmonised,
+            inferred=self.inferred,
         )
 
     def _barlines(self, end: float) -> Changes[Meter]:

@@ -84,13 +84,6 @@ class Style:
         return int(pitches.min()), int(pitches.max())
 
     @property
-    def has_chords(self) -> bool:
-        """Whether most of its own melodies do."""
-        return 2 * sum(bool(melody.timeline.chords) for melody in self.melodies) > len(
-            self.melodies
-        )
-
-    @property
     def key(self) -> Key:
         """The commonest, as is the metre."""
         counts = Counter(melody.key for melody in self.melodies)
