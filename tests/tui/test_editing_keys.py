@@ -113,6 +113,28 @@ async def test_a_lead_sheet_is_rewritten_and_given_to_the_band(open_app, studio,
     assert band.parts[2] and band.timeline.chords == sheet.timeline.chords
 
 
+def test_another_descant_is_for_the_tune_as_it_now_is(studio):
+    studio.lock_only([0])
+    studio.set({"range": "D4-A5"})
+    studio.descant(compass="A3-A4")
+    assert studio.melody.pitches.max() <= 69 and not studio.sketch.settings.locks
+    studio.bars.delete("3-last")
+    tune = studio.melody.tune
+    second = studio.descant().melody
+    assert second.tune.same_notes(tune) and len(second.accompaniment.parts) == 4
+    assert [
+        each.depth for each in studio.variants.tree(studio.sketch) if each.name == second.name
+    ] == [1]
+
+
+def test_an_inserted_bar_can_be_composed_in(studio, lead_sheet):
+    studio.open(str(lead_sheet))
+    notes = studio.bars.insert(3).notes
+    studio.set({"vary": "both"})
+    made = studio.variants.make(3, notes)
+    assert max(len(notes_in(each.melody, "3")) for each in made) > 1
+
+
 async def test_a_jig_from_nothing(open_app, studio):
     studio.set({"form": "AB"})
     async with open_app() as user:
@@ -121,7 +143,7 @@ async def test_a_jig_from_nothing(open_app, studio):
         assert "cannot be shared equally" in user.text and "E dorian" in user.text
         await fill(user, bars="16")
         jig = studio.melody
-        assert "E dorian · 6/8" in user.text and "· jig" in user.text
+        assert "E dorian · 6/8" in user.text and "jig ·" in user.text
         assert jig.bar_numbers[-1] == 16 and len(jig.timeline.repeats) == 2
 
 

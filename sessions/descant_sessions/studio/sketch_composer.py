@@ -88,14 +88,23 @@ class SketchComposer:
 
     def descant(self, sketch: Sketch, below: bool) -> str:
         """If the sketch is a descant already, this is another for the same tune."""
-        tune = sketch.melody.tune
-        lineage = (saved.melody for saved in self._saved.lineage(sketch.variant))
-        tune = next((m for m in lineage if m.same_notes(tune) and not m.is_descant), tune)
-        tune = replace(tune, timeline=sketch.melody.timeline)
+        tunes = [each for each in self._saved.lineage(sketch.variant) if not each.melody.is_descant]
+        name = max(tunes, key=lambda each: each.id).name if tunes else sketch.melody.name
+        tune = replace(_without_descant(sketch.melody), name=name)
         model = self.model(sketch)
         # The paper's systems hear no other line.
         style = model.name if model.style else None
         (made,) = self._composer().descant(
-            tune, style, sketch.settings, sketch.seed, below=below, called=tune.name
+            tune, style, sketch.settings, sketch.seed, below=below, called=name
         )
         return made.melody.name
+
+
+def _without_descant(melody: Melody) -> Melody:
+    """The tune as it now is, over the parts that it came with."""
+    if not ((others := melody.accompaniment) and others.cantus):
+        return melody
+    own, tune, *rest = others.score.parts
+    score, line = replace(others.score, parts=(own, *rest)), melody.tune
+    under = replace(others, score=score, tune=tune, written=line.onsets, cantus=False)
+    return replace(line, accompaniment=under)

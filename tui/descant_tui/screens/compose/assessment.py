@@ -17,7 +17,9 @@ from descant_tui.screens.compose.state import ComposeState
 from descant_tui.screens.compose.transport import Transport
 
 if TYPE_CHECKING:
+    from descant_engine.compose.review import Remark
     from descant_engine.model.explanation import Suggestion
+    from descant_sessions.studies.taste import Appraisal
 
 RATINGS = range(1, 8)
 
@@ -78,13 +80,17 @@ class Assessment:
     def describe(self) -> None:
         sketch, advice = settled(self._state).sketch, self._studio.advice
 
+        def work() -> "tuple[list[Remark], Appraisal, str]":
+            copying = narration.quoted(advice.opinion(sketch).quotation)
+            return advice.review(sketch), advice.appraise(sketch), copying
+
         def point(notes: range) -> None:
             self._state.select(notes[0], notes if len(notes) > 1 else range(0))
             self._roll.focus()
 
         self._app.run_task(
             "Describing",
-            lambda: (advice.review(sketch), advice.appraise(sketch)),
+            work,
             lambda found: self._app.ask(Review(narration.title(sketch), *found), point),
         )
 

@@ -18,7 +18,7 @@ TYPING = "In ABC, as in: K:G M:3/4 D | G2 A | B3"
 REBAR = "Press | to move the barlines, or to halve or double the values."
 BEGINNINGS = {
     "continue": "Add bars to this melody",
-    "invent": "Write a whole tune: a jig, a hymn to words, a song over chords",
+    "invent": "Write a whole tune: a jig, a hymn, a song over chords",
     "record": "Play it on a MIDI keyboard, against a click",
     "type": "Write out its notes",
     "descant": "Write a second line above or below this tune",

@@ -38,13 +38,15 @@ class Review(Dialog[range]):
     }
     """
 
-    def __init__(self, title: str, remarks: Sequence["Remark"], appraisal: "Appraisal") -> None:
+    def __init__(
+        self, title: str, remarks: Sequence["Remark"], appraisal: "Appraisal", copying: str
+    ) -> None:
         super().__init__(title, "↑↓ move · " + "enter go there · " * bool(remarks) + "esc close")
         self._remarks, self._index = remarks, 0
         self._rows = [
             Static(Content.assemble((f"{each.place}: ", "bold"), each.text)) for each in remarks
         ]
-        self._figures = Static(lines([descriptors(appraisal), "", MEANING]), id="figures")
+        self._figures = Static(lines([descriptors(appraisal), copying, "", MEANING]), id="figures")
 
     def body(self) -> ComposeResult:
         yield VerticalScroll(*self._rows or [Static(NOTHING)], self._figures)

@@ -9,6 +9,7 @@ from textual.binding import BindingType
 from textual.containers import Grid
 
 from descant_engine.errors import DescantError
+from descant_engine.music.editing import counterparts
 from descant_tui.screens.base import DescantScreen, MelodySent, ModelSent
 from descant_tui.screens.compose.assessment import Assessment
 from descant_tui.screens.compose.chord_actions import ChordActions
@@ -78,6 +79,7 @@ class ComposeScreen(DescantScreen):
         self.files = FileActions(state, self.tunes, on_open=self.roll.focus)
         self.assessment = Assessment(state, self.roll, self.transport)
         state.observe(self._lay_out)
+        state.observe(self._follow_locks)
 
     def body(self) -> ComposeResult:
         yield Grid(self.roll, self.choices, self.sampler, StylePane(self.state), self.variants)
@@ -143,6 +145,16 @@ class ComposeScreen(DescantScreen):
     def _lay_out(self) -> None:
         """The sampler has a pane only while it has a chain to show."""
         self.set_class(bool(self.state.chain or self.state.sketch.chain), "-sampling")
+
+    def _follow_locks(self) -> None:
+        """The sketch numbers them as they were before a run that varies the rhythm."""
+        sketch, melody = self.state.sketch, self.state.melody
+        if (
+            melody is not sketch.melody
+            and sketch.settings.locks
+            and sketch.settings.vary != "pitch"
+        ):
+            self.roll.mark(locked=counterparts(sketch.settings.locks, sketch.melody, melody))
 
     def _return_to_place(self) -> None:
         if place := self.session.preferences.get("place in Compose"):
