@@ -10,6 +10,7 @@ from textual.keys import key_to_character
 from descant_engine import formats
 from descant_engine.music import editing
 from descant_engine.music.excerpt import Excerpt
+from descant_tui.dialogs import FilePicker
 
 LEAD_SHEET = """X:1
 T:Harbour
@@ -46,11 +47,12 @@ async def select(user, bars):
 
 
 async def export(user, path, accompaniment):
+    FilePicker.last_folder = path.parent
     await user.press("e")
     for _ in range(5):
         if accompaniment not in user.text:
             await user.press("ctrl+r")
-    await user.enter(str(path))
+    await user.press(*path.name, "enter")
     return formats.read(path)[0]
 
 
@@ -105,7 +107,7 @@ async def test_a_lead_sheet_is_rewritten_and_given_to_the_band(open_app, studio,
         assert "more complex line" in user.notices[-1]
 
         await user.press("1")
-        band = await export(user, lead_sheet.with_suffix(".musicxml"), "plays its chords")
+        band = await export(user, lead_sheet.with_name("b.musicxml"), "plays its chords")
     assert [part.pitches.tolist() for part in band.parts[:2]] == [
         tune.pitches.tolist(),
         line.pitches.tolist(),
@@ -152,7 +154,7 @@ async def test_a_hymn_in_common_metre_for_a_choir(open_app, studio, tmp_path):
         await user.press("n", "down", "enter")
         await fill(user, style="hymn", key="F", syllables="8.6.8.6")
         assert [len(line) for line in studio.melody.phrases] == [8, 6, 8, 6]
-        choir = await export(user, tmp_path / "hymn.musicxml", "four-part choir")
+        choir = await export(user, tmp_path / "h.abc", "four-part choir")
     assert len(choir.parts) == 4 and len(choir.parts[0]) == 28
 
 

@@ -1,11 +1,13 @@
 """Where to export a melody, and with what under it."""
 
+from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static
+from textual.widgets.input import Selection
 
 from descant_engine.harmony.backing import plays_chords
 from descant_engine.music import Melody
@@ -29,6 +31,13 @@ class ExportPicker(FilePicker):
         self.action_accompany(0)
         yield self._label
         yield from super().body()
+
+    def _go(self, folder: Path, name: str) -> None:
+        """The suggested name is selected, so that typing replaces it."""
+        super()._go(folder, name)
+        if name == self._save_as:
+            end = len(self.line.value)
+            self.line.selection = Selection(end - len(name), end)
 
     def action_accompany(self, step: int) -> None:
         names = list(self._choices)
