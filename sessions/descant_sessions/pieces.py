@@ -38,7 +38,8 @@ class SavedPiece:
 
     def narrowed(self, words: str = "", starred: bool = False) -> "SavedPiece":
         """With only the versions that have every word, in any of the things known about them."""
-        wanted = plain(words).casefold().split()
+        if not ((wanted := plain(words).casefold().split()) or starred):
+            return self
 
         def fits(one: Version) -> bool:
             day = f"{one.created:%F %B}" if one.created else ""

@@ -249,6 +249,8 @@ def test_the_commands_work_on_after_a_corpus_or_a_model_goes(descant, trained, c
     for setting in (("model", "plain"), ("steer", "paper"), ("iterations", "10")):
         descant("set", *setting)
     descant("step", "3")
+    variant = descant.json("compose", "--base", "sheets/waltz", "--model", "plain")["melodies"][0]
     descant(*change)
+    descant("foreground", "check", variant["name"])
     for command in ("keep", "appraise", "variants 1 --rank paper", "open t0", "status"):
         descant(*command.split())

@@ -1,6 +1,7 @@
 """The REPL's prompt."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
@@ -8,6 +9,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import History
 
+from descant_engine.errors import DescantError
 from descant_tui.commands.completion import complete
 from descant_tui.commands.shell import Shell
 
@@ -50,13 +52,18 @@ def typed_lines(shell: Shell) -> Iterator[str]:
     )
     while True:
         try:
-            sketch = shell.session.studio.book.current()
-            name = sketch.melody.name if sketch else "descant"
-            yield from prompt.prompt([("bold", f"{name}> ")]).splitlines()
+            yield from prompt.prompt([("bold", f"{_current_name(shell)}> ")]).splitlines()
         except KeyboardInterrupt:
             shell.session.sound.stop()
         except EOFError:
             return
+
+
+def _current_name(shell: Shell) -> str:
+    with suppress(DescantError):  # The next command will say what is wrong with the session.
+        if sketch := shell.session.studio.book.current():
+            return sketch.melody.name
+    return "descant"
 
 
 def _status(shell: Shell) -> str:

@@ -27,7 +27,9 @@ def cleaned(score: Score) -> Score:
 
 
 def _part(part: Part) -> Part:
-    words = None if part.syllables is None else np.frompyfunc(plain_line, 1, 1)(part.syllables)
+    words = part.syllables
+    if words is not None:
+        words = np.asarray(np.frompyfunc(plain_line, 1, 1)(words), object)
     return replace(part, name=plain_line(part.name), syllables=words)
 
 

@@ -53,9 +53,9 @@ class Shell:
         return list(self.session.preferences.get("typed commands", []))
 
     def add_to_history(self, line: str) -> None:
-        earlier = [other for other in self.history[-KEPT_COMMANDS:] if other != line]
         # A read-only session can still be looked at.
         with suppress(DescantError):
+            earlier = [other for other in self.history[-KEPT_COMMANDS:] if other != line]
             self.session.preferences.set("typed commands", [*earlier, line])
 
     def switch(self, path: Path) -> None:

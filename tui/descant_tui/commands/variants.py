@@ -9,6 +9,8 @@ from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell
 from descant_tui.commands.studio import notes_of
 
+BATCH = 10
+
 
 @descant.command()
 @click.argument("count", type=click.IntRange(1), required=False)
@@ -32,7 +34,10 @@ def variants(shell: Shell, count: int | None, only: str | None, rank: str | None
         studio.variants.make(count or 1, notes_of(shell, only or ""))
     sketch = studio.sketch
     tree = studio.variants.ranked(sketch, rank) if rank else studio.variants.tree(sketch)
-    tree = studio.variants.measured(sketch, [*map(studio.variants.outlined, tree)])
+    for start in range(0, len(tree), BATCH):
+        shell.session.progress("Measuring the variants", start, len(tree))
+        outlined = [*map(studio.variants.outlined, tree[start : start + BATCH])]
+        tree[start : start + BATCH] = studio.variants.measured(sketch, outlined)
     model = studio.advice.model(sketch).name
     figures = text.FIGURES[rank] + f" ({model})" * (rank is None)
     headings = " Variant", "Marks", "Contour", "Changed", figures, "Made by"

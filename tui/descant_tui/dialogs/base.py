@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
-from descant_engine.plain_text import plain
+from descant_engine.plain_text import plain, printable
 
 if TYPE_CHECKING:
     from descant_tui.app import DescantApp
@@ -105,6 +105,6 @@ class Report(Dialog[None]):
 
 def type_into(line: Input, text: str) -> None:
     """Replace a line's text, with the cursor at its end and in view."""
-    line.value = text
+    line.value = text = printable(text)  # A file's name may hold anything.
     line.cursor_position = len(text)
     line.call_after_refresh(line.scroll_to, line.content_width, animate=False, force=True)

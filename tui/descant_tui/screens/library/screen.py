@@ -14,6 +14,7 @@ from descant_engine.formats import READERS
 from descant_engine.inference import Choices
 from descant_engine.model.systems import System
 from descant_engine.music import Melody
+from descant_engine.plain_text import plain
 from descant_engine.sound import Playback
 from descant_sessions import Session
 from descant_sessions.built_in import collections
@@ -64,7 +65,7 @@ class LibraryScreen(DescantScreen):
         self.saved.display = False
         self.roll, self.comparison = PianoRoll(classes="pane"), ModelComparison(self.models)
         self.roll.can_focus = False
-        self.corpora.border_subtitle = Content(self.session.path.name)
+        self.corpora.border_subtitle = Content(plain(self.session.path.name))
         with Horizontal():
             yield Vertical(self.corpora, self.models, id="left")
             yield Vertical(
