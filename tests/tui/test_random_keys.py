@@ -70,5 +70,5 @@ async def test_no_run_of_keys_raises_an_error(open_app, descant, furnished, scre
                 break
         for task in app.tasks:
             task.cancelled = True
-        await user.settle()
+        await user.until(lambda: not app.tasks, seconds=600)  # A kernel may be compiling.
     assert len(pressed) == COUNT or app.return_value
