@@ -4,8 +4,8 @@ import click
 
 TASKS = {
     "Look and listen": "show play stop record ports export",
-    "Write new music": "compose continue harmonise suggest appraise",
-    "Work on the current melody": "open status edit key chords lock unlock set undo redo",
+    "Write new music": "compose continue harmonise review suggest appraise",
+    "Work on the current melody": "open status edit bars key chords lock unlock set undo redo",
     "Make and compare its variants": "variants keep star run step back side-by-side",
     "Keep your music and models": "saved corpus train models",
     "Analyse music and models": "surprise voices foreground evaluate select viewpoints reproduce",
