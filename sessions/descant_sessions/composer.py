@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from descant_engine.arrays import Ints
-from descant_engine.compose.chain import Chain, Checkpoint
+from descant_engine.compose.chain import Chain
 from descant_engine.compose.convergence import Convergence, convergence
 from descant_engine.compose.invention import Brief, Start, against, continued, invented
 from descant_engine.compose.settings import Settings, fresh_seed
+from descant_engine.compose.step import Checkpoint
 from descant_engine.errors import DescantError
 from descant_engine.model.general.style import Style, suited
 from descant_engine.model.model import Model

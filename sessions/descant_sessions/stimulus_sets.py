@@ -38,7 +38,7 @@ class StimulusReader:
         ]
 
     def _readings(self, source: Source, choices: Choices) -> tuple[list[Reading], bool]:
-        """And whether they were stored, and so have no record of whether their phrases were inferred."""
+        """And whether they were stored, with phrases that may have been inferred."""
         if isinstance(source, Melody):
             return [Reading(source) if choices == Choices() else reinterpret(source, choices)], True
         name = str(source)

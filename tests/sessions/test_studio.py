@@ -45,6 +45,27 @@ def test_a_chain_goes_back_and_is_there_tomorrow(studio, session):
         studio.sampler.back()
 
 
+def test_a_long_chain_goes_on_in_a_later_session_without_starting_again(studio, session):
+    ahead = studio.sampler.step(3010)
+    studio.sampler.back(5)
+    with Session(session.path) as tomorrow:
+        reports = []
+        tomorrow.progress = lambda task, done, total: reports.append((task, done))
+        again = tomorrow.studio.sampler.step(5)
+        assert min(done for task, done in reports if task.startswith("Catching up")) > 2950
+        assert (again.step, again.acceptance) == (ahead.step, ahead.acceptance)
+        early = tomorrow.studio.sampler.back(3000)
+    studio.sampler.back(99)
+    assert early.step == studio.sampler.step(10).step
+
+
+def test_a_lesson_steps_from_one_real_proposal_to_the_next(studio):
+    moments = [studio.sampler.step(real=True) for _ in range(20)]
+    assert all(moment.step.outcome != "unchanged" for moment in moments)
+    assert sum(moment.passed_over + 1 for moment in moments) == moments[-1].iteration > 20
+    assert moments[-1].outcomes.sum() == 20
+
+
 def test_a_run_makes_what_the_shell_would_and_keeps_it(studio, session):
     studio.sampler.step(3)
     studio.sampler.run()

@@ -202,6 +202,7 @@ async def test_a_line_longer_than_its_box_stays_legible_and_leaves_the_arrows(op
 
 async def test_the_header_keeps_its_parts_apart_at_80_columns(open_app):
     async with open_app() as user:
+        await user.until(lambda: not user.app.workers and "♪" in user.text)
         user.app.model = "my own chorales · hornpipe"
         user.app.sound_status = "FLUID Synth (1234):Synth input port · ♩=72"
         await user.pilot.pause()

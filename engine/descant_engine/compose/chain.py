@@ -6,10 +6,10 @@ walk leaves that target exactly invariant.
 
 import math
 import time
+from bisect import bisect
 from collections.abc import Callable
 from dataclasses import replace
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from descant_engine.compose.descant import in_background
 from descant_engine.compose.design import Design
 from descant_engine.compose.moves import NOTHING_FREE, UNCHANGED, Moves
 from descant_engine.compose.settings import Settings
-from descant_engine.compose.step import Outcome, Step
+from descant_engine.compose.step import Checkpoint, Outcome, Step
 from descant_engine.errors import DescantError
 from descant_engine.model.model import Model
 from descant_engine.model.prediction import Prediction
@@ -36,16 +36,6 @@ REPORT_SECONDS = 0.05
 QUOTATION_PENALTY = 6.0
 SCATTERING = (0.05, 20.0, 1.0, 3.0)
 """The temperatures at which the starts of scattered chains are drawn."""
-
-
-class Checkpoint(NamedTuple):
-    """The chain as it stood at one iteration."""
-
-    iteration: int
-    bits_per_note: float
-    acceptance: float
-    melody: Melody
-    outcomes: Ints
 
 
 class Chain:
@@ -120,7 +110,7 @@ class Chain:
     @property
     def unchanged(self) -> int:
         """Proposals of what was already there, which are neither accepted nor rejected."""
-        return self.iteration - len(self.tested)
+        return self.iteration - int(self._outcomes.sum())
 
     def sibling(self, seed: int) -> "Chain":
         """A fresh chain with the same start and target."""
@@ -165,14 +155,26 @@ class Chain:
     def rewind(self, iteration: int) -> None:
         """Go back to an earlier iteration. Going on from there repeats the same steps."""
         iteration = min(max(iteration, 0), self.iteration)
-        del self.trace[iteration // CHECKPOINT_EVERY + 1 :]
-        last = self.trace[-1]
-        self.iteration, self._outcomes = last.iteration, last.outcomes.copy()
-        del self.tested[int(last.outcomes.sum()) :]
-        self._moves.restore(last.melody)
-        self._term_sum = self._sum_terms(last.melody.pitches)
+        del self.trace[bisect(self.trace, iteration, key=lambda mark: mark.iteration) :]
+        self._restore(self.trace[-1])
+        self.run(iteration - self.iteration)
+
+    def skip_to(self, mark: Checkpoint) -> None:
+        """Go ahead to where this chain stood in an earlier run, unless its model has changed."""
+        now = self.iteration
+        if mark.iteration > now and np.isin(mark.melody.pitches, self.prediction.alphabet).all():
+            self._restore(mark)
+            if math.isclose(self.prediction.bits_per_note, mark.bits_per_note):
+                self.trace.append(mark)
+            else:
+                self.rewind(now)
+
+    def _restore(self, mark: Checkpoint) -> None:
+        self.iteration, self._outcomes = mark.iteration, mark.outcomes.copy()
+        del self.tested[bisect(self.tested, mark.iteration) :]
+        self._moves.restore(mark.melody)
+        self._term_sum = self._sum_terms(mark.melody.pitches)
         self._reseed()
-        self.run(iteration - last.iteration)
 
     def _new_moves(self) -> Moves:
         """Each kind has compiled code of its own, which is loaded only if it is needed."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from descant_engine.compose.chain import Checkpoint
+from descant_engine.compose.step import Checkpoint
 from descant_engine.music import Melody, ticks
 
 AGREEMENT = 1.1

@@ -1,7 +1,10 @@
-"""The record of one iteration."""
+"""The records of a chain: one iteration, and its state between two."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from descant_engine.arrays import Ints
+from descant_engine.music import Melody
 
 Outcome = Literal["accepted", "rejected", "unchanged"]
 
@@ -33,3 +36,13 @@ class Step:
     old_durations: tuple[float, ...] = ()
     proposed_durations: tuple[float, ...] = ()
     """In quarter notes, where the rhythm was redrawn too."""
+
+
+class Checkpoint(NamedTuple):
+    """The chain as it stood at one iteration."""
+
+    iteration: int
+    bits_per_note: float
+    acceptance: float
+    melody: Melody
+    outcomes: Ints

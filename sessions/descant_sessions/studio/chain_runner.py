@@ -10,7 +10,7 @@ import numpy as np
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.compose.settings import Settings
-from descant_engine.compose.step import Step
+from descant_engine.compose.step import Checkpoint, Step
 from descant_engine.model.prediction import Prediction
 from descant_engine.music import Melody
 
@@ -43,6 +43,8 @@ class ChainState:
     leaders: Ints
     acceptance_trace: list[float]
     bits_trace: list[float]
+    checkpoint: Checkpoint
+    """From shortly before, so that the latest real proposal can be taken again."""
 
     @property
     def melody(self) -> Melody:
@@ -103,6 +105,7 @@ class ChainRunner:
         chain, prediction = self.chain, self.chain.prediction
         marks = chain.trace[:: 1 + len(chain.trace) // TRACE_POINTS]
         earlier = [iteration for iteration in chain.tested[-2:] if iteration < chain.iteration]
+        recent = chain.trace[max(len(chain.trace) - 2, 0)]
         return ChainState(
             chain.model.name,
             chain.settings,
@@ -110,11 +113,12 @@ class ChainRunner:
             chain.iteration,
             self.next_goal(max(0, chain.iteration - 1)),
             step,
-            max(0, chain.iteration - 1 - max(earlier, default=0)),
+            max(0, chain.iteration - 1 - max(earlier, default=recent.iteration)),
             prediction,
             chain.acceptance,
             chain.outcomes,
             chain.leaders,
             [*(mark.acceptance for mark in marks[1:]), chain.acceptance],
             [*(mark.bits_per_note for mark in marks), prediction.bits_per_note],
+            recent,
         )

@@ -73,7 +73,7 @@ class Sampler:
         return self._travel(f"back {count}", lambda _, at: max(0, at - count), None)
 
     def run(self, only: Sequence[int] | None = None, seconds: float = 0) -> ChainState | None:
-        """Sample to a finished melody, over at least `seconds`, and keep it as a variant."""
+        """Sample to a finished melody, resting `seconds` on each proposal, and keep it."""
         with self._chain_lock:
             moment = self._travel("run", ChainRunner.next_goal, only, seconds)
             if moment and moment.iteration == moment.goal:
@@ -170,7 +170,7 @@ class Sampler:
         place = sketch.chain
         if (
             place
-            and (only is None or list(only) == place.only)
+            and (only is None or list(only) == place.selection(sketch))
             and (runner := self._resume(sketch))
         ):
             return sketch, runner
@@ -181,6 +181,8 @@ class Sampler:
         """None if the chain no longer leads to the melody, as after its model is retrained."""
         assert sketch.chain
         runner, last = self._runner(sketch), sketch.chain.iteration
+        if mark := sketch.chain.mark(runner.chain.base):
+            runner.chain.skip_to(mark)
         for moment in runner.travel(last):
             self._progress("Catching up with the chain", moment.iteration, last)
         return runner if runner.moment.melody.same_notes(sketch.melody) else None
@@ -193,7 +195,7 @@ class Sampler:
             model.system,
             [each.pitches.tobytes() for each in model.corpus_melodies],
         )
-        identity = replace(sketch.chain, iteration=0), settings, learned
+        identity = replace(sketch.chain, iteration=0, checkpoint=None), settings, learned
         last = self._last
         if not (last and last[0] == identity and same_music(last[1], base)):
             last = self._last = identity, base, self._composer.runner(sketch)
@@ -214,6 +216,5 @@ def reached(sketch: Sketch, moment: ChainState) -> Sketch:
     """The sketch once its chain has come to `moment`."""
     assert sketch.chain
     melody = replace(moment.melody, name=sketch.melody.name)
-    return replace(
-        sketch.with_melody(melody), chain=replace(sketch.chain, iteration=moment.iteration)
-    )
+    place = sketch.chain.at(moment.iteration, moment.checkpoint)
+    return replace(sketch.with_melody(melody), chain=place)

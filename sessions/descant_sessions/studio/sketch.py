@@ -8,17 +8,23 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
+import numpy as np
+
 from descant_engine.compose.settings import Settings
+from descant_engine.compose.step import Checkpoint
 from descant_engine.errors import DescantError
 from descant_engine.model.systems import BUILT_IN
 from descant_engine.music import Melody
-from descant_engine.music.editing import counterparts
+from descant_engine.music.editing import counterparts, same_stretch
 from descant_engine.music.notes import COLUMNS
+from descant_engine.music.selection import runs
 from descant_sessions.accompaniments import Accompaniments, same_music
 from descant_sessions.damage import decoding, require
 from descant_sessions.packing import unpack
 from descant_sessions.saved import SavedMelodies
 from descant_sessions.store import Row, Store
+
+QUICK_REPLAY = 1000
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,30 @@ class Bookmark:
     iteration: int = 0
     base: Row | None = None
     """Where the rhythm varies: the packed melody that it began from, and that one's `locks`."""
+    checkpoint: Row | None = None
+    """A recent state of a long chain of pitches, which spares playing all of it again."""
+
+    def at(self, iteration: int, mark: Checkpoint) -> Self:
+        if self.base or mark.iteration < QUICK_REPLAY:
+            return replace(self, iteration=iteration, checkpoint=None)
+        arrays = {"melody": mark.melody.pitches.tolist(), "outcomes": mark.outcomes.tolist()}
+        return replace(self, iteration=iteration, checkpoint=mark._asdict() | arrays)
+
+    def mark(self, base: Melody) -> Checkpoint | None:
+        if not self.checkpoint:
+            return None
+        with decoding("The current melody"):
+            pitches, outcomes = (np.array(self.checkpoint[n], int) for n in ("melody", "outcomes"))
+            require(pitches.shape == (len(base),) and outcomes.shape == (2, len(base)))
+            mark = Checkpoint(**self.checkpoint)
+            return mark._replace(melody=base.with_pitches(pitches), outcomes=outcomes)
+
+    def selection(self, sketch: "Sketch") -> list[int]:
+        """`only`, as the notes are numbered now that their rhythm may have changed."""
+        if not self.base:
+            return self.only
+        base = self.start(sketch)[0]
+        return [note for run in runs(self.only) for note in same_stretch(run, base, sketch.melody)]
 
     def start(self, sketch: "Sketch") -> tuple[Melody, Settings]:
         """The chain's base and settings, for a sketch that it has led to."""

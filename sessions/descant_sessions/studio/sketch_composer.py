@@ -57,11 +57,13 @@ class SketchComposer:
         return self._composer().keep(runner.chain, base).melody.name
 
     def variants(
-        self, sketch: Sketch, count: int, only: Sequence[int], save: bool
+        self, sketch: Sketch, count: int, only: Sequence[int], trial: bool = False
     ) -> list["Composition"]:
+        """In a `trial`, the chains start far apart and nothing is saved."""
         settings, original = replace(sketch.settings, only=tuple(only)), self.original(sketch)
-        return self._composer().compose(
-            sketch.melody, self.model(sketch).name, settings, sketch.seed, count, [original], save
+        make = self._composer().try_out if trial else self._composer().compose
+        return make(
+            sketch.melody, self.model(sketch).name, settings, sketch.seed, count, [original]
         )
 
     def extend(

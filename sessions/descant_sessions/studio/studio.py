@@ -23,7 +23,7 @@ from descant_sessions.studio.advice import Advice
 from descant_sessions.studio.bar_editor import BarEditor
 from descant_sessions.studio.chord_editor import ChordEditor
 from descant_sessions.studio.comparison import Comparison
-from descant_sessions.studio.selection_sampler import SelectionSampler
+from descant_sessions.studio.sampler import Sampler
 from descant_sessions.studio.sketch import Sketch, Sketchbook
 from descant_sessions.studio.sketch_composer import SketchComposer
 from descant_sessions.studio.variants import Variants
@@ -56,7 +56,7 @@ class Studio:
         self._store, self._melodies, self._progress = store, melodies, progress
         self._models, self._composer = StoredModels(store), SketchComposer(saved, models, composer)
         self.book = Sketchbook(store, accompaniments, saved, lambda: self.open(FIRST_MELODY))
-        self.sampler = SelectionSampler(store, saved, self.book, self._composer, progress)
+        self.sampler = Sampler(store, saved, self.book, self._composer, progress)
         self.advice = Advice(self._models, self._composer, self.sampler, taste)
         parts = self.book, self._composer, self.sampler, self.advice
         self.variants = Variants(store, saved, QuickRatings(store), *parts, self.open)

@@ -122,7 +122,7 @@ class Variants:
         """Compose variants of the current melody, or of some of its notes, and open the first."""
         self.keep()
         sketch = self._book.sketch
-        made = self._composer.variants(sketch, count, only, save=True)
+        made = self._composer.variants(sketch, count, only)
         self.open_made(sketch, made[0].melody)
         return made
 
@@ -134,9 +134,9 @@ class Variants:
                 self._book.add(opened, f"open {made.name}")
 
     def try_out(self, count: int, only: Sequence[int] = ()) -> list["Composition"]:
-        """Run several chains and save nothing, to see whether they converge."""
+        """Run chains from starts far apart, and save nothing, to see whether they converge."""
         self._sampler.pause()
-        return self._composer.variants(self._book.sketch, count, only, save=False)
+        return self._composer.variants(self._book.sketch, count, only, trial=True)
 
     def star(self, name: str | None = None, starred: bool | None = None) -> tuple[str, bool]:
         """Star or unstar a saved melody, by default the current one, and by default the opposite

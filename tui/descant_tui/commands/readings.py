@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from descant_engine.inference import Choices, Reading
 
 SOURCES = {"file": "from the file", "inferred": "inferred", "you": "as you asked"}
-OPTIONS = {"phrases": "phrase-ends"}
+OPTIONS = {"phrases": "--phrase-ends", "chords": "the chords command"}
 
 reading_options = bundle(
     click.option("--part", type=int, help="The part with the tune, counted from 1 at the top."),
@@ -54,7 +54,7 @@ def in_full(reading: "Reading") -> str:
             subject,
             value,
             SOURCES[source]
-            + f"; change with --{OPTIONS.get(subject, subject)}" * (source == "inferred"),
+            + f"; change with {OPTIONS.get(subject, f'--{subject}')}" * (source == "inferred"),
         )
         for subject, (value, source) in reading.decisions.items()
     ]

@@ -11,29 +11,18 @@ class CursorKeeper:
     def __init__(self, state: ComposeState) -> None:
         self._state = state
         self._seen: tuple[Melody, Melody, int, range] | None = None
-        self._former: set[range] = set()
-        """The selection's earlier numberings. A step that has finished puts one of them back."""
 
     def follow(self) -> None:
         state, melody = self._state, self._state.melody
-        running = state.studio.sampler.running
         if self._seen and self._seen[0] is state.original:
             _, before, note, selection = self._seen
             if _renumbered(before, melody):
                 at = ticks(melody.onsets).searchsorted(ticks(before.onsets[note]), "right")
                 state.note = max(0, int(at) - 1)
                 state.selection = same_stretch(selection, before, melody)
-                self._former |= {selection[: max(0, len(melody) - selection.start)]} - {range(0)}
-            elif state.selection in self._former and not running:
-                state.selection = selection
-        if self._former and not running:
-            state.app.call_next(self._forget)
         state.note = min(state.note, len(melody) - 1)
         state.selection = range(state.selection.start, min(state.selection.stop, len(melody)))
         self._seen = state.original, melody, state.note, state.selection
-
-    def _forget(self) -> None:
-        self._former.clear()
 
 
 def settled(state: ComposeState) -> ComposeState:

@@ -1,12 +1,11 @@
 """Editing by the bar and the excerpt. Each acts on the selection's bars, or else the cursor's."""
 
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from textual.keys import format_key
 
 from descant_engine.errors import DescantError
-from descant_engine.music import Melody, diatonic, editing
+from descant_engine.music import diatonic, editing
 from descant_engine.music.excerpt import Excerpt
 from descant_engine.music.selection import parse_notes
 from descant_tui.dialogs import Answers, Choose, Field, Form
@@ -95,7 +94,7 @@ class EditActions:
 
     def invert(self) -> None:
         notes = self._excerpt().notes
-        self._edit(
+        self._roll.edit(
             "invert", lambda melody, _: diatonic.inverted(melody, self._state.selection or notes)
         )
 
@@ -118,7 +117,9 @@ class EditActions:
         self._app.push_screen(BarlineDialog(settled(self._state)))
 
     def push(self, direction: int) -> None:
-        self._edit("change a length", lambda m, notes: editing.stretched(m, notes, direction, True))
+        self._roll.edit(
+            "change a length", lambda m, notes: editing.stretched(m, notes, direction, True)
+        )
 
     def octave(self, direction: int) -> None:
         self._roll.action_transpose(12 * direction)
@@ -129,16 +130,6 @@ class EditActions:
 
     def _bar(self) -> int:
         return self._excerpt().numbers[0]
-
-    def _edit(self, action: str, change: Callable[[Melody, Sequence[int]], Melody]) -> None:
-        state = settled(self._state)
-
-        def checked(melody: Melody) -> Melody:
-            # A shell on the same session may have shortened the melody since it was drawn.
-            return change(melody, state.chosen) if state.chosen[-1] < len(melody) else melody
-
-        self._studio.edit(action, checked)
-        state.reload()
 
     def _show(self, done: str, written: Excerpt) -> None:
         self._state.reload()

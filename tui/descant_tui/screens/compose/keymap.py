@@ -47,6 +47,7 @@ KEYS: list[BindingType] = [
     _key("b", "sampler.step", "Take a step back", -1),
     _key("r", "sampler.run", "Resample the selection or the whole, or pause"),
     _key("t", "sampler.toggle_teaching", "Teach: one note at a time by Metropolis, slowly"),
+    _key("f", "sampler.faster", "In teaching: run faster, or at last slowly again"),
     _key("c", "sampler.compare", "Compare two models side by side"),
     _key("C", "sampler.check_convergence", "Check that several chains converge"),
     _key("m", "sampler.choose_model", "Choose the model", footer="Model"),

@@ -16,6 +16,7 @@ from descant_sessions.studio.chord_editor import locked_chords
 from descant_sessions.studio.sketch import Sketch
 from descant_tui import narration
 from descant_tui.dialogs import Answers, Field, Form
+from descant_tui.screens.compose.cursor_keeper import settled
 from descant_tui.screens.compose.drawing import ghosts, hints, surprise_lane
 from descant_tui.screens.compose.forms import KEY_HINT
 from descant_tui.screens.compose.state import ComposeState
@@ -136,29 +137,29 @@ class MelodyPane(MusicView):
         self.app.push_screen(Form("Lock", [Field("notes", "Keep", now, hint=hint)], lock))
 
     def action_step(self, direction: int) -> None:
-        self._edit("change a pitch", lambda m, notes: editing.stepped(m, notes, direction), True)
+        self.edit("change a pitch", lambda m, notes: editing.stepped(m, notes, direction), True)
 
     def action_transpose(self, by: int) -> None:
-        self._edit("change a pitch", lambda m, notes: editing.transposed(m, notes, by), True)
+        self.edit("change a pitch", lambda m, notes: editing.transposed(m, notes, by), True)
 
     def put(self, pitch: int) -> None:
-        self._edit("change a pitch", lambda m, _: editing.with_pitch(m, [self._state.note], pitch))
+        self.edit("change a pitch", lambda m, _: editing.with_pitch(m, [self._state.note], pitch))
 
     def action_stretch(self, direction: int) -> None:
-        self._edit("change a length", lambda m, notes: editing.stretched(m, notes, direction))
+        self.edit("change a length", lambda m, notes: editing.stretched(m, notes, direction))
 
     def action_split(self) -> None:
-        self._edit("split a note", editing.split)
+        self.edit("split a note", editing.split)
 
     def action_remove(self) -> None:
         first = self._state.chosen[0]
-        self._edit("remove a note", editing.removed)
+        self.edit("remove a note", editing.removed)
         self._state.select(first)
 
     def action_phrase_end(self) -> None:
         note = self._state.note
         ends = not self._state.melody.phrase_ends[note]
-        self._edit("change a phrase", lambda m, _: editing.with_phrase_end(m, [note], ends))
+        self.edit("change a phrase", lambda m, _: editing.with_phrase_end(m, [note], ends))
 
     def action_key(self) -> None:
         fields = [
@@ -168,14 +169,14 @@ class MelodyPane(MusicView):
 
         def change(answers: Answers) -> None:
             key = Key.parse(answers["key"])
-            self._edit("change the key", lambda m, _: editing.in_key(m, key, answers["move"]))
+            self.edit("change the key", lambda m, _: editing.in_key(m, key, answers["move"]))
 
         self.app.push_screen(Form("Key", fields, change))
 
-    def _edit(
+    def edit(
         self, action: str, change: Callable[[Melody, Sequence[int]], Melody], audible: bool = False
     ) -> None:
-        state, sound = self._state, self._state.app.session.sound
+        state, sound = settled(self._state), self._state.app.session.sound
 
         def checked(melody: Melody) -> Melody:
             # A shell on the same session may have shortened the melody since it was drawn.

@@ -81,7 +81,7 @@ class SamplerPane(ChainPane):
             self._stepping, state.chain = False, chain
             state.reload()
             if chain and chain.step:
-                state.select(chain.step.note, only)
+                state.select(chain.step.note, state.selection)
             self._pending *= bool(chain)
             self.step(0)
 
