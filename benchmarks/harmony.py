@@ -1,4 +1,6 @@
-"""The figures in docs/harmony.md: `uv run python benchmarks/harmony.py`, about two minutes.
+"""The harmony figures in docs/accuracy.md, in about two minutes.
+
+    uv run --group benchmarks python benchmarks/harmony.py
 
 Settings were chosen on the Nottingham books that are not in `REPORTED`. Songs, hymns and chorales
 are measured with weights that are trained here without them, or any other setting of their tunes.

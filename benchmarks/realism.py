@@ -1,6 +1,6 @@
 """Can a classifier tell composed melodies from real ones?
 
-    uv run python benchmarks/realism.py [CORPUS or NOTE TABLE] [SYSTEM]
+    uv run --group benchmarks python benchmarks/realism.py [CORPUS or NOTE TABLE] [SYSTEM]
 
 Each fold's rhythms are held out of training, and their pitches are scrambled before sampling with
 default settings. The classifiers see only the statistics below, which the sampler knows nothing of.

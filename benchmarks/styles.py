@@ -1,6 +1,6 @@
 """Loops, modes, continuations, descants and small corpora.
 
-uv run python benchmarks/styles.py [CHECK...]
+uv run --group benchmarks python benchmarks/styles.py [CHECK...]
 """
 
 import sys

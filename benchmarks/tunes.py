@@ -1,6 +1,6 @@
 """Do whole new tunes, and variants, pass for real ones? Do they fit their chords?
 
-    uv run python benchmarks/tunes.py [COLLECTION...]
+    uv run --group benchmarks python benchmarks/tunes.py [COLLECTION...]
 
 Each half of a collection trains a model that is judged against the other half, with a tune's
 settings on one side. The forest sees rhythm, pitch and the likeness of bars; the sampler knows

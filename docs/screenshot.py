@@ -1,6 +1,6 @@
 """Take a picture of the app, after pressing some keys.
 
-    uv run python docs/screenshot.py docs/compose.png --size 110x32 right right wait:2
+    uv run --group docs python docs/screenshot.py docs/compose.png --size 110x32 right right wait:2
 
 A key is Textual's name for it, `type:TEXT`, or `wait:SECONDS`. The session is $DESCANT_SESSION,
 or else a new one. `photograph` does the same for an app that a test or script is driving.

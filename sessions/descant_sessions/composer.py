@@ -25,6 +25,7 @@ from descant_sessions.store import Store
 from descant_sessions.stored_models import ModelEntry
 
 MAX_COUNT = 10_000
+NO_CHANGE = -8.0
 
 Steering = Callable[[Melody, ModelEntry, str], Callable[[Ints], float]]
 """From a base, a model and a guide to a further term of the sampler's target."""
@@ -67,9 +68,10 @@ class Composer:
         settings = settings or Settings()
         base = self._melodies.find(base)
         trained = self._models.get(model, [base, *leave_out])
-        return Chain(
-            trained, base, settings, fresh_seed(seed), self._steered(base, trained, settings)
-        )
+        steering = self._steered(base, trained, settings)
+        if trained.style and settings.vary == "pitch" and not (steering or settings.closeness):
+            steering = partial(_unchanged, base.pitches)
+        return Chain(trained, base, settings, fresh_seed(seed), steering)
 
     def compose(
         self,
@@ -230,6 +232,11 @@ class Composer:
                 replace(each, melody=self._melodies.save(each.melody, each.origin, parent))
                 for each in made
             ]
+
+
+def _unchanged(base: Ints, pitches: Ints) -> float:
+    """In a few bars, the likeliest variant is often the base itself."""
+    return NO_CHANGE * bool((base == pitches).all())
 
 
 def check_hears_harmony(model: Model) -> None:

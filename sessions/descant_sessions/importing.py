@@ -9,6 +9,8 @@ from descant_engine import formats
 from descant_engine.errors import DescantError, unknown
 from descant_engine.formats.spreadsheet import naming
 from descant_engine.inference import Choices, Reading, interpret
+from descant_engine.music import Score
+from descant_engine.paths import located
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,13 @@ def read_file(path: Path, choices: Choices) -> list[Reading]:
 
 
 def read_tune(path: Path, wanted: str, choices: Choices) -> Reading:
-    """One melody of a file: by its own number, as in ABC's X:, or else by its name or its place."""
+    score = read_piece(path, wanted)
+    with naming(path):
+        return interpret(score, choices)
+
+
+def read_piece(path: Path, wanted: str) -> Score:
+    """One piece of a file: by its own number, as in ABC's X:, or else by its name or its place."""
     scores = formats.read(path)
     numbers = [score.number for score in scores if score.number is not None]
     # A place must not pass for a number that the file skips.
@@ -37,8 +45,7 @@ def read_tune(path: Path, wanted: str, choices: Choices) -> Reading:
     named |= {str(score.number): score for score in reversed(scores) if score.number is not None}
     if (score := named.get(wanted) or named.get(wanted.lstrip("0"))) is None:
         raise unknown("melody", wanted, named)
-    with naming(path):
-        return interpret(score, choices)
+    return score
 
 
 def try_file(choices: Choices, path: Path) -> Outcome:
@@ -53,7 +60,7 @@ def gather(patterns: Iterable[Path | str]) -> tuple[list[Path], list[Path]]:
     wanted: dict[Path, Path] = {}
     others: list[Path] = []
     for pattern in patterns:
-        path = Path(pattern).expanduser()
+        path = located(pattern)
         found = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
         if not found:
             raise DescantError(f"{pattern}: No such file or directory.")

@@ -16,6 +16,7 @@ from descant_engine.errors import DescantError
 from descant_engine.formats.output import check_output, write_output
 from descant_engine.inference import Choices, interpret
 from descant_engine.music import Melody, Score, ticks
+from descant_engine.paths import located
 from descant_engine.sound import Performance, perform_score
 from descant_engine.voices import export
 from descant_engine.voices.analysis import VoiceAnalysis
@@ -24,6 +25,7 @@ from descant_engine.voices.labels import Accuracy, Labels, is_labelled, read_lab
 from descant_engine.voices.parameters import MEASURE, METHOD, PAPER_MEASURES, WINDOW, parse_measure
 from descant_engine.voices.separation import Separation
 from descant_engine.voices.top_notes import TopNotes
+from descant_sessions.importing import read_piece
 from descant_sessions.melodies import Melodies
 from descant_sessions.preferences import Preferences
 from descant_sessions.store import Store
@@ -151,12 +153,12 @@ class Voices:
 
     def export(self, analysis: VoiceAnalysis, path: Path | str, force: bool = False) -> None:
         """Write the curves as .csv, a plot as .png, .svg or .pdf, or the foreground as .mid."""
-        check_output(path := Path(path).expanduser(), force)
+        check_output(path := located(path), force)
         write_output(path, export.render(analysis, path.suffix), force)
 
     def export_marks(self, source: Source, path: Path | str, force: bool = False) -> None:
         """Write a labelled table, which `open` and the training script read."""
-        if (path := Path(path).expanduser()).suffix.lower() != ".csv":
+        if (path := located(path)).suffix.lower() != ".csv":
             raise DescantError("Marks are written as a table: end the file's name in .csv.")
         write_output(path, self._marked(source).as_csv(), force)
 
@@ -212,5 +214,4 @@ class Voices:
                 (others := melody.accompaniment) and others.parts and others.score.performed
             )
             return replace(melody.score(accompanied=True), performed=played)
-        scores = formats.read(file)
-        return next((s for s in scores if s.name == wanted), None) or scores[int(wanted) - 1]
+        return read_piece(Path(file), wanted)

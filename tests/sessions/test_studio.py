@@ -59,6 +59,12 @@ def test_a_long_chain_goes_on_in_a_later_session_without_starting_again(studio, 
     assert early.step == studio.sampler.step(10).step
 
 
+def test_variants_of_a_few_notes_differ_from_a_tune_that_the_style_knows(session):
+    base = session.studio.melody
+    made = session.studio.variants.make(8, range(9, 13))
+    assert not any(each.melody.same_notes(base) for each in made)
+
+
 def test_a_lesson_steps_from_one_real_proposal_to_the_next(studio):
     moments = [studio.sampler.step(real=True) for _ in range(20)]
     assert all(moment.step.outcome != "unchanged" for moment in moments)

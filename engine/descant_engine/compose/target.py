@@ -11,9 +11,11 @@ from descant_engine.compose.design import Design
 from descant_engine.compose.plan import Plan, permitted
 from descant_engine.compose.redrawing import Target
 from descant_engine.compose.settings import Settings
+from descant_engine.model.general.fine_tuning import familiar
 from descant_engine.model.general.form import Form
 from descant_engine.model.general.frame import ROLES, Line, harmonies_of
 from descant_engine.model.general.style import PITCHES, Style
+from descant_engine.model.general.weights import STAGES
 from descant_engine.music import TICKS, Melody, Timeline, in_force, ticks
 
 CLASH = -5.0
@@ -24,6 +26,8 @@ OWN_DEGREE, OUT_OF_MODE = 0.25, -2.5
 """For Dorian's sixth, say, and a raised seventh. The books' modal tunes are few, and waver."""
 CHROMATIC = -4.0
 """In a descant, of a note in neither key nor chord: an easy way round the rules, and an ugly."""
+REMEMBERED = -0.12
+"""Of the base's own note, where the built-in styles learned from that tune and would recite it."""
 LEEWAY, HEADROOM = 3, 5
 """Semitones: by which a variant may pass its base's range, and from a centre to a range's edge."""
 
@@ -45,6 +49,8 @@ def target_of(style: Style, base: Melody, settings: Settings, plan: Plan, design
         near = base.pitches[(base.onsets.searchsorted(times + 1e-6) - 1).clip(0), None]
         pull = -settings.closeness * np.sqrt(abs(PITCHES - near))
         log_weights = np.where(permitted(base.timeline, times, PITCHES, settings), pull, -np.inf)
+    elif not style.melodies and familiar(STAGES[0], [base])[0]:
+        log_weights[np.arange(len(base)), base.pitches] += REMEMBERED
     roles = harmonies["roles"][changes.searchsorted(ticks(times), "right") - 1][:, PITCHES % 12]
     log_weights += CLASH * (roles == ROLES.index("displaced"))
     log_weights += _modal(style, base.timeline)[in_force(base.timeline.keys, times)]

@@ -39,6 +39,8 @@ class Reading:
     parts: tuple[tuple[str, int], ...] = ()
     """The name and number of notes of each part that could have been chosen."""
     remarks: tuple[str, ...] = ()
+    number: int | None = None
+    """Its own number in its file, as in ABC's X:."""
 
 
 def interpret(score: Score, choices: Choices | None = None) -> Reading:
@@ -131,7 +133,7 @@ class _Interpreter:
         melody = with_inferred_chords(melody.with_timeline(inferred=self._inferred()))
         if melody.timeline.chords_inferred:
             self._decide("chords", len(melody.timeline.chords), chosen=False, stated=False)
-        return Reading(melody, self.decisions, _part_list(score), tuple(self.remarks))
+        return Reading(melody, self.decisions, _part_list(score), tuple(self.remarks), score.number)
 
     def _inferred(self) -> tuple[str, ...]:
         """A melody that is read again states what was once inferred, until the user does."""

@@ -6,9 +6,7 @@ every shape is checked here.
 
 import io
 import json
-import zlib
 from collections.abc import Mapping
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,11 +35,12 @@ def to_bytes(arrays: Mapping[str, ArrayLike], inputs: Inputs, half: bool = False
 def from_bytes(data: bytes, inputs: Inputs, shapes: Shapes) -> dict[str, Float32s]:
     try:
         stored = dict(np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False))
-        if str(stored.pop(_INPUTS, "")) != json.dumps(dict(inputs)):
-            raise DescantError("The model's weights were trained on other inputs. Train it again.")
+        trained_on = str(stored.pop(_INPUTS, ""))
         arrays = {name: np.asarray(each, np.float32, order="C") for name, each in stored.items()}
-    except (BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error) as error:
+    except Exception as error:  # Each compression that a damaged header may name has its own.
         raise DescantError(DAMAGED) from error
+    if trained_on != json.dumps(dict(inputs)):
+        raise DescantError("The model's weights were trained on other inputs. Train it again.")
     if not _fit(arrays, shapes) or not all(np.isfinite(each).all() for each in arrays.values()):
         raise DescantError(DAMAGED)
     return arrays

@@ -13,6 +13,7 @@ import numpy as np
 
 from descant_engine.arrays import Bools, Floats
 from descant_engine.errors import DescantError
+from descant_engine.formats.cleaning import cleaned
 from descant_engine.formats.limits import (
     MAX_FILE,
     MAX_QUARTERS,
@@ -144,7 +145,7 @@ def read_labels(path: Path, by_voice: bool = False) -> Labels:
         columns = onsets[own], durations[own], pitches[own].astype(np.int64)
         parts.append(Part(titles[number], *columns, voices=voices[own] if voices.any() else None))
     name = Path(path.name.removesuffix(".gz")).stem
-    score = Score(name, tuple(parts), Timeline(tempos=_tempos(onsets, seconds)))
+    score = cleaned(Score(name, tuple(parts), Timeline(tempos=_tempos(onsets, seconds))))
     notes = TopNotes.by_voice(Separation.of(score) if by_voice else Separation.none(score))
     owners = notes.separation.owners
     marked, doubling = (notes.among(owners[on], onsets[on]) for on in (melody > 0, doubles > 0))

@@ -9,6 +9,7 @@ import numpy as np
 from descant_engine.arrays import Floats
 from descant_engine.errors import DescantError, unknown
 from descant_engine.formats.output import check_output, write_output
+from descant_engine.paths import located
 from descant_engine.progress import Progress
 from descant_engine.study.answer_sheet import answer_sheet
 from descant_engine.study.descriptors import PAPER_WEIGHTS
@@ -103,7 +104,7 @@ class Studies:
         """A study to rate: by its name, or the session's copy of the one in a study file."""
         if source not in self.names() and _is_path(source):
             with self._store.write():
-                return exchange.open_study_file(self._studies, Path(source).expanduser())
+                return exchange.open_study_file(self._studies, located(source))
         return self._for_people(str(source))
 
     def hand_in(self, name: str, path: Path, force: bool = False) -> None:
@@ -150,7 +151,7 @@ class Studies:
         from descant_engine.study.analysis import Analysis
 
         if source not in self.names() and _is_path(source):
-            path = Path(source).expanduser()
+            path = located(source)
             title, data = path.name, read_ratings(path, descriptors, scale, synthetic)
         else:
             study = self.get(str(source))

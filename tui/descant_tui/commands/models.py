@@ -153,7 +153,7 @@ def selection_text(found: "Selection") -> str:
 
 @descant.group()
 def models() -> None:
-    """The models in this session. The styles, and A to E on the chorales, are always there."""
+    """List, rename and delete models. The styles, and A to E on the chorales, are always there."""
 
 
 @models.command("list")

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from threadpoolctl import threadpool_limits
+
 from descant_engine.model.general.network import Network
 from descant_engine.model.general.place import STYLES
 from descant_engine.model.general.style import log_likelihoods
@@ -64,6 +66,8 @@ def fine_tuned(melodies: Sequence[Melody], progress: Progress = silently) -> Wei
             return train(start.pitch, pitch_examples, tunes, schedule_for(tunes), report)
         return train(start.rhythm, rhythm_examples, tunes, schedule_for(tunes))
 
-    pitch, rhythm = map_threads(learn, (True, False), progress)
+    # Or the first to finish would lift the other's limit, and its sums would vary in order.
+    with threadpool_limits(1):
+        pitch, rhythm = map_threads(learn, (True, False), progress)
     # As they will be when they are read back, so that a seed gives the same melody then.
     return Weights.from_bytes(Weights(pitch, rhythm, start.style).to_bytes())

@@ -103,10 +103,12 @@ class FileActions:
         """Ask which melody or part of a file is meant, if there are several."""
         first = readings[0]
         if readings[1:]:
-            tunes = {str(n): reading.melody.name for n, reading in enumerate(readings, 1)}
+            numbers = [reading.number for reading in readings]
+            own = None not in numbers and len(set(numbers)) == len(numbers)
+            found = {str(r.number if own else n): r for n, r in enumerate(readings, 1)}
             self._app.ask(
-                Choose("Which melody?", tunes),
-                lambda n: self._pick(f"{path}#{n}", [readings[int(n) - 1]]),
+                Choose("Which melody?", {n: reading.melody.name for n, reading in found.items()}),
+                lambda n: self._pick(f"{path}#{n}", [found[n]]),
             )
         elif first.parts[1:]:
             parts = {
