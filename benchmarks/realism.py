@@ -1,9 +1,10 @@
 """Can a classifier tell composed melodies from real ones?
 
-    uv run --group benchmarks python benchmarks/realism.py [CORPUS or NOTE TABLE] [SYSTEM]
+    uv run --group benchmarks python benchmarks/realism.py [CORPUS or NOTE TABLE] [SYSTEM] [scrambled]
 
-Each fold's rhythms are held out of training, and their pitches are scrambled before sampling with
-default settings. The classifiers see only the statistics below, which the sampler knows nothing of.
+Each fold's melodies are held out of training, and given a variant with default settings. Scrambling
+their pitches first hides their form and their last note too. The classifiers see only the
+statistics below, which the sampler knows nothing of.
 """
 
 import sys
@@ -70,14 +71,15 @@ def statistics(melody):
     return found
 
 
-def compose_all(melodies, system):
+def compose_all(melodies, system, scrambled):
     """A melody on each rhythm, and the length of its longest quotation."""
 
     def compose_fold(fold):
         model = Model(system, [m for index, m in enumerate(melodies) if index not in fold])
         for index in fold.tolist():
-            scrambled = np.random.default_rng(index).permutation(melodies[index].pitches)
-            base = melodies[index].with_pitches(scrambled)
+            base = melodies[index]
+            if scrambled:
+                base = base.with_pitches(np.random.default_rng(index).permutation(base.pitches))
             chain = Chain(model, base, seed=index)
             chain.run(chain.goal)
             made[index] = chain.melody, model.quotations.longest(chain.melody.pitches).length
@@ -122,10 +124,10 @@ def aucs(real, composed):
     }
 
 
-def main(source=TABLE, system="E"):
+def main(source=TABLE, system="E", scrambled=""):
     with tempfile.TemporaryDirectory() as folder, Session(Path(folder, "s.db")) as session:
         real = [reading.melody for reading in session.melodies.read(source)]
-    composed, quoted = compose_all(real, System.of(system))
+    composed, quoted = compose_all(real, System.of(system), scrambled)
     print(f"System {system}, {len(real)} melodies. AUC:", aucs(real, composed))
     print(f"No quotation over 14 notes: {np.mean(np.array(quoted) <= 14):.0%}")
     print(f"{'':24}{'real':>8}{'composed':>10}")
