@@ -85,7 +85,7 @@ def measure(name, prepare, size):
 
 
 def first_run(folder):
-    """With nothing cached: the chorales are read, the engine compiled and System E trained."""
+    """With nothing cached: the chorales are read, and the engine compiled."""
     empty = {"DESCANT_CACHE": f"{folder}/cache", "NUMBA_CACHE_DIR": f"{folder}/numba"}
     os.environ.update(empty, DESCANT_SESSION=f"{folder}/first.db")
     began = time.perf_counter()

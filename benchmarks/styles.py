@@ -58,7 +58,7 @@ def loops():
         if seed % 8 < 4:
             return drawn(model, partial(invented, brief=Brief()), seed, iterations)
         short = Settings(iterations=iterations if iterations != 0 else 100)
-        return finished(model, bases[seed // 8], seed, short)
+        return finished(model, bases[seed // 8 % len(bases)], seed, short)
 
     real = built_in.essen("boehme20") + bases
     for name, melodies in ("Drawn", in_parallel(draw, range(2000))), ("Real", real):
