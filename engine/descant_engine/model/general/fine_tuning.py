@@ -54,8 +54,7 @@ def schedule_for(tunes: Sequence[Tune], from_nothing: bool = False) -> Schedule:
     if from_nothing:
         return Schedule(2 * epochs, 0.003, batch, dropout=0.2, weight_decay=0.3)
     # A handful of tunes would be learned by heart at the rate that suits hundreds.
-    rate = 0.0005 * min(notes / 6000, 1) ** 0.45
-    return Schedule(epochs, rate, batch, dropout=0.5, recalling=0.7)
+    return Schedule(epochs, 0.0006 * min(notes / 6000, 1) ** 0.45, batch, dropout=0.2)
 
 
 def fine_tuned(melodies: Sequence[Melody], progress: Progress = silently) -> Weights:
