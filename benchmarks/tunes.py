@@ -4,7 +4,8 @@
 
 Each half of a collection trains a model that is judged against the other half, with a tune's
 settings on one side. The forest sees rhythm, pitch and the likeness of bars; the sampler knows
-nothing of it. Settings were chosen on the two collections named `development`.
+nothing of it. Settings were chosen on the two collections named `development`; docs/accuracy.md
+says what else guided a choice.
 """
 
 import sys
