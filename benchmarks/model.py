@@ -10,7 +10,6 @@ import numpy as np
 from baseline import DESCANT, TABLE, report, timed, unit
 
 from descant_engine.compose.settings import Settings
-from descant_engine.music import Key, Meter
 from descant_sessions import Session
 
 IDYOM_EVALUATE, IDYOM_COMPOSE = 30, 250
@@ -99,7 +98,16 @@ def main(session):
     )
     report("train E", timed(lambda: models.train("ee", "paper", "E", force=True), 3))
     report("a finished melody from E", timed(lambda: composer.compose(base, "ee")))
-    report("16 bars from nothing", timed(lambda: composer.invent(Key(), Meter(), 16, "ee")))
+    report("a reel of 32 bars", timed(lambda: composer.invent(bars=32, model="reel", seed=1)))
+    reel = composer.invent(bars=32, model="reel", seed=1)[0].melody.name
+    report("a descant to it", timed(lambda: composer.descant(reel, "reel")))
+    in_shell("five variants of it", session, "compose", "--base", reel, "--count", 5)
+    session.corpora.create("some", essen[:300])
+    report("train E on 300 songs", timed(lambda: models.train("few", "some", "E", force=True), 1))
+    for iterations in 10, 100_000:
+        session.studio.set({"model": "D", "seed": str(iterations)})
+        session.studio.sampler.step(iterations)
+        in_shell(f"a step after {iterations:,} iterations", session, "step")
     report("select viewpoints", timed(lambda: models.select("paper"), 1))
     for corpus in ("tenth", "essen"):
         for system in "DE":
