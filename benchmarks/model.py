@@ -4,6 +4,7 @@ import os
 import subprocess
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,12 @@ def joined(melodies, notes):
         pitches=np.concatenate([melody.pitches for melody in melodies])[:notes],
         phrase_ends=np.concatenate([melody.phrase_ends for melody in melodies])[:notes],
     )
+
+
+def trained(models, corpus, system):
+    """With its memory, which is otherwise built on first use."""
+    model = models.train("big", corpus, system, force=True)
+    return (model.style or model).memory
 
 
 def main(session):
@@ -111,8 +118,9 @@ def main(session):
     report("select viewpoints", timed(lambda: models.select("paper"), 1))
     for corpus in ("tenth", "essen"):
         for system in "DE":
-            train = lambda: models.train("big", corpus, system, force=True).memory  # noqa: B023, E731
-            report(f"train {system} on {corpus}", timed(train, 1))
+            report(
+                f"train {system} on {corpus}", timed(partial(trained, models, corpus, system), 1)
+            )
         report(f"cross-validate D on {corpus}", timed(lambda c=corpus: models.evaluate(c, "D"), 1))
     report("reopen D on Essen", timed(lambda: Session(session.path).models.get("essen").memory, 3))
     for notes in (200, 2000):
