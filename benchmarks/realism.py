@@ -1,6 +1,6 @@
 """Can a classifier tell composed melodies from real ones?
 
-    uv run --group benchmarks python benchmarks/realism.py [CORPUS or NOTE TABLE] [SYSTEM] [scrambled]
+    uv run --group benchmarks python benchmarks/realism.py [CORPUS or TABLE] [SYSTEM] [scrambled]
 
 Each fold's melodies are held out of training, and given a variant with default settings. Scrambling
 their pitches first hides their form and their last note too. The classifiers see only the
