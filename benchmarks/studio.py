@@ -10,12 +10,12 @@ import os
 import re
 import tempfile
 import time
-from dataclasses import replace
 
 import numpy as np
 from app import READY, Terminal
 from baseline import report
 
+from descant_engine.music import Melody, Timeline
 from descant_sessions import Session
 
 UP, RIGHT = "\x1b[A", "\x1b[C"
@@ -35,7 +35,8 @@ def long_melody(session):
     ends = np.append(np.concatenate([tune.phrase_ends for tune in tunes])[:1999], True)
     notes = {"durations": durations, "pitches": pitches, "phrase_ends": ends}
     like = session.melodies.find("chorales/bwv359")
-    session.studio.open(replace(like, onsets=durations.cumsum() - durations, **notes))
+    onsets, timeline = durations.cumsum() - durations, Timeline.of(like.bars, like.key)
+    session.studio.open(Melody(like.name, onsets, **notes, timeline=timeline))
 
 
 def crowd(session):
