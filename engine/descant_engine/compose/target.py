@@ -54,7 +54,7 @@ def target_of(style: Style, base: Melody, settings: Settings, plan: Plan, design
     roles = harmonies["roles"][changes.searchsorted(ticks(times), "right") - 1][:, PITCHES % 12]
     log_weights += CLASH * (roles == ROLES.index("displaced"))
     log_weights += _modal(style, base.timeline)[in_force(base.timeline.keys, times)]
-    if base.accompaniment and base.accompaniment.cantus:
+    if base.is_descant:
         log_weights += CHROMATIC * ~permitted(base.timeline, times, PITCHES, Settings(in_key=True))
     if not settings.compass:
         log_weights += _within_reach(style, base)
@@ -85,7 +85,7 @@ def _within_reach(style: Style, base: Melody) -> Floats:
     (low, high), lowest, highest = style.compass, base.pitches.min(), base.pitches.max()
     low = low if lowest >= low else lowest - LEEWAY
     high = high if highest <= high else highest + LEEWAY
-    if base.accompaniment and base.accompaniment.cantus:
+    if base.is_descant:
         high = max(TOP, highest)
     return np.where((low <= PITCHES) & (high >= PITCHES), 0, -np.inf)
 
