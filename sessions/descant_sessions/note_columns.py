@@ -6,6 +6,7 @@ A column that the bytes lack is None, and one that this version does not know is
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any, get_type_hints
 
@@ -67,6 +68,7 @@ def unpack_notes(packed: Sequence[bytes], in_order: bool = False) -> list[Column
     return tables
 
 
+@lru_cache(maxsize=64)
 def _record(layout: bytes) -> np.dtype[np.void]:
     codes = dict(entry.split(":") for entry in layout.decode().split())
     require({*codes.values()} <= {"u1", *CODES.values()})
@@ -90,5 +92,5 @@ def _texts(line: bytes, length: int) -> Columns:
         if name in COLUMNS and name not in TYPES and length:
             columns[name] = column = np.array(rows, dtype=object)
             require(column.ndim == 2 and len(column) == length)
-            require(all(isinstance(text, str) for text in column.flat))
+            require({*map(type, column.flat)} <= {str})
     return columns

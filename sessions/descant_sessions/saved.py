@@ -101,7 +101,7 @@ class SavedMelodies:
             if self._taken(stem):
                 stem = re.sub(r"(?<=.)-\d+$", "", stem)
             sql = "select coalesce(max(number), 0) + 1 from melodies where stem = ?"
-            (number,) = db.execute(sql, [stem]).fetchone()
+            (number,) = db.conn.execute(sql, [stem]).fetchone()
             while self._taken(name := stem if number == 1 else f"{stem}-{number}"):
                 number += 1
             melody = replace(melody, name=name)
@@ -111,10 +111,10 @@ class SavedMelodies:
                 "fingerprint": fingerprint(melody),
                 "created": time.time(),
                 "origin": json.dumps(dict(origin)),
-                "parent": self.get(parent).id if parent else None,
+                "parent": self._id(parent) if parent else None,
                 "model": self._store.id_of("models", origin.get("model")),
                 "base": self._store.id_of("melodies", base),
-                "corpus_melody": self._corpora.id_at(base),
+                "corpus_melody": self._corpora.id_at(base) if "/" in base else None,
             }
             self._store.insert("melodies", row)
         return melody
@@ -203,8 +203,11 @@ class SavedMelodies:
         with self._store.write() as db:
             db.execute(f"{statement} where id = ?", [*values, self.get(name).id])
 
+    def _id(self, name: str) -> int:
+        return self._store.id_of("melodies", plain(name)) or self.get(name).id
+
     def _taken(self, name: str) -> bool:
-        return name in self._corpora or name in self
+        return name in self or name in self._corpora
 
 
 def same_key_and_time(one: Melody, other: Melody) -> bool:

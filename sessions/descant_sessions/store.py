@@ -52,14 +52,16 @@ class Store:
 
     def rows(self, sql: str, *values: object) -> list[Row]:
         with self._plain_errors():
-            return list(self._db.query(sql, values))
+            cursor = self._db.conn.execute(sql, values)
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor]
 
     def row(self, sql: str, *values: object) -> Row | None:
         return next(iter(self.rows(sql, *values)), None)
 
     def id_of(self, table: str, name: object) -> int | None:
         """For a row that is to refer to a named one."""
-        row = self.row(f"select id from {table} where name = ?", name)
+        row = self.row(f"select id from {table} where name = ?", name) if name else None
         return row["id"] if row else None
 
     def insert(self, table: str, row: Row, verb: str = "insert") -> int:
@@ -80,6 +82,7 @@ class Store:
             db.conn.execute("begin immediate")
             self._writers.add(threading.get_ident())
             try:
+                self._set_patience(db)
                 yield db
                 # A commit may have to wait for another program, so nobody should wait long for it.
                 self._writers.discard(threading.get_ident())
@@ -114,19 +117,24 @@ class Store:
 
     @property
     def _db(self) -> Database:
+        db: Database | None = getattr(self._thread, "db", None)
+        if db and db.conn.in_transaction:
+            return db
         if not (self._file.exists() and os.path.samestat(self._file.stat(), self._status)):
             raise DescantError(
                 f"{self.path} has been moved, deleted or replaced. Put it back, or open it again."
             )
-        if not hasattr(self._thread, "db"):
+        if db is None:
             connection = sqlite3.connect(f"{self._file.as_uri()}?mode=rw", uri=True)
             # A file from a stranger must not run functions through views or triggers.
             connection.execute("pragma trusted_schema = off")
             connection.execute("pragma foreign_keys = on")
-            self._thread.db = Database(connection, execute_plugins=False)
-        db: Database = self._thread.db
-        db.conn.execute(f"pragma busy_timeout = {1000 * self._patience():.0f}")
+            db = self._thread.db = Database(connection, execute_plugins=False)
+        self._set_patience(db)
         return db
+
+    def _set_patience(self, db: Database) -> None:
+        db.conn.execute(f"pragma busy_timeout = {1000 * self._patience():.0f}")
 
     def _patience(self) -> float:
         """Our own writers are always worth waiting for, and a file just found busy never is."""
