@@ -10,7 +10,7 @@ from descant_engine.arrays import Floats, Ints
 from descant_engine.compose.design import Design, exact_bars, loosened, over_chords
 from descant_engine.compose.settings import Settings
 from descant_engine.model.general.form import Form, Relation
-from descant_engine.music import TICKS, Accompaniment, Melody, Notes, Part, Score, ticks
+from descant_engine.music import TICKS, Accompaniment, Header, Melody, Notes, Part, Score, ticks
 
 APART = 6
 """Semitones between the two lines' mean pitches."""
@@ -20,6 +20,7 @@ HOLDING, ANSWERING = 0.3, 0.6
 """The chances of holding on over a weak beat, and of moving on a beat where the tune holds."""
 FOREGROUND = 0.25
 """The log weight, for each of its notes, of a descant that leads all the time."""
+TUNE_CREDITS = {"composer": "Tune by", "arranger": "Tune arranged by"}
 
 
 def skeleton(tune: Melody, settings: Settings, below: bool, seed: int) -> tuple[Melody, Design]:
@@ -40,7 +41,7 @@ def skeleton(tune: Melody, settings: Settings, below: bool, seed: int) -> tuple[
         (tune.pitches[like] + 4 * side).clip(0, min(highest, 127)),
         ends,
         tune.timeline,
-        tune.header,
+        _header(tune.header),
         fermatas=None if tune.fermatas is None else ends & tune.fermatas[lasts[phrases - 1]],
     )
     exact = loosened(form, np.flatnonzero(form.relations != Relation.EXACT))
@@ -57,6 +58,15 @@ def skeleton(tune: Melody, settings: Settings, below: bool, seed: int) -> tuple[
     return replace(line, accompaniment=_under(line, tune)), Design(
         own, exact_bars(own, tune.timeline)
     )
+
+
+def _header(tune: Header) -> Header:
+    """The tune's makers did not write this line. They keep their credit, for the tune."""
+    credits = (
+        ("source", f"{TUNE_CREDITS[role]} {text}") if role in TUNE_CREDITS else (role, text)
+        for role, text in tune.credits
+    )
+    return tune._replace(credits=tuple(credits))
 
 
 def _rhythm(tune: Melody, form: Form, seed: int) -> tuple[Floats, Floats]:

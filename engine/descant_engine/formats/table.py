@@ -13,12 +13,12 @@ from descant_engine.arrays import Bools, Floats
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import MAX_QUARTERS, check_notes
 from descant_engine.formats.spreadsheet import Row, parse_sheet
+from descant_engine.formats.table_chords import ChordColumn
 from descant_engine.formats.table_writer import verse_columns, write
 from descant_engine.music import (
     TICKS,
     Bars,
     Changes,
-    Chord,
     Key,
     Meter,
     Part,
@@ -61,9 +61,11 @@ def read(data: bytes, name: str) -> list[Score]:
         if not _continues(row, name, melodies.get(name, [])):
             name = row.text("melody")
         melodies.setdefault(name, []).append(row)
-    verses = verse_columns(max(numbers, default=0))
+    verses, chords = verse_columns(max(numbers, default=0)), ChordColumn(sheet.rows)
     return [
-        _score(title, rows, verses) for title, rows in melodies.items() if any(map(_is_note, rows))
+        _score(title, rows, verses, chords)
+        for title, rows in melodies.items()
+        if any(map(_is_note, rows))
     ]
 
 
@@ -85,7 +87,7 @@ def _continues(row: Row, name: str, before: list[Row]) -> bool:
     return alike and bool(before) and row.number("onset") > before[-1].number("onset")
 
 
-def _score(name: str, rows: list[Row], verses: list[str]) -> Score:
+def _score(name: str, rows: list[Row], verses: list[str], chords: ChordColumn) -> Score:
     rows = [row for row in rows if _is_note(row) or row.text("onset") or row.text("chord")]
     times, is_note = _times(rows, "onset", -64), np.array([_is_note(row) for row in rows])
     notes, onsets = list(compress(rows, is_note)), times[is_note]
@@ -94,7 +96,9 @@ def _score(name: str, rows: list[Row], verses: list[str]) -> Score:
             "the onsets start again. Give each melody its own name in a 'melody' column."
         )
     if (np.diff(times) < 0).any():
-        return _score(name, [rows[index] for index in np.argsort(times, kind="stable")], verses)
+        return _score(
+            name, [rows[index] for index in np.argsort(times, kind="stable")], verses, chords
+        )
     meters = [_cell(row, "meter", _meter) for row in notes]
     first = next(filter(None, meters), None)
     if times[0] < 0:  # A pickup counted back from the first downbeat.
@@ -120,7 +124,7 @@ def _score(name: str, rows: list[Row], verses: list[str]) -> Score:
         (_bars(onsets, first, meters) if first else Bars()).opening_at(opening),
         keys or Timeline().keys,
         _changes((at, _tempo(row)) for at, row in timed) or Timeline().tempos,
-        _chords(timed),
+        chords.changes(timed),
     )
     return Score(
         name, (part.in_order(),), timeline, keyed=bool(keys), metered=bool(first), verbatim=True
@@ -144,16 +148,6 @@ def _tempo(row: Row) -> float | None:
     if not 1 <= (tempo := row.number("tempo")) <= 2000:
         raise row.error("tempo must be from 1 to 2,000 quarter notes a minute.")
     return tempo
-
-
-def _chords(timed: list[tuple[float, Row]]) -> Changes[Chord]:
-    """A chord that is filled down beside its notes is struck once."""
-    chords, above = {}, ""
-    for at, row in timed:
-        if (text := row.text("chord")) and (text != above or not row.text("pitch")):
-            chords[at] = Chord.parse(text)
-        above = text
-    return tuple(chords.items())
 
 
 def _times(rows: list[Row], column: str, least: float) -> Floats:

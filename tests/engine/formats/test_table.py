@@ -76,3 +76,29 @@ def test_chords_filled_down_or_on_rows_of_their_own_and_verses():
     ]
     assert melody.syllables.tolist() == [["A-", "Sing"], ["men", ""], ["", "on"]]
     assert melody.bar_numbers[0] == 1
+
+
+def chords_of(column):
+    rows = (f'{at},1,60,"{chord}"' for at, chord in enumerate(column.split()))
+    (melody,) = read("\n".join(["onset,duration,pitch,chord", *rows]))
+    return " ".join(str(chord) for _, chord in melody.timeline.chords)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("G Em. Em D7, N.C. Fine.", "G Em D7 N.C. Fine."),
+        ("g em bb d/f# c7b9 fine", "G Em Bb D/F# C7b9 fine"),
+        ("BB EBMAJ7 C7B9 G/B F/BB DSUS4 AMIN CADD9", "Bb Ebmaj7 C7b9 G/B F/Bb Dsus4 Am Cadd9"),
+        ("CM Am FM7", "C Am Fmaj7"),
+        ("C Am FM7", "C Am Fmaj7"),
+    ],
+)
+def test_chords_in_another_case_or_with_a_stop(typed, meant):
+    assert chords_of(typed) == meant
+
+
+@pytest.mark.parametrize("typed", ["G EM", "D7 AM7", "G F#M/A", "G EM Am"])
+def test_a_capital_m_that_may_have_been_small_is_refused(typed):
+    with pytest.raises(DescantError, match=r"3: the chord .* may be major, or minor"):
+        chords_of(typed)
