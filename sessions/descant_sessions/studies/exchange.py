@@ -28,6 +28,7 @@ from descant_engine.study.protocol import (
     Stimulus,
     check_answer,
 )
+from descant_engine.wording import counted
 from descant_sessions.damage import FAULTS, require
 from descant_sessions.packing import PLAIN_NOTE, plain_notes
 from descant_sessions.store import Row
@@ -49,10 +50,17 @@ class Merged:
     """New, or changed by their judge since an earlier file."""
     duplicates: int = 0
     notes: list[str] = field(default_factory=list)
+    judges: dict[str, list[int]] = field(default_factory=dict)
+    """The melodies that each judge in the files had rated before, and has now."""
 
     def __str__(self) -> str:
-        counts = f"Answers added: {self.answers:,}. Already here: {self.duplicates:,}."
-        return "\n".join([counts, *self.notes])
+        """In melodies, since one takes several answers, of which a judge may have seen only one."""
+        lines = [
+            f"{judge}: {counted(now, 'melody', 'melodies')} rated, "
+            + (f"{now - before:,} of them new." if now > before else "none of them new.")
+            for judge, (before, now) in self.judges.items()
+        ]
+        return "\n".join([f"Answers added or changed: {self.answers:,}.", *lines, *self.notes])
 
 
 def study_file(study: Study) -> str:
@@ -109,13 +117,23 @@ def merge(studies: StoredStudies, enrolments: Enrolments, path: Path, merged: Me
     with _reading(path, RATINGS_FILE) as data:
         if not (study := studies.with_uid(_typed(data["uid"], str))):
             raise DescantError(f"these ratings are for '{data['name']}', made in another session.")
+        before, judges = _rated(enrolments, study), []
         for sitting in data["sittings"]:
             _check_sitting(study, sitting)
             if answers := [[each[key] for key in Answer._fields] for each in sitting["answers"]]:
                 sent = Enrolment(*(sitting[key] for key in SITTING))
-                changed = enrolments.merge(_enrolled(enrolments, study, sent, merged), answers)
+                ours = _enrolled(enrolments, study, sent, merged)
+                changed = enrolments.merge(ours, answers)
                 merged.answers += changed
                 merged.duplicates += len(answers) - changed
+                judges.append(ours.judge)
+        now = _rated(enrolments, study)
+        for judge in judges:
+            merged.judges.setdefault(judge, [before.get(judge, 0), 0])[1] = now[judge]
+
+
+def _rated(enrolments: Enrolments, study: Study) -> dict[str, int]:
+    return {each.judge: each.rated for each in enrolments.judges(study)}
 
 
 def _enrolled(enrolments: Enrolments, study: Study, sent: Enrolment, merged: Merged) -> Enrolment:
