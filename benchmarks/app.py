@@ -13,13 +13,14 @@ import select
 import subprocess
 import tempfile
 import termios
+import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import numpy as np
-import rtmidi
 from baseline import DESCANT, report, timed
 
+from descant_engine.midi_driver.client import Client
 from descant_engine.music import Part, Score
 from descant_engine.sound import perform, perform_score
 from descant_engine.sound.synth import wav
@@ -34,10 +35,12 @@ PLAY = f"play {MELODY} --loop --tempo {TEMPO}"
 
 
 class Terminal:
-    def __init__(self, columns, lines):
+    def __init__(self, columns, lines, *words):
         self._ours, theirs = pty.openpty()
         termios.tcsetwinsize(theirs, (lines, columns))
-        self._process = subprocess.Popen([DESCANT], stdin=theirs, stdout=theirs, stderr=theirs)
+        self._process = subprocess.Popen(
+            [DESCANT, *words], stdin=theirs, stdout=theirs, stderr=theirs
+        )
         os.close(theirs)
 
     def read(self, seconds, until=None):
@@ -70,9 +73,30 @@ class Terminal:
         self._process.wait()
 
 
+class Synth(Client):
+    """A MIDI input that Descant takes for a synthesiser. It keeps JACK's own time stamps."""
+
+    def __init__(self):
+        super().__init__("input", "Benchmark Synth")
+        self.offer("in")
+        self._heard = []
+        self._listener = threading.Thread(target=self._empty_the_queue)
+        self._listener.start()
+
+    def _empty_the_queue(self):
+        while not self._closed.wait(0.1):
+            self._heard.extend(iter(self._rtmidi.get_message, None))
+
+    def arrivals(self):
+        """The time of each note that has started since the last call."""
+        time.sleep(0.2)
+        messages, self._heard = self._heard, []
+        times = np.cumsum([gap for _, gap in messages])
+        return times[[data[0] == 0x90 for data, _ in messages]]
+
+
 @contextmanager
 def jack_port():
-    """A MIDI input that Descant takes for a synthesiser."""
     name = f"descant-benchmark-{os.getpid()}"
     os.environ.update(JACK_DEFAULT_SERVER=name, JACK_NO_START_SERVER="1")
     os.environ.update(JACK_NO_AUDIO_RESERVATION="1", MIDO_BACKEND="mido.backends.rtmidi/UNIX_JACK")
@@ -80,19 +104,10 @@ def jack_port():
     with subprocess.Popen(command.split(), **QUIET) as server:
         try:
             subprocess.run(["jack_wait", "-w", "-t", "10"], check=True, **QUIET)
-            port = rtmidi.MidiIn(rtmidi.API_UNIX_JACK, "Benchmark Synth", 100_000)
-            port.open_virtual_port("in")
-            yield port
-            port.delete()
+            with closing(Synth()) as port:
+                yield port
         finally:
             server.terminate()
-
-
-def arrivals(port):
-    """The time of each note that has started since the last call."""
-    messages = list(iter(port.get_message, None))
-    times = np.cumsum([gap for _, gap in messages])
-    return times[[data[0] == 0x90 for data, _ in messages]]
 
 
 def start_up():
@@ -123,7 +138,7 @@ def while_sampling(port, size):
             terminal.type(f":{line}\r")
             terminal.type("\r")
         terminal.type("r", rb"Iteration [1-9]")
-        arrivals(port)
+        port.arrivals()
         terminal.type(f":{PLAY}\r", rb"Playing")
         terminal.type("\r")
         frames = set(re.findall(rb"Iteration ([\d,]+) of", terminal.read(10)))
@@ -132,7 +147,7 @@ def while_sampling(port, size):
             arrow = "\x1b[C" if len(keys) < 39 else "\x1b[D"
             keys.append(terminal.type(arrow, b"Note %d " % (note + 1)))
             terminal.read(0.1)
-        times = arrivals(port)
+        times = port.arrivals()
     report(f"{where}, sampling: a frame", 10 / len(frames), f"{len(frames) / 10:.0f} a second")
     report(f"{where}, sampling: a key, median", np.median(keys))
     report(f"{where}, sampling: a key, 95th percentile", np.percentile(keys, 95))
@@ -154,7 +169,7 @@ def playing_alone(port):
     with subprocess.Popen([DESCANT, *PLAY.split()], **QUIET) as process:
         time.sleep(20)
         process.terminate()
-    report_timing("descant play alone", arrivals(port))
+    report_timing("descant play alone", port.arrivals())
 
 
 def synthesis():

@@ -10,12 +10,14 @@ import os
 import re
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 from app import READY, Terminal
 from baseline import report
 
 from descant_engine.music import Melody, Timeline
+from descant_engine.music.editing import stepped
 from descant_sessions import Session
 
 UP, RIGHT = "\x1b[A", "\x1b[C"
@@ -59,7 +61,10 @@ def time_keys(terminal, case, presses):
 
 def measure(name, prepare, size):
     with Session() as session:
+        began = time.perf_counter()
         prepare(session)
+        if prepare is crowd:
+            report("saving 10,000 variants", time.perf_counter() - began)
         session.studio.set({"sampler": "metropolis", "iterations": "1000000"})
     name, counts = f"{name}, {size[0]}x{size[1]}", range(2, 2 + PRESSES)
     began = time.perf_counter()
@@ -85,6 +90,46 @@ def measure(name, prepare, size):
         report(f"{name}: a frame while sampling", 5 / frames, f"{frames / 5:.0f} a second")
 
 
+def five_variants():
+    """From asking until the first is drawn, and until the last is. The first round warms up."""
+    with Session() as session:
+        session.studio.open(session.composer.invent(bars=32, model="reel", seed=1)[0].melody.name)
+
+    def in_app(terminal, made):
+        terminal.type("v")
+        first = terminal.type("\r", rb"melody-%d \S+ [A-G]" % (made + 2))
+        return first, first + terminal.type("", b"%d variants" % (made + 5))
+
+    def in_repl(terminal, made):
+        first = terminal.type("variants 5\r", b"Made melody")
+        return first, first + terminal.type("", b"Contour")
+
+    for where, words, ready, ask in (
+        ("app", (), READY, in_app),
+        ("REPL", ["repl"], b"> ", in_repl),
+    ):
+        with Terminal(120, 40, *words) as terminal:
+            terminal.read(60, ready)
+            times = []
+            for made in range(0, 30, 5):
+                times.append(ask(terminal, made))
+                terminal.read(1)
+        first, last = np.median(times[1:], axis=0)
+        report(f"five variants of a 32-bar reel, {where}: the first", first)
+        report(f"five variants of a 32-bar reel, {where}: all", last)
+
+
+def history():
+    with Session() as session:
+        long_melody(session)
+        size, notes = session.path.stat().st_size, np.random.default_rng(0).integers(2000, size=200)
+        began = time.perf_counter()
+        for note in notes:
+            session.studio.edit("raise", partial(stepped, notes=[note], direction=1))
+        seconds, grown = time.perf_counter() - began, session.path.stat().st_size - size
+    report("200 edits of 2,000 notes", seconds, f"the session grows by {grown / 1000:,.0f} kB")
+
+
 def first_run(folder):
     """With nothing cached: the chorales are read, and the engine compiled."""
     empty = {"DESCANT_CACHE": f"{folder}/cache", "NUMBA_CACHE_DIR": f"{folder}/numba"}
@@ -101,6 +146,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(TERM="xterm-256color")
         first_run(folder)
+        for case in (five_variants, history):
+            os.environ.update(DESCANT_SESSION=f"{folder}/{case.__name__}.db")
+            case()
         cases = {"chorale": chorale, "2,000 notes": long_melody, "10,000 variants": crowd}
         for name, prepare in cases.items():
             for size in ((80, 24), (200, 60)):

@@ -1,46 +1,32 @@
 """Composing melodies, and keeping each with the model, base, settings and seed that made it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from descant_engine.arrays import Ints
 from descant_engine.compose.chain import Chain
 from descant_engine.compose.convergence import Convergence, convergence
 from descant_engine.compose.invention import Brief, Start, against, continued, invented
 from descant_engine.compose.settings import Settings, fresh_seed
-from descant_engine.compose.step import Checkpoint
 from descant_engine.errors import DescantError
 from descant_engine.model.general.style import Style, suited
 from descant_engine.model.model import Model
-from descant_engine.model.quotations import Quotation
 from descant_engine.music import Key, Melody, Meter
 from descant_engine.progress import Progress
-from descant_engine.threads import map_threads
+from descant_sessions.compositions import Batch, Composition, Finished, composition_of
 from descant_sessions.melodies import Melodies
 from descant_sessions.models import Models
 from descant_sessions.saved import SavedMelodies
 from descant_sessions.store import Store
 from descant_sessions.stored_models import ModelEntry
 
-MAX_COUNT = 10_000
+__all__ = ["Composer", "Composition", "check_hears_harmony"]
+
 NO_CHANGE = -8.0
 
 Steering = Callable[[Melody, ModelEntry, str], Callable[[Ints], float]]
 """From a base, a model and a guide to a further term of the sampler's target."""
-
-
-@dataclass(frozen=True)
-class Composition:
-    melody: Melody
-    seed: int
-    acceptance: float
-    bits_per_note: float
-    quotation: Quotation | None
-    """The longest passage that is also in the corpus."""
-    origin: dict[str, Any]
-    trace: list[Checkpoint]
 
 
 class Composer:
@@ -83,15 +69,22 @@ class Composer:
         leave_out: Sequence[Melody] = (),
         save: bool = True,
         called: str | None = None,
+        *,
+        finished: Finished | None = None,
     ) -> list[Composition]:
         """Finished variants of `base`, from seeds that count up from `seed`.
 
-        `called` is how the user named a base that has been read already.
+        `called` is how the user named a base that has been read already. With `finished`, they
+        are saved and passed to it as they come, in order, and stay saved if the rest are cancelled.
         """
         melody = self._melodies.find(base)
         first = self.chain(melody, model, settings, seed, leave_out)
-        made = self._finish(first.sibling, first.seed, count, called or base)
-        return self.save(first.model, made) if save else made
+
+        def start(seed: int) -> Chain:
+            return first if seed == first.seed else first.sibling(seed)
+
+        keep = partial(self.save, first.model) if save else list
+        return Batch(start, called or base, keep, finished, self._progress).run(first.seed, count)
 
     def try_out(
         self,
@@ -104,7 +97,7 @@ class Composer:
     ) -> list[Composition]:
         """Chains from starts far apart, to see whether they converge. Nothing is saved."""
         first = self.chain(base, model, settings, seed, leave_out)
-        return self._finish(first.scattered, first.seed, count, base)
+        return Batch(first.scattered, base, list, None, self._progress).run(first.seed, count)
 
     def extend(
         self,
@@ -116,12 +109,13 @@ class Composer:
         count: int = 1,
         *,
         chords: str | None = None,
+        finished: Finished | None = None,
     ) -> list[Composition]:
         """Continue a fragment for `bars` more bars, over `chords` for those bars or for all."""
         fragment = self._melodies.find(melody)
         draw = partial(continued, fragment=fragment, bars=bars, chords=chords)
         trained = self._models.get(model, [fragment])
-        return self._drawn(trained, draw, settings, seed, count, melody, bool(chords))
+        return self._drawn(trained, draw, settings, seed, count, melody, bool(chords), finished)
 
     def invent(
         self,
@@ -136,13 +130,13 @@ class Composer:
         pickup: float | None = None,
         syllables: str | None = None,
         chords: str | None = None,
+        finished: Finished | None = None,
     ) -> list[Composition]:
         """Compose whole tunes. Whatever is not given is as the model's style usually has it."""
         brief = Brief(key, meter, bars, pickup, syllables, chords)
         trained = self._models.get(model or brief.usual_style)
-        return self._drawn(
-            trained, partial(invented, brief=brief), settings, seed, count, None, bool(chords)
-        )
+        draw = partial(invented, brief=brief)
+        return self._drawn(trained, draw, settings, seed, count, None, bool(chords), finished)
 
     def descant(
         self,
@@ -154,6 +148,7 @@ class Composer:
         *,
         below: bool = False,
         called: str | None = None,
+        finished: Finished | None = None,
     ) -> list[Composition]:
         """Second lines for a tune: above it, unless `below` or the settings' range says not."""
         melody = self._melodies.find(tune)
@@ -161,7 +156,7 @@ class Composer:
             partial(against, tune=melody, below=below),
             self._models.get(model, [melody]),
         )
-        return self._drawn(trained, draw, settings, seed, count, called or tune, True)
+        return self._drawn(trained, draw, settings, seed, count, called or tune, True, finished)
 
     def _drawn(
         self,
@@ -172,6 +167,7 @@ class Composer:
         count: int,
         base: str | Melody | None,
         harmonic: bool,
+        finished: Finished | None,
     ) -> list[Composition]:
         """The paper's systems write no rhythm, so they start from the nearest style's."""
         if harmonic:
@@ -184,7 +180,8 @@ class Composer:
                 own = replace(own, form="base")
             return Chain(model, melody, own, seed, self._steered(melody, model, own), design)
 
-        return self.save(model, self._finish(start, fresh_seed(seed), count, base))
+        keep = partial(self.save, model)
+        return Batch(start, base, keep, finished, self._progress).run(fresh_seed(seed), count)
 
     def _steered(
         self, base: Melody, model: Model, settings: Settings
@@ -197,30 +194,12 @@ class Composer:
 
     def keep(self, chain: Chain, base: str | None = None) -> Composition:
         """Save a chain's melody as it stands. `base` is how the user named the chain's base."""
-        return self.save(chain.model, [_composition(chain, base or chain.base)])[0]
+        return self.save(chain.model, [composition_of(chain, base or chain.base)])[0]
 
     @staticmethod
     def convergence(made: Sequence[Composition]) -> Convergence:
         """Whether the chains behind variants of one base agree."""
         return convergence([each.trace for each in made])
-
-    def _finish(
-        self, start: Callable[[int], Chain], seed: int, count: int, base: str | Melody | None
-    ) -> list[Composition]:
-        if not 1 <= count <= MAX_COUNT:
-            raise DescantError(f"The count must be from 1 to {MAX_COUNT:,}.")
-        finished = [0]
-
-        def finish(seed: int, report: Progress) -> Composition:
-            chain = start(seed)
-            goal = chain.goal
-            chain.finish(
-                lambda: report("Composing", finished[0] * goal + chain.iteration, count * goal)
-            )
-            finished[0] += 1
-            return _composition(chain, base)
-
-        return map_threads(finish, range(seed, seed + count), self._progress)
 
     def save(self, model: Model, made: list[Composition]) -> list[Composition]:
         """Keep variants of one base, and the model that made them. Returns them as named."""
@@ -245,20 +224,3 @@ def check_hears_harmony(model: Model) -> None:
             f"Model {model.name}, as in the paper, hears neither chords nor other lines."
             " Use a style, or a model of System E."
         )
-
-
-def _composition(chain: Chain, base: str | Melody | None) -> Composition:
-    melody, bits = chain.melody, chain.prediction.bits_per_note
-    # All that it takes to make the melody again, even if the base is gone.
-    origin = {
-        "model": chain.model.name,
-        "base": base.name if isinstance(base, Melody) else base,
-        "base_pitches": chain.base.pitches.tolist(),
-        "left_out": [each.name for each in chain.model.left_out],
-        "settings": asdict(replace(chain.settings, iterations=chain.iteration)),
-        "seed": chain.seed,
-        "acceptance": chain.acceptance,
-        "bits_per_note": bits,
-    }
-    quotation = chain.model.quotations.longest(melody.pitches)
-    return Composition(melody, chain.seed, chain.acceptance, bits, quotation, origin, chain.trace)

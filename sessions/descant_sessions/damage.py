@@ -1,5 +1,7 @@
 """Reading stored values that may have been damaged, or made up by a stranger."""
 
+import struct
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,7 +16,7 @@ def decoding(what: str) -> Iterator[None]:
     """Whatever is wrong becomes one complaint."""
     try:
         yield
-    except (*FAULTS, DescantError) as error:
+    except (*FAULTS, struct.error, zlib.error, DescantError) as error:
         raise DescantError(f"{what} is damaged in this session.") from error
 
 

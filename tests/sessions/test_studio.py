@@ -1,10 +1,13 @@
 import threading
+from functools import partial
+from random import Random
 
 import pytest
 
 from descant_engine.errors import Cancelled, DescantError
 from descant_engine.music import editing
 from descant_sessions import Session
+from descant_sessions.accompaniments import same_music
 
 
 @pytest.fixture
@@ -57,6 +60,67 @@ def test_a_long_chain_goes_on_in_a_later_session_without_starting_again(studio, 
         early = tomorrow.studio.sampler.back(3000)
     studio.sampler.back(99)
     assert early.step == studio.sampler.step(10).step
+
+
+@pytest.mark.parametrize("vary", ["rhythm", "both"])
+def test_a_long_chain_of_rhythms_goes_on_without_starting_again(session, vary):
+    studio = session.studio
+    studio.open("M:4/4\nL:1/4\nK:C\nG,|CDEF|GAGE|FDEC|D2C|\nw:a b c d e f")
+    studio.lock_only([5])
+    studio.set({"vary": vary, "seed": "1", "temperature": "1.5"})
+    ahead = studio.sampler.step(450)
+    studio.sampler.back(40)
+    with Session(session.path) as tomorrow:
+        reports = []
+        tomorrow.progress = lambda task, done, total: reports.append((task, done))
+        again = tomorrow.studio.sampler.step(40)
+    assert min(done for task, done in reports if task.startswith("Catching up")) > 350
+    assert again.melody.same_notes(ahead.melody) and again.acceptance == ahead.acceptance
+
+
+def test_a_long_history_is_small_and_comes_back_exactly(studio, session):
+    studio.open("M:4/4\nL:1/8\nK:C\n" + "CDEF GABc|" * 250 + "\nw:" + "la di " * 1000)
+    size, random, history = session.path.stat().st_size, Random(1), [studio.sketch]
+    for _ in range(100):
+        notes = random.sample(range(1500), random.choice([1, 1, 3]))
+        change = random.choice([partial(editing.stepped, direction=1), editing.removed, None])
+        edit = change and partial(change, notes=notes[: 1 if change is editing.removed else 3])
+        history.append(studio.edit("edit", edit) if edit else studio.lock_only(notes))
+    assert session.path.stat().st_size - size < 200_000
+    for expected in reversed(history[:-1]):
+        studio.undo()
+        found = studio.sketch
+        assert same_music(found.melody, expected.melody) and found.settings == expected.settings
+    for _ in range(100):
+        studio.redo()
+    assert same_music(studio.melody, history[-1].melody)
+
+
+def test_a_damaged_step_of_the_history_can_be_undone(studio, session):
+    before = raise_note(studio, 0)
+    raise_note(studio, 1)
+    with session.store.write() as db:
+        db.execute("update sketches set notes = x'00' where id = ?", [studio.sketch.number])
+    with pytest.raises(DescantError, match="damaged"):
+        _ = studio.sketch
+    studio.undo()
+    assert studio.melody.same_notes(before)
+
+
+def test_variants_are_saved_as_they_come_and_outlast_a_cancel(studio, session):
+    studio.set({"iterations": "2000"})
+    told = []
+
+    def cancel_after_one(*_):
+        if told:
+            raise Cancelled
+
+    session.progress = cancel_after_one
+    with pytest.raises(Cancelled):
+        studio.variants.make(50, finished=told.extend)
+    assert 0 < len(told) < 50 and [each.seed for each in told] == [*range(7, 7 + len(told))]
+    assert [name for name, _ in tree(studio)[1:]] == [each.melody.name for each in told]
+    assert studio.melody.name == told[0].melody.name
 
 
 def test_variants_of_a_few_notes_differ_from_a_tune_that_the_style_knows(session):

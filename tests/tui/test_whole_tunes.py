@@ -126,6 +126,12 @@ def test_a_descant_keeps_the_rules_of_two_part_writing(composed, chorales, side)
     assert line.accompaniment.parts[0].pitches.tolist() == tune.pitches.tolist()
 
 
+def test_a_descant_is_not_credited_to_the_composer_of_its_tune(descant):
+    tune = "X:1\nT:Air\nC:Trad.\nM:4/4\nL:1/4\nK:C\nCDEF|GAGE|FDEC|D2C2|"
+    (line,) = descant.json("compose", "--against", tune, *QUICK)["melodies"]
+    assert line["credits"] == [{"role": "source", "text": "Tune by Trad."}]
+
+
 def test_the_style_that_suits_is_used_and_named(descant):
     jig = "M:6/8 L:1/8 K:D A|dfd ecA|dfa agf|gfe fed|cde ABc|dfd ecA|dfa agf|gec ABc|d3 d2"
     for base, style in (jig, "jig"), ("chorales/bwv359", "chorale"):

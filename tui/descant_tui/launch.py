@@ -1,6 +1,5 @@
 """Running the app in a real terminal."""
 
-import gc
 import os
 import signal
 import sys
@@ -20,7 +19,8 @@ if TYPE_CHECKING:
 def launch(shell: Shell, make: "Callable[[Session], DescantApp] | None" = None) -> int:
     """Run the app, again for each session that the user switches to. Returns the exit status."""
     check_terminal()
-    _shorten_pauses()
+    # A key gives up the GIL many times, and by default waits 5 ms for a busy thread each time.
+    sys.setswitchinterval(0.0005)
     from descant_tui.app import DescantApp
 
     with _screen_to_ourselves():
@@ -39,22 +39,6 @@ def check_terminal() -> None:
 
 def _terminate(app: "DescantApp", number: int, _: object) -> None:
     app.exit(return_code=128 + number)
-
-
-def _shorten_pauses() -> None:
-    """A full garbage collection stops every thread, so make them rare and spare them libraries."""
-    modules = 0
-
-    def freeze_new_libraries(phase: str, _: object) -> None:
-        nonlocal modules
-        if phase == "stop" and len(sys.modules) > modules:
-            modules = len(sys.modules)
-            gc.freeze()
-
-    # A key gives up the GIL many times, and by default waits 5 ms for a busy thread each time.
-    sys.setswitchinterval(0.0005)
-    gc.set_threshold(10_000)
-    gc.callbacks.append(freeze_new_libraries)
 
 
 @contextmanager

@@ -6,6 +6,8 @@ from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
+    from descant_engine.music import Melody
+    from descant_sessions.compositions import Composition
     from descant_sessions.studio.variants import Variant
 
 T = TypeVar("T")
@@ -55,6 +57,14 @@ def bar_list(bars: Sequence[int], width: int = 24) -> str:
     text = ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
     forms = text, f"{len(bars)} bars", f"×{len(bars)}"
     return next((form for form in forms if len(form) <= width), forms[-1])
+
+
+def announcement(made: "Composition", base: "Melody") -> str:
+    from descant_engine.music.likeness import changed_bars, contour
+
+    shape = sparkline(contour(made.melody, 48).tolist(), 12)
+    changed = bar_list(changed_bars(made.melody, base), 40) or "nothing"
+    return f"Made {made.melody.name}  {shape}  changed: {changed}"
 
 
 def when(moment: datetime | None) -> str:

@@ -13,6 +13,7 @@ from descant_engine.compose.settings import Settings
 from descant_engine.compose.step import Checkpoint, Step
 from descant_engine.model.prediction import Prediction
 from descant_engine.music import Melody
+from descant_sessions.studio.pacer import Pacer
 
 if TYPE_CHECKING:
     from descant_engine.compose.chain import Chain
@@ -83,12 +84,10 @@ class ChainRunner:
             # One short, so that the step which led there is taken again and can be shown.
             chain.rewind(iteration - 1)
             self.moment = self._picture(None)
-        first, began, cost = len(chain.tested), time.perf_counter(), BURST_SECONDS
+        first, pacer, cost = len(chain.tested), Pacer(seconds), BURST_SECONDS
         while chain.iteration < iteration:
-            now, stop = time.perf_counter(), iteration
-            if seconds:
-                due = first + 1 + int((now - began) / seconds) - len(chain.tested)
-                stop = min(stop, chain.iteration + due)
+            stop = min(iteration, chain.iteration + pacer.due(len(chain.tested) - first))
+            now = time.perf_counter()
             # The burst leaves time for its last step. On a long melody, that is all it holds.
             while chain.iteration < stop - 1 and time.perf_counter() + cost < now + BURST_SECONDS:
                 chain.run(1)
@@ -97,8 +96,6 @@ class ChainRunner:
                 self.moment = self._picture(chain.step())
                 # A proposal that changes nothing is quick, and says little of the next.
                 cost = max(time.perf_counter() - before, 0.9 * cost)
-            else:
-                time.sleep(BURST_SECONDS)
             yield self.moment
 
     def _picture(self, step: Step | None) -> ChainState:

@@ -1,18 +1,16 @@
 """Several models sampling from one base, in step."""
 
 import threading
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
 from descant_engine.progress import Progress
 from descant_sessions.studio.chain_runner import ChainState
+from descant_sessions.studio.pacer import Pacer
 from descant_sessions.studio.sampler import Sampler, begun, reached
 from descant_sessions.studio.sketch import Sketchbook
 from descant_sessions.studio.sketch_composer import SketchComposer
-
-STRIDE_SECONDS = 0.02
 
 
 class Comparison:
@@ -50,14 +48,11 @@ class Comparison:
         with self._lock:
             self._paused = False
             goals = [runner.next_goal(runner.moment.iteration) for runner in self._runners]
-            stride = max(1, int(STRIDE_SECONDS / seconds)) if seconds else max(goals)
-            due = time.perf_counter()
+            pacer, taken = Pacer(seconds), 0
             while not self._paused and (now := [each.iteration for each in self.moments]) != goals:
-                if (early := due - time.perf_counter()) > 0:
-                    time.sleep(min(early, STRIDE_SECONDS))
-                    continue
-                self._travel([min(at + stride, goal) for at, goal in zip(now, goals, strict=True)])
-                due += stride * seconds
+                if due := pacer.due(taken):
+                    self._travel([min(at + due, goal) for at, goal in zip(now, goals, strict=True)])
+                    taken += due
 
     def pause(self) -> None:
         self._paused = True

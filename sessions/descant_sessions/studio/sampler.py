@@ -1,7 +1,6 @@
 """The current chain: stepping it, running it, and bringing it back in a later session."""
 
 import threading
-from base64 import b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,11 +9,12 @@ from descant_engine.errors import Cancelled, DescantError
 from descant_engine.music import Melody
 from descant_engine.progress import Progress
 from descant_sessions.accompaniments import same_music
-from descant_sessions.packing import pack
+from descant_sessions.damage import decoding
 from descant_sessions.saved import SavedMelodies
-from descant_sessions.store import Row, Store
+from descant_sessions.store import Store
+from descant_sessions.studio.bookmark import Bookmark
 from descant_sessions.studio.chain_runner import ChainRunner, ChainState
-from descant_sessions.studio.sketch import Bookmark, Sketch, Sketchbook
+from descant_sessions.studio.sketch import Sketch, Sketchbook
 from descant_sessions.studio.sketch_composer import SketchComposer
 
 
@@ -170,7 +170,7 @@ class Sampler:
         place = sketch.chain
         if (
             place
-            and (only is None or list(only) == place.selection(sketch))
+            and (only is None or list(only) == place.selection(sketch.melody))
             and (runner := self._resume(sketch))
         ):
             return sketch, runner
@@ -182,14 +182,16 @@ class Sampler:
         assert sketch.chain
         runner, last = self._runner(sketch), sketch.chain.iteration
         if mark := sketch.chain.mark(runner.chain.base):
-            runner.chain.skip_to(mark)
+            with decoding("The current melody"):
+                runner.chain.skip_to(mark)
         for moment in runner.travel(last):
             self._progress("Catching up with the chain", moment.iteration, last)
         return runner if runner.moment.melody.same_notes(sketch.melody) else None
 
     def _runner(self, sketch: Sketch) -> ChainRunner:
         assert sketch.chain
-        (base, settings), model = sketch.chain.start(sketch), self._composer.model(sketch)
+        base, settings = sketch.chain.start(sketch.melody, sketch.settings)
+        model = self._composer.model(sketch)
         learned = (
             model.name,
             model.system,
@@ -205,16 +207,15 @@ class Sampler:
 def begun(sketch: Sketch, only: Sequence[int] = ()) -> Sketch:
     """The sketch with a chain that is about to start from its melody."""
     seed, pitches = fresh_seed(sketch.seed), sketch.melody.pitches.tolist()
-    base: Row | None = None
+    place = Bookmark(pitches, sketch.variant, seed, list(only))
     if sketch.settings.vary != "pitch":
-        base = pack(sketch.melody) | {"locks": list(sketch.settings.locks)}
-        base["notes"] = b64encode(base["notes"]).decode()
-    return replace(sketch, chain=Bookmark(pitches, sketch.variant, seed, list(only), base=base))
+        place = place.varying_rhythm(sketch.melody, sketch.settings)
+    return replace(sketch, chain=place)
 
 
 def reached(sketch: Sketch, moment: ChainState) -> Sketch:
     """The sketch once its chain has come to `moment`."""
     assert sketch.chain
     melody = replace(moment.melody, name=sketch.melody.name)
-    place = sketch.chain.at(moment.iteration, moment.checkpoint)
+    place = sketch.chain.at(moment.iteration, moment.checkpoint, moment.settings.sampler)
     return replace(sketch.with_melody(melody), chain=place)

@@ -2,79 +2,30 @@
 
 import json
 import threading
-from base64 import b64decode
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
-import numpy as np
-
 from descant_engine.compose.settings import Settings
-from descant_engine.compose.step import Checkpoint
 from descant_engine.errors import DescantError
 from descant_engine.model.systems import BUILT_IN
 from descant_engine.music import Melody
-from descant_engine.music.editing import counterparts, same_stretch
-from descant_engine.music.notes import COLUMNS
-from descant_engine.music.selection import runs
+from descant_engine.music.editing import counterparts
 from descant_sessions.accompaniments import Accompaniments, same_music
 from descant_sessions.damage import decoding, require
-from descant_sessions.packing import unpack
 from descant_sessions.saved import SavedMelodies
 from descant_sessions.store import Row, Store
+from descant_sessions.studio.bookmark import Bookmark
+from descant_sessions.studio.patches import as_patch, patched
 
-QUICK_REPLAY = 1000
-
-
-@dataclass(frozen=True)
-class Bookmark:
-    """Enough to bring a chain back, since a seed always gives the same steps."""
-
-    pitches: list[int]
-    """The melody that it began from."""
-    variant: int | None
-    seed: int
-    only: list[int]
-    """The notes that it resamples; empty for all that are not locked."""
-    iteration: int = 0
-    base: Row | None = None
-    """Where the rhythm varies: the packed melody that it began from, and that one's `locks`."""
-    checkpoint: Row | None = None
-    """A recent state of a long chain of pitches, which spares playing all of it again."""
-
-    def at(self, iteration: int, mark: Checkpoint) -> Self:
-        if self.base or mark.iteration < QUICK_REPLAY:
-            return replace(self, iteration=iteration, checkpoint=None)
-        arrays = {"melody": mark.melody.pitches.tolist(), "outcomes": mark.outcomes.tolist()}
-        return replace(self, iteration=iteration, checkpoint=mark._asdict() | arrays)
-
-    def mark(self, base: Melody) -> Checkpoint | None:
-        if not self.checkpoint:
-            return None
-        with decoding("The current melody"):
-            pitches, outcomes = (np.array(self.checkpoint[n], int) for n in ("melody", "outcomes"))
-            require(pitches.shape == (len(base),) and outcomes.shape == (2, len(base)))
-            mark = Checkpoint(**self.checkpoint)
-            return mark._replace(melody=base.with_pitches(pitches), outcomes=outcomes)
-
-    def selection(self, sketch: "Sketch") -> list[int]:
-        """`only`, as the notes are numbered now that their rhythm may have changed."""
-        if not self.base:
-            return self.only
-        base = self.start(sketch)[0]
-        return [note for run in runs(self.only) for note in same_stretch(run, base, sketch.melody)]
-
-    def start(self, sketch: "Sketch") -> tuple[Melody, Settings]:
-        """The chain's base and settings, for a sketch that it has led to."""
-        settings = replace(sketch.settings, only=tuple(self.only))
-        if not self.base:
-            return sketch.melody.with_pitches(self.pitches), settings
-        with decoding("The current melody"):
-            (base,) = unpack([self.base | {"notes": b64decode(self.base["notes"])}])
-            settings = replace(settings, locks=tuple(map(int, self.base["locks"])))
-        columns = {name: getattr(base, name) for name in COLUMNS}
-        return replace(sketch.melody, **columns), settings
+MOST_PATCHES = 63
+"""In a row. The next sketch is stored whole, so that none takes long to read."""
+SINCE_WHOLE = """
+    select * from sketches where undone = 0 and id >= (
+        select id from sketches where undone = 0 and settings != '' order by id desc limit 1)
+    order by id
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,13 +79,11 @@ class Sketchbook:
 
     def current(self) -> Sketch | None:
         """A sketch whose model has been deleted has the default one."""
-        row = self._store.row(
-            "select s.*, coalesce(models.name, built_in_model) as model_name"
-            " from sketches s left join models on models.id = s.model"
-            " where s.undone = 0 order by s.id desc limit 1"
-        )
-        if row is None:
+        if not (rows := self._store.rows(SINCE_WHOLE)):
             return None
+        with decoding("The current melody"):
+            row = patched(rows)
+        model = self._store.row("select name from models where id = ?", row["model"])
         saved = self._saved.by_id(row["variant"])
         (melody,) = self._accompaniments.unpack([row | {"name": saved.name} if saved else row])
         with decoding("The current melody"):
@@ -146,7 +95,7 @@ class Sketchbook:
             melody,
             row["variant"],
             settings,
-            row["model_name"],
+            model["name"] if model else row["built_in_model"],
             row["seed"],
             chain,
             row["action"],
@@ -176,7 +125,17 @@ class Sketchbook:
                 "built_in_model": sketch.model if sketch.model in BUILT_IN else None,
                 "chain": sketch.chain and json.dumps(vars(sketch.chain)),
             }
-            self._store.insert("sketches", row)
+            self._store.insert("sketches", self._shortened(row))
+
+    def _shortened(self, row: Row) -> Row:
+        """As a patch, until the patches would take more room than the sketch that they change."""
+        rows = self._store.rows(SINCE_WHOLE)
+        if not 0 < len(rows) <= MOST_PATCHES:
+            return row
+        with decoding("The current melody"):
+            patch = as_patch(row, patched(rows))
+        patches = sum(len(each["notes"]) for each in (*rows[1:], patch))
+        return patch if patches < len(row["notes"]) else row
 
     def pass_on(self, variant: int, heir: int | None) -> None:
         """Make the sketches of one variant another's."""
@@ -184,8 +143,9 @@ class Sketchbook:
             db.execute("update sketches set variant = ? where variant = ?", [heir, variant])
 
     def discard(self, sketch: Sketch) -> None:
+        """Forget the current sketch, and any undone since, which may be patches of it."""
         with self._store.write() as db:
-            db.execute("delete from sketches where id = ?", [sketch.number])
+            db.execute("delete from sketches where id >= ?", [sketch.number])
 
     def file_under(self, sketch: Sketch, variant: int) -> None:
         """Record that a sketch has been saved as a variant."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from descant_engine.compose.settings import Settings
 from descant_engine.model.systems import SHIPPED
 from descant_engine.music import Melody
 from descant_sessions.saved import SavedMelodies
@@ -14,7 +15,8 @@ from descant_sessions.studio.sketch import Sketch
 if TYPE_CHECKING:
     from descant_engine.compose.invention import Brief
     from descant_engine.model.model import Model
-    from descant_sessions.composer import Composer, Composition
+    from descant_sessions.composer import Composer
+    from descant_sessions.compositions import Composition, Finished
     from descant_sessions.models import Models
 
 
@@ -47,7 +49,7 @@ class SketchComposer:
         """The sketch's chain, at its start."""
         place = sketch.chain
         assert place
-        base, settings = place.start(sketch)
+        base, settings = place.start(sketch.melody, sketch.settings)
         chain = self._composer().chain(
             base, self.model(sketch).name, settings, place.seed, [self.original(sketch)]
         )
@@ -57,14 +59,18 @@ class SketchComposer:
         return self._composer().keep(runner.chain, base).melody.name
 
     def variants(
-        self, sketch: Sketch, count: int, only: Sequence[int], trial: bool = False
+        self, sketch: Sketch, count: int, only: Sequence[int], finished: "Finished"
     ) -> list["Composition"]:
-        """In a `trial`, the chains start far apart and nothing is saved."""
+        return self._composer().compose(*self._asked(sketch, count, only), finished=finished)
+
+    def try_out(self, sketch: Sketch, count: int, only: Sequence[int]) -> list["Composition"]:
+        return self._composer().try_out(*self._asked(sketch, count, only))
+
+    def _asked(
+        self, sketch: Sketch, count: int, only: Sequence[int]
+    ) -> tuple[Melody, str, Settings, int | None, int, list[Melody]]:
         settings, original = replace(sketch.settings, only=tuple(only)), self.original(sketch)
-        make = self._composer().try_out if trial else self._composer().compose
-        return make(
-            sketch.melody, self.model(sketch).name, settings, sketch.seed, count, [original]
-        )
+        return sketch.melody, self.model(sketch).name, settings, sketch.seed, count, [original]
 
     def extend(
         self, sketch: Sketch, name: str, bars: int, form: str | None, chords: str | None

@@ -20,7 +20,7 @@ from descant_sessions.studio.sketch_composer import SketchComposer
 
 if TYPE_CHECKING:
     from descant_engine.model.model import Model
-    from descant_sessions.composer import Composition
+    from descant_sessions.compositions import Composition, Finished
 
 CONTOUR_POINTS = 48
 
@@ -118,13 +118,22 @@ class Variants:
             self._saved.adopt_variants(root)
             return root.id
 
-    def make(self, count: int, only: Sequence[int] = ()) -> list["Composition"]:
-        """Compose variants of the current melody, or of some of its notes, and open the first."""
+    def make(
+        self, count: int, only: Sequence[int] = (), finished: "Finished" = lambda _: None
+    ) -> list["Composition"]:
+        """Compose variants of the current melody, or of some of its notes. Each is saved as it
+        is finished, and the first is opened at once."""
         self.keep()
-        sketch = self._book.sketch
-        made = self._composer.variants(sketch, count, only)
-        self.open_made(sketch, made[0].melody)
-        return made
+        sketch, first = self._book.sketch, True
+
+        def arrived(made: list["Composition"]) -> None:
+            nonlocal first
+            if first:
+                first = False
+                self.open_made(sketch, made[0].melody)
+            finished(made)
+
+        return self._composer.variants(sketch, count, only, arrived)
 
     def open_made(self, sketch: Sketch, made: Melody) -> None:
         """Go from a sketch to a variant of it, unless the user has gone on editing meanwhile."""
@@ -136,7 +145,7 @@ class Variants:
     def try_out(self, count: int, only: Sequence[int] = ()) -> list["Composition"]:
         """Run chains from starts far apart, and save nothing, to see whether they converge."""
         self._sampler.pause()
-        return self._composer.variants(self._book.sketch, count, only, trial=True)
+        return self._composer.try_out(self._book.sketch, count, only)
 
     def star(self, name: str | None = None, starred: bool | None = None) -> tuple[str, bool]:
         """Star or unstar a saved melody, by default the current one, and by default the opposite

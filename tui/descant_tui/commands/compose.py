@@ -1,14 +1,12 @@
 """`compose` and `continue`: new melodies."""
 
-import time
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from descant_engine.compose.settings import Settings
 from descant_engine.errors import DescantError
-from descant_tui.commands.melody_json import melody_json
+from descant_tui.commands.composed import Answer
 from descant_tui.commands.options import (
     base_options,
     model_option,
@@ -16,13 +14,12 @@ from descant_tui.commands.options import (
     seed_option,
     settings_from,
 )
-from descant_tui.commands.readings import choices_from, in_full, reading_options
+from descant_tui.commands.readings import choices_from, reading_options
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell
 
 if TYPE_CHECKING:
     from descant_engine.music import Melody
-    from descant_sessions.composer import Composition
 
 READING = "part", "key", "meter", "grid", "pickup", "phrase_ends"
 OF_A_BASE = "lock", "only", "closeness", "vary"
@@ -83,7 +80,7 @@ def compose(
         if not (bars is not None or syllables or chords or model or options["form"]):
             raise DescantError("Give a --base, such as chorales/bwv359, or a number of --bars.")
         _refuse(given, "a new tune", "below", "part", "grid", "phrase_ends", *OF_A_BASE)
-        settings, started = settings_from(None, **options), _ready(shell, model)
+        settings, answer = settings_from(None, **options), Answer(shell, model)
         made = composer.invent(
             choices.key,
             choices.meter,
@@ -95,15 +92,16 @@ def compose(
             pickup=choices.pickup,
             syllables=syllables,
             chords=None if _is_none(chords) else chords,
+            finished=answer.tell,
         )
-        _reply(shell, made, time.perf_counter() - started)
+        answer.end(made)
         return
     if bars is not None:
         raise DescantError("--bars starts from nothing. To lengthen a melody, use 'continue'.")
     melody = _over(
         shell, shell.session.melodies.find(against or base or shell.melody, choices), chords, model
     )
-    settings, started = settings_from(melody, **options), _ready(shell, model, melody)
+    settings, answer = settings_from(melody, **options), Answer(shell, model, melody)
     if against:
         _refuse(
             given,
@@ -115,11 +113,15 @@ def compose(
             "closeness",
             "form",
         )
-        made = composer.descant(melody, model, settings, seed, count, below=below, called=against)
+        made = composer.descant(
+            melody, model, settings, seed, count, below=below, called=against, finished=answer.tell
+        )
     else:
         _refuse(given, "a variant", "below", "syllables")
-        made = composer.compose(melody, model, settings, seed, count, called=base)
-    _reply(shell, made, time.perf_counter() - started, compared=not against and count > 1)
+        made = composer.compose(
+            melody, model, settings, seed, count, called=base, finished=answer.tell
+        )
+    answer.end(made, compared=not against and count > 1)
 
 
 def _refuse(given: dict[str, Any], what: str, *names: str) -> None:
@@ -166,52 +168,10 @@ def extend(
     """Develop a fragment for some more bars, to a close, and save the result."""
     session, reading = shell.session, {name: options.pop(name) for name in READING}
     fragment = session.melodies.find(melody or shell.melody, choices_from(reading))
-    settings, started = settings_from(None, **options), _ready(shell, model, fragment)
+    settings, answer = settings_from(None, **options), Answer(shell, model, fragment)
     if _is_none(chords):
         fragment, chords = fragment.with_chords(()), None
-    made = session.composer.extend(fragment, bars, model, settings, seed, count, chords=chords)
-    _reply(shell, made, time.perf_counter() - started)
-
-
-def _ready(shell: Shell, model: str | None, *like: "Melody") -> float:
-    """Load the model and the compiled code, then start the clock."""
-    shell.session.models.get(model or (None if like else "hymn"), like)
-    return time.perf_counter()
-
-
-def _reply(
-    shell: Shell, made: Sequence["Composition"], seconds: float, compared: bool = False
-) -> None:
-    facts: dict[str, Any] = {
-        "melodies": [composition_json(each) for each in made],
-        "seconds": seconds,
-    }
-    agreement = shell.session.composer.convergence(made) if compared and shell.json else None
-    if agreement:
-        facts["convergence"] = vars(agreement)
-    shell.reply(facts, lambda: "\n\n".join(map(_describe, made)))
-
-
-def composition_json(made: "Composition") -> dict[str, Any]:
-    quoted = made.quotation
-    return melody_json(made.melody) | {
-        "acceptance": made.acceptance,
-        "bits_per_note": made.bits_per_note,
-        "model": made.origin["model"],
-        "seed": made.seed,
-        "longest_copy": quoted
-        and quoted._replace(note=quoted.note + 1, source_note=quoted.source_note + 1)._asdict(),
-    }
-
-
-def _describe(made: "Composition") -> str:
-    from descant_engine.inference import Reading
-
-    facts = (
-        f"Model {made.origin['model']}, seed {made.seed};"
-        f" {made.bits_per_note:.2f} bits a note; {made.acceptance:.0%} accepted."
+    made = session.composer.extend(
+        fragment, bars, model, settings, seed, count, chords=chords, finished=answer.tell
     )
-    if quoted := made.quotation:
-        facts += f"\nLongest quotation: {quoted.length} notes of {quoted.source}"
-        facts += f", from note {quoted.note + 1}."
-    return f"{in_full(Reading(made.melody))}\n{facts}"
+    answer.end(made)

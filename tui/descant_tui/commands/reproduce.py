@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from descant_tui.commands.compose import composition_json
+from descant_tui.commands.composed import composition_json
 from descant_tui.commands.models import selection_json, selection_text
 from descant_tui.commands.readings import aligned
 from descant_tui.commands.root import descant

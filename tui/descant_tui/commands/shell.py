@@ -81,6 +81,11 @@ class Shell:
             made = plain()  # Names are clean already, but the files that it mentions may not be.
             self.console.print(printable(made) if isinstance(made, str) else made)
 
+    def tell(self, text: str) -> None:
+        """Print part of a plain answer, while the command goes on."""
+        self.end_progress()
+        self.console.print(printable(text))
+
     def write(self, text: str) -> None:
         """Print text for another program to read: never wrapped or styled."""
         print(text, flush=True)

@@ -1,5 +1,7 @@
 """Commands for the current melody's tree of variants."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from descant_tui.commands.chain import only_option
@@ -8,6 +10,9 @@ from descant_tui.commands.readings import aligned
 from descant_tui.commands.root import descant
 from descant_tui.commands.shell import Shell
 from descant_tui.commands.studio import notes_of
+
+if TYPE_CHECKING:
+    from descant_sessions.compositions import Composition
 
 BATCH = 10
 
@@ -30,8 +35,14 @@ def variants(shell: Shell, count: int | None, only: str | None, rank: str | None
     from descant_tui import variant_text as text
 
     studio = shell.session.studio
+
+    def tell(made: "list[Composition]") -> None:
+        if count and count > 1 and not shell.json:
+            shell.tell("\n".join(text.announcement(each, base) for each in made))
+
     if count or only:
-        studio.variants.make(count or 1, notes_of(shell, only or ""))
+        base = studio.melody
+        studio.variants.make(count or 1, notes_of(shell, only or ""), tell)
     sketch = studio.sketch
     tree = studio.variants.ranked(sketch, rank) if rank else studio.variants.tree(sketch)
     for start in range(0, len(tree), BATCH):

@@ -1,5 +1,7 @@
 """The `:` line, which takes the shell's commands and shows their output above itself."""
 
+from collections.abc import Callable
+from functools import partial
 from io import StringIO
 from os.path import commonprefix
 from pathlib import Path
@@ -31,11 +33,11 @@ KEPT_LINES = 5000
 
 
 class AppShell(Shell):
-    """Borrows the app's session, and prints to a buffer."""
+    """Borrows the app's session, and prints to a buffer. `show` takes what cannot wait."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, show: Callable[[str], object]) -> None:
         super().__init__()
-        self.session = session
+        self.session, self._show = session, show
         self.interactive = self.nested = True
         self._printed = StringIO()
         self.console = Console(
@@ -50,6 +52,9 @@ class AppShell(Shell):
         self._printed.seek(0)
         self._printed.truncate()
         return printed
+
+    def tell(self, text: str) -> None:
+        self._show(printable(text))
 
     def switch(self, path: Path) -> None:
         raise DescantError("Switch sessions from the Library screen.")
@@ -90,7 +95,7 @@ class CommandLine(ModalScreen[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.shell = AppShell(self.app.session)
+        self.shell = AppShell(self.app.session, partial(self.app.call_later, self._answered))
         self.transcript = Log(max_lines=KEPT_LINES)
         self.transcript.can_focus = self.transcript.display = False
         self._latest_lines = 0

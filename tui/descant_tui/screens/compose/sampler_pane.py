@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from descant_sessions.composer import Composition
 
 CHAINS = 4
-INVITATION = "Press v for variants of this melody, or s to watch the sampler take one step."
-AUDITION = "Space plays this variant, and a swaps it with the original. [ and ] go to the others."
 LESSON = "Press s for one step of Metropolis, and b to take it back. r runs it slowly."
 PAPER = {"model": "D", "sampler": "metropolis", "vary": ""}
 
@@ -119,11 +117,18 @@ class SamplerPane(ChainPane):
         def make(count: int) -> None:
             self._count = count
             state.reload()
-            state.perform("Composing", lambda: self._studio.variants.make(count, only), made)
+            tell = partial(state.app.call_later, arrived)
+            state.perform("Composing", lambda: self._studio.variants.make(count, only, tell))
 
-        def made(variants: "list[Composition]") -> None:
+        def arrived(variants: "list[Composition]") -> None:
+            before = state.sketch.number
+            with state.app.plain_errors():
+                state.reload(variants=True)
             # Someone who went on editing meanwhile still has the arrow keys for that.
-            if state.sketch.melody.name == variants[0].melody.name:
+            if (
+                state.sketch.number != before
+                and state.sketch.melody.name == variants[0].melody.name
+            ):
                 self.teach(False)
                 self.screen.query_one("VariantsPane").focus()
 
@@ -165,5 +170,4 @@ class SamplerPane(ChainPane):
             self.show(state.chain)
         else:
             copied = [narration.quoted(state.opinion.quotation)] if state.opinion else []
-            variant = state.sketch.kept and not state.melody.same_notes(state.original)
-            self.rest(LESSON if self.teaching else AUDITION if variant else INVITATION, "", *copied)
+            self.rest(*[LESSON, ""] * self.teaching, *copied)
