@@ -106,7 +106,7 @@ def five_variants():
 
     for where, words, ready, ask in (
         ("app", (), READY, in_app),
-        ("REPL", ["repl"], b"> ", in_repl),
+        ("REPL", ["repl"], b"melody.*>", in_repl),
     ):
         with Terminal(120, 40, *words) as terminal:
             terminal.read(60, ready)

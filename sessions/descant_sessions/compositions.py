@@ -11,7 +11,7 @@ from descant_engine.errors import DescantError
 from descant_engine.model.quotations import Quotation
 from descant_engine.music import Melody
 from descant_engine.progress import Progress
-from descant_engine.threads import map_threads
+from descant_engine.threads import CORES, map_threads
 
 MAX_COUNT = 10_000
 SAVE_SECONDS = 0.1
@@ -67,8 +67,12 @@ class Batch:
             if self._done < count:
                 report("Composing", self._done * goal, count * goal)
 
-        map_threads(finish, range(count), self._report)
-        self._hand_over()
+        # One round leaves some cores idle. If it is the first, its melodies come the sooner.
+        odd = count % CORES
+        for places in (range(odd), range(odd, count)):
+            map_threads(finish, places, self._report)
+            if self._finished or places.stop == count:
+                self._hand_over()
         return self._kept
 
     def _report(self, task: str, done: int, total: int) -> None:
