@@ -186,6 +186,7 @@ class DescantApp(WorkingApp):
     def _introduce(self, source: str, readings: Sequence["Reading"]) -> None:
         """Ask which of a file's tunes is wanted, or say what was guessed about its only one."""
         from descant_tui.dialogs import Choose
+        from descant_tui.narration import about_reading
 
         def chosen(number: str) -> None:
             melody = readings[int(number) - 1].melody
@@ -195,14 +196,8 @@ class DescantApp(WorkingApp):
             tunes = {str(n): reading.melody.name for n, reading in enumerate(readings, 1)}
             self.ask(Choose("Which melody?", tunes), chosen)
             return
-        guesses = [
-            f"{subject} {value}"
-            for subject, (value, origin) in readings[0].decisions.items()
-            if origin == "inferred" and subject in ("part", "key", "meter")
-        ]
-        news = [f"Inferred {', '.join(guesses)}. ':open' can say otherwise."] * bool(guesses)
-        if news := [*news, *readings[0].remarks]:
-            self.notify("\n".join(news), timeout=8)
+        if news := about_reading(readings[0]):
+            self.notify(news, timeout=8)
 
     def _remember_theme(self, theme: str) -> None:
         with self.plain_errors():

@@ -10,6 +10,7 @@ from descant_sessions.studio.setting_text import written
 
 if TYPE_CHECKING:
     from descant_engine.compose.step import Step
+    from descant_engine.inference import Reading
     from descant_engine.model.quotations import Quotation
     from descant_engine.music import Melody
     from descant_sessions.studio.chain_runner import ChainState
@@ -21,6 +22,12 @@ SAMPLERS = {
     "gibbs": "Gibbs",
     "walk": "Random walk",
 }
+CORRECTIONS = {
+    "part": "Open it with o to choose another.",
+    "key": "Press k to correct it.",
+    "meter": "To correct it, use :open with --meter.",
+}
+REBAR = "Press | to move the barlines, or to halve or double the values."
 SIGNS = {"accepted": "✓", "rejected": "✗", "unchanged": "="}
 UNTESTED = {
     "gibbs": "Gibbs draws from the exact odds given every other note, so it needs no test.",
@@ -141,3 +148,14 @@ def _number(value: float, digits: int = 3) -> str:
     if not 1e-3 <= value < 1e5:
         return f"{value:.1e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
     return f"{value:,.0f}" if value >= 99.95 else f"{value:#.{digits}g}"
+
+
+def about_reading(reading: "Reading", guesses: bool = True) -> str:
+    """What was guessed or left out as a file was opened in the app, and how to put it right."""
+    lines = [
+        f"Inferred {subject} {value}. {CORRECTIONS[subject]}"
+        for subject, (value, origin) in reading.decisions.items()
+        if guesses and origin == "inferred" and subject in CORRECTIONS
+    ]
+    doubtful = any("doubtful" in remark for remark in reading.remarks)
+    return "\n".join([*lines, *reading.remarks, *[REBAR] * doubtful])

@@ -13,7 +13,7 @@ from descant_engine.arrays import Bools, Floats
 from descant_engine.errors import DescantError
 from descant_engine.formats.limits import MAX_QUARTERS, check_notes
 from descant_engine.formats.spreadsheet import Row, parse_sheet
-from descant_engine.formats.table_chords import ChordColumn
+from descant_engine.formats.table_chords import ChordColumn, unread
 from descant_engine.formats.table_writer import verse_columns, write
 from descant_engine.music import (
     TICKS,
@@ -127,7 +127,13 @@ def _score(name: str, rows: list[Row], verses: list[str], chords: ChordColumn) -
         chords.changes(timed),
     )
     return Score(
-        name, (part.in_order(),), timeline, keyed=bool(keys), metered=bool(first), verbatim=True
+        name,
+        (part.in_order(),),
+        timeline,
+        keyed=bool(keys),
+        metered=bool(first),
+        verbatim=True,
+        remarks=unread(timeline.chords),
     )
 
 

@@ -46,3 +46,10 @@ class ChordColumn:
                 f" Write {chord} or {root}m{suffix}{bass}."
             )
         return chord
+
+
+def unread(chords: Changes[Chord]) -> tuple[str, ...]:
+    """A remark on the cells that are no chord, if there are any."""
+    texts = list(dict.fromkeys(f"'{chord}'" for _, chord in chords if not chord.understood))
+    listed = ", ".join(texts[:5]) + " and more" * (len(texts) > 5)
+    return (f"Not understood as chords, and kept as text: {listed}.",) * bool(texts)

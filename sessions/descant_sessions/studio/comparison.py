@@ -41,7 +41,8 @@ class Comparison:
         """Take some iterations or, with a negative count, take them back."""
         self.pause()
         with self._lock:
-            self._travel([max(0, moment.iteration + count) for moment in self.moments])
+            stops = [max(0, moment.iteration + count) for moment in self.moments]
+            self._travel(stops, stops[0])
 
     def run(self, seconds: float = 0) -> None:
         """Sample to finished melodies, resting `seconds` on each iteration."""
@@ -51,7 +52,8 @@ class Comparison:
             pacer, taken = Pacer(seconds), 0
             while not self._paused and (now := [each.iteration for each in self.moments]) != goals:
                 if due := pacer.due(taken):
-                    self._travel([min(at + due, goal) for at, goal in zip(now, goals, strict=True)])
+                    stops = [min(at + due, goal) for at, goal in zip(now, goals, strict=True)]
+                    self._travel(stops, goals[0])
                     taken += due
 
     def pause(self) -> None:
@@ -63,11 +65,11 @@ class Comparison:
         self._sampler.pause()
         self._book.add(reached(self._sketches[side], moment), f"take {moment.model}'s melody")
 
-    def _travel(self, iterations: list[int]) -> None:
+    def _travel(self, iterations: list[int], goal: int) -> None:
         legs = zip(self._runners, iterations, strict=True)
         try:
             for _ in zip_longest(*(runner.travel(last) for runner, last in legs)):
-                self._progress("Sampling", self.moments[0].iteration, iterations[0])
+                self._progress("Sampling", self.moments[0].iteration, goal)
         finally:
             if len(set(iterations)) == 1:
                 level = min(moment.iteration for moment in self.moments)

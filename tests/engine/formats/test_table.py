@@ -102,3 +102,8 @@ def test_chords_in_another_case_or_with_a_stop(typed, meant):
 def test_a_capital_m_that_may_have_been_small_is_refused(typed):
     with pytest.raises(DescantError, match=r"3: the chord .* may be major, or minor"):
         chords_of(typed)
+
+
+def test_a_cell_that_is_no_chord_is_named():
+    (score,) = table.read(b"onset,duration,pitch,chord\n0,1,60,C\n1,1,62,Hm", "sheet")
+    assert score.remarks == ("Not understood as chords, and kept as text: 'Hm'.",)

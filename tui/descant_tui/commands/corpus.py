@@ -67,7 +67,11 @@ def list_corpora(shell: Shell, essen: bool) -> None:
         for one in found
     ]
     data = {"corpora": [asdict(one) for one in found]}
-    shell.reply(data, lambda: table(["Corpus", "Melodies", "Notes", "About"], rows))
+    headings = ["Corpus", "Melodies", "Notes", "About"]
+    if essen:  # They all have one description, and their notes are not counted until they are read.
+        shell.reply(data, lambda: table(headings[:2], (row[:2] for row in rows)))
+    else:
+        shell.reply(data, lambda: table(headings, rows))
 
 
 @corpus.command()

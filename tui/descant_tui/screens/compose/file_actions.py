@@ -10,12 +10,12 @@ from descant_engine.inference import Choices, Reading
 from descant_engine.music import Melody
 from descant_tui.dialogs import Ask, Choose, FilePicker
 from descant_tui.dialogs.saving import confirm_overwrite
+from descant_tui.narration import about_reading
 from descant_tui.screens.compose.export_picker import ExportPicker
 from descant_tui.screens.compose.state import ComposeState
 from descant_tui.screens.compose.tune_actions import TuneActions
 
 TYPING = "In ABC, as in: K:G M:3/4 D | G2 A | B3"
-REBAR = "Press | to move the barlines, or to halve or double the values."
 BEGINNINGS = {
     "continue": "Add bars to this melody",
     "invent": "Write a whole tune: a jig, a hymn, a song over chords",
@@ -120,15 +120,8 @@ class FileActions:
             )
         else:
             self.open(first.melody, source=path)
-            if guesses := [
-                f"{subject} {value}"
-                for subject, (value, source) in first.decisions.items()
-                if source == "inferred" and subject in ("key", "meter")
-            ]:
-                self._app.notify(f"Inferred {' and '.join(guesses)}. ':open' can say otherwise.")
-        if first.remarks and not readings[1:]:
-            doubtful = any("doubtful" in remark for remark in first.remarks)
-            self._app.notify("\n".join([*first.remarks, *[REBAR] * doubtful]), timeout=8)
+        if not readings[1:] and (news := about_reading(first, guesses=not first.parts[1:])):
+            self._app.notify(news, timeout=8)
 
     def _announce(self, news: str) -> None:
         self._state.reload()
