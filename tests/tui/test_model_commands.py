@@ -91,7 +91,7 @@ def test_suggest_finds_a_wrong_note(descant):
 
 
 def test_from_nothing_and_from_a_fragment(descant):
-    wishes = "--key", "D minor", "--meter", "3/4", "--form", "A A B A", "--pickup", 0
+    wishes = "--key", "D minor", "--meter", "3/4", "--form", "A A B A", "--pickup", 0, "--seed", 1
     (made,) = descant.json("compose", "--bars", 16, *wishes)["melodies"]
     assert (made["key"], made["meter"]) == ("D minor", "3/4")
     bars = [[n["pitch"] for n in made["notes"] if n["onset"] // 12 == part] for part in range(4)]

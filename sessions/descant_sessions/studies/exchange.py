@@ -56,11 +56,10 @@ class Merged:
     def __str__(self) -> str:
         """In melodies, since one takes several answers, of which a judge may have seen only one."""
         lines = [
-            f"{judge}: {counted(now, 'melody', 'melodies')} rated, "
-            + (f"{now - before:,} of them new." if now > before else "none of them new.")
+            f"{judge}: {counted(now, 'melody', 'melodies')} finished, {now - before:,} of them new."
             for judge, (before, now) in self.judges.items()
         ]
-        return "\n".join([f"Answers added or changed: {self.answers:,}.", *lines, *self.notes])
+        return "\n".join([f"Answers added: {self.answers:,}.", *lines, *self.notes])
 
 
 def study_file(study: Study) -> str:

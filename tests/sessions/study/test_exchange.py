@@ -38,7 +38,7 @@ def test_ratings_merge_once_in_any_order(session, laptop, answer, tmp_path):
     assert session.studies.merge([part]).answers == 12
     merged = session.studies.merge([whole, part, whole])
     assert (merged.answers, merged.duplicates) == (12, 48)
-    assert str(merged).splitlines()[1] == "away: 6 melodies rated, 4 of them new."
+    assert str(merged).splitlines()[1] == "away: 6 melodies finished, 4 of them new."
     away, home = session.studies.analyse("s").ratings.values
     assert away.tolist() == home.tolist()
 

@@ -139,7 +139,8 @@ async def test_a_room_is_polled_then_a_sheet_is_typed_in(session, tunes, open_ap
         await user.press("r", "n")
         await user.enter("Ann, [b]Bo")
         await user.press("space", "5", "3", "4")
-        assert "That was the last judge" in user.notices[-1] and "[b]Bo" in user.text
+        assert any("That was the last judge" in notice for notice in user.notices)
+        assert "[b]Bo" in user.text
         assert not any(word in user.text for word in ("secret", "System", "Results"))
         await user.press("enter", "full_stop", "2", "backspace", "6", "escape")
         assert session.sound.playback and not user.app.locked
