@@ -17,7 +17,7 @@ from descant_engine.model.explanation import suggest
 from descant_engine.model.model import Model
 from descant_engine.model.selection import select
 from descant_engine.model.sequence import short_term_bits
-from descant_engine.model.systems import System
+from descant_engine.model.systems import ESCAPES, MEMORIES, RHYTHMS, System
 from descant_engine.model.viewpoints import VIEWPOINTS, OfPitch
 from descant_engine.music import Bars, Key, Melody, Meter, Timeline
 
@@ -81,6 +81,25 @@ def test_agrees_with_the_plain_model_on_random_corpora(plain, tmp_path, name, se
     for index in range(1, 12, 3):
         expected = [bits for _, bits in oracle.walk(theirs[index], memory)]
         assert found.bits[f"m{index}"] == pytest.approx(expected, abs=1e-7)
+
+
+@given(
+    st.sampled_from(MEMORIES),
+    st.sampled_from(RHYTHMS),
+    st.sampled_from(ESCAPES),
+    st.sampled_from([None, 0, 2]),
+    st.integers(0, 1000),
+)
+def test_a_fold_leaves_no_trace_in_the_memory_that_predicts_it(memory, rhythm, escape, bound, seed):
+    """The fold is a melody and its copy. They bring no pitch or value of their own."""
+    viewpoints = "Interval*Duration ScaleDegree Tessitura*Contour"
+    settings = {"memory": memory, "rhythm": rhythm, "order_bound": bound, "ltm_escape": escape}
+    system, others = System.of(viewpoints=viewpoints, **settings), random_corpus(seed, 5)
+    source = max(others, key=len)
+    held = replace(source, name="held", pitches=np.roll(source.pitches, 1))
+    melodies = [*others, held, replace(held, name="copy")]
+    found = cross_validate(system, melodies, [np.arange(5), np.array([5, 6])])
+    assert found.bits["held"] == pytest.approx(Model(system, others).predict(held).bits)
 
 
 @pytest.mark.parametrize(

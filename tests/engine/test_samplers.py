@@ -115,6 +115,17 @@ def test_a_seed_gives_one_melody_however_it_is_batched(model, chorales, batches,
     assert (parts.melody.pitches[[0, 5]] == chorales[0].pitches[[0, 5]]).all()
 
 
+@pytest.mark.parametrize("sampler", ["metropolis", "block"])
+@pytest.mark.parametrize("notes", [30, 1000])
+def test_what_a_chain_remembers_of_its_model_stays_true(model, tune, sampler, notes):
+    base = tune("G4 A4 B4:2 C5 D5. B4 G4:2 A4 F#4 G4. " * (notes // 10))
+    chain = Chain(model, base, Settings(sampler=sampler, form="free", temperature=8), seed=5)
+    chain.run(30_000 // notes)
+    assert not chain.melody.same_notes(base)
+    fresh = chain.model.predictor(base).predict(chain.melody.pitches)
+    assert np.allclose(chain.prediction.log_ps, fresh.log_ps, rtol=0, atol=1e-9)
+
+
 def test_a_step_shows_true_arithmetic_and_can_be_taken_back(small, tune):
     model = small
     chain = Chain(model, tune("E4 C4 D4 E4 E4"), Settings(sampler="metropolis"), seed=4)

@@ -9,7 +9,7 @@ import numpy as np
 from descant_engine.arrays import Floats, Ints
 from descant_engine.compose.moves import Passage, choose_among, softmax
 from descant_engine.compose.plan import make_plan
-from descant_engine.compose.revision import KEEP, PitchState, proposal_distribution, revise
+from descant_engine.compose.revision import KEEP, PitchState, proposal_distribution, reviser
 from descant_engine.compose.settings import Settings
 from descant_engine.model.model import Model
 from descant_engine.model.ppm.combination import pick
@@ -32,6 +32,10 @@ class PpmMoves:
         self._draws = np.empty(len(base))
         self._chances = np.empty(len(self._predictor.alphabet))
         self._first = self._stop = self._changed = 0
+        shape = len(base), len(self._chances)
+        self._current, self._trial = (PitchState(start.copy(), np.empty(shape)) for _ in range(2))
+        states = self._predictor.state, self._plan, self._current, self._trial
+        self._revise = reviser(*states, self._draws)
         self.restore(base.with_pitches(start))
 
     @property
@@ -47,9 +51,8 @@ class PpmMoves:
         return self._trial.pitches - self._predictor.shift
 
     def restore(self, melody: Melody) -> None:
-        log_ps = self._predictor.predict(melody.pitches).log_ps
-        self._current = PitchState(melody.pitches + self._predictor.shift, log_ps)
-        self._trial = PitchState(self._current.pitches.copy(), np.empty_like(log_ps))
+        self._current.log_ps[:] = self._predictor.predict(melody.pitches).log_ps
+        self._current.pitches[:] = self._trial.pitches[:] = melody.pitches + self._predictor.shift
 
     def choose(self, iteration: int, random: Random) -> None:
         first, last = choose_among(self.free, self._sampler, iteration, random)
@@ -63,8 +66,7 @@ class PpmMoves:
                 self._draws[note] = random.random()
 
     def score(self, floor: float) -> tuple[int, float, float, float]:
-        states = self._predictor.state, self._plan, self._current, self._trial
-        scored = revise(*states, self._first, self._stop, self._draws, floor)
+        scored = self._revise(self._first, self._stop)
         self._changed = scored[0]
         return scored
 

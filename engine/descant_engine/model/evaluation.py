@@ -24,9 +24,7 @@ from descant_engine.model.general.weights import Weights
 from descant_engine.model.kinship import runs
 from descant_engine.model.model import known_to
 from descant_engine.model.near_copies import NearCopies
-from descant_engine.model.ppm.automaton import Memory
 from descant_engine.model.ppm.encoded_corpus import EncodedCorpus
-from descant_engine.model.prediction import bits_of
 from descant_engine.model.systems import System
 from descant_engine.music import Melody
 from descant_engine.progress import Progress, silently
@@ -98,11 +96,10 @@ def _by_ppm(
     corpus = EncodedCorpus(system, [*melodies, *given])
     bits = np.empty(len(corpus.notes))
 
-    def test(corpus: EncodedCorpus, memory: Memory, fold: Ints) -> None:
-        log_ps, notes = corpus.predict_melodies(memory, fold)[0], corpus.indices(fold)
-        bits[notes] = bits_of(log_ps, corpus.encoding.alphabet, corpus.notes.pitch[notes])
+    def score(notes: Ints, pools: list[Floats]) -> None:
+        bits[notes] = corpus.bits(notes, *pools)
 
-    corpus.holding_out(folds, test, task=TASK, progress=progress)
+    corpus.holding_out(folds, score, task=TASK, progress=progress)
     each = zip(melodies, np.split(bits, corpus.notes.bounds[1:-1]), strict=False)
     return {melody.name: part for melody, part in each}
 

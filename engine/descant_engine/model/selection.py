@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from descant_engine.arrays import Bools, Floats, Ints
-from descant_engine.compiled import compiled
+from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
-from descant_engine.model.ppm.automaton import Memory
-from descant_engine.model.ppm.combination import NO_PREDICTION, combine
 from descant_engine.model.ppm.encoded_corpus import EncodedCorpus
 from descant_engine.model.systems import SYSTEMS, System
 from descant_engine.model.viewpoints import link_name
@@ -37,7 +35,7 @@ POOLS = {
     " Interval*InScale Tessitura*Interval",
 }
 MAX_PREDICTIONS = 250_000_000
-"""Notes × viewpoints × pitches × 2 memories: 2 GB."""
+"""Notes × viewpoints × pitches × 2 memories: a little over 2 GB."""
 
 
 class SelectionStage(NamedTuple):
@@ -77,23 +75,17 @@ class CachedPredictions:
             raise DescantError(
                 f"{len(corpus.notes):,} notes are too many to select on. Use part of the corpus."
             )
-
-        def predict_melodies(
-            corpus: EncodedCorpus, memory: Memory, fold: Ints
-        ) -> tuple[Ints, Floats, Floats]:
-            intermediates = corpus.predict_melodies(memory, fold, keep=True)[1]
-            return corpus.indices(fold), intermediates.distributions, intermediates.entropies
-
-        self._folds = corpus.holding_out(folds, predict_melodies)
-        self._real = corpus.encoding.alphabet.searchsorted(corpus.notes.pitch)
-        self._biases = np.array([system.viewpoint_bias, system.memory_bias], np.float64)
+        self._folds = corpus.holding_out(folds, lambda notes, pools: (notes, pools), apart=True)
 
     def means(self, viewpoints: Sequence[str]) -> Floats:
         """Each melody's bits a note."""
         chosen, bounds = np.isin(self.names, viewpoints), self._corpus.notes.bounds
-        bits = np.empty(len(self._real))
-        for notes, distributions, entropies in self._folds:
-            bits[notes] = _bits(distributions, entropies, chosen, self._biases, self._real[notes])
+        bits = np.empty(bounds[-1])
+        for notes, pools in self._folds:
+            together = np.zeros_like(pools[0])
+            for pool in compress(pools, chosen):
+                together += pool
+            bits[notes] = self._corpus.bits(notes, together)
         return np.asarray(np.add.reduceat(bits, bounds[:-1]) / np.diff(bounds))
 
 
@@ -146,21 +138,3 @@ def _paired(against: str, over: str, gains: Floats) -> PairedTest:
     test = ttest_1samp(gains, 0) if np.ptp(gains) > 1e-9 else None
     t, p = (float(test.statistic), float(test.pvalue)) if test else (None, None)
     return PairedTest(against, over, float(gains.mean()), t, len(gains) - 1, p)
-
-
-@compiled
-def _bits(
-    distributions: Floats, entropies: Floats, chosen: Bools, biases: Floats, real: Ints
-) -> Floats:
-    pitches = distributions.shape[3]
-    by_memory, memory_entropies, log_p = np.empty((2, pitches)), np.empty(2), np.empty(pitches)
-    heard, bits = np.empty(entropies.shape[1:]), np.empty(len(real))
-    for note in range(len(real)):
-        for memory in range(2):
-            for link in range(len(chosen)):
-                heard[memory, link] = (
-                    entropies[note, memory, link] if chosen[link] else NO_PREDICTION
-                )
-        combine(distributions[note], heard, biases, by_memory, memory_entropies, log_p)
-        bits[note] = -log_p[real[note]] / np.log(2)
-    return bits

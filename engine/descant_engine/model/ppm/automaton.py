@@ -5,6 +5,9 @@ its link leads to the longest shorter context that does not. The automaton is li
 Only one order of each state can add probability, so a prediction visits states, not orders.
 
 A symbol is a *stem*, which is what is being predicted, and a *tail*, which is summed over.
+
+A sequence is forgotten by counting it out. Its states stay, as finer divisions of the same
+contexts, and an edge that leads to a count of 0 is as if it were not there.
 """
 
 from typing import Any, NamedTuple
@@ -14,6 +17,7 @@ from numpy.typing import NDArray
 
 from descant_engine.arrays import Bools, Floats, Int32s, Ints
 from descant_engine.compiled import kernel, unsigned, wide
+from descant_engine.model.ppm.elementary import whole_vectors
 
 Records = NDArray[Any]
 
@@ -22,6 +26,7 @@ END = 0
 """The stem that closes a training sequence. It is in no alphabet."""
 UNBOUNDED = 2**30
 A, B, C, D, X = range(5)
+STATES_A_SYMBOL, EDGES_A_SYMBOL = 2, 6
 
 # A state's edges are `choices` in a row from `first`. `count` is how often its contexts occur,
 # and `variety` after how many different symbols.
@@ -31,13 +36,38 @@ STATE = np.dtype(
 EDGE = np.dtype([(name, "i4") for name in ("stem", "tail", "target")])
 
 
+class Automaton(NamedTuple):
+    states: Records
+    edges: Records
+    size: Ints
+    """The states and the edges in use."""
+
+    def extensible(self, symbols: int) -> "Automaton":
+        """A copy with room for so many more symbols."""
+        states = _copied(self.states, self.size[0], STATES_A_SYMBOL * symbols)
+        edges = _copied(self.edges, self.size[1], EDGES_A_SYMBOL * symbols)
+        return Automaton(states, edges, self.size.copy())
+
+    def recountable(self) -> "Automaton":
+        """A copy that can forget the sequences that it holds, and learn them again."""
+        return self._replace(states=_copied(self.states[: self.size[0]], self.size[0], 0))
+
+
+def _copied(records: Records, used: int, more: int) -> Records:
+    copy = np.empty(len(records) + more, records.dtype)
+    copy[:used].view(np.uint8)[:] = records[:used].view(np.uint8)  # Faster than field by field.
+    return copy
+
+
 class Memory(NamedTuple):
-    """Automata side by side, one for each viewpoint."""
+    """Automata side by side, one for each link."""
 
     states: Records
     edges: Records
     sizes: Ints
-    """For each automaton, the states and the edges in use."""
+
+    def automata(self) -> list[Automaton]:
+        return [*map(Automaton, *self)]
 
 
 class Smoothing(NamedTuple):
@@ -46,44 +76,38 @@ class Smoothing(NamedTuple):
     order_bound: int
 
 
-class Tally(NamedTuple):
-    """Working space for `predict`."""
-
-    seen: Ints
-    """For each slot and tail, the prediction that last met it. The last row numbers them."""
-    found: Int32s
-    counts: Int32s
+Tally = Ints
+"""Working space for `predict`. Each slot has its count above `COUNT_SHIFT` and, below that, how
+many symbols share the count, so that an edge takes one addition."""
+COUNT_SHIFT = 32
 
 
-def new_memory(automata: int, symbols: int, like: Memory | None = None) -> Memory:
-    """A memory with room for `symbols` in each automaton: empty, or a copy of `like`."""
+def new_memory(automata: int, symbols: int) -> Memory:
+    """An empty memory with room for `symbols` in each automaton."""
     memory = Memory(
-        np.empty((automata, 2 * symbols + 1), STATE),
-        np.empty((automata, 6 * symbols + 1), EDGE),
-        np.empty((automata, 2), np.int64),
+        np.empty((automata, STATES_A_SYMBOL * symbols + 1), STATE),
+        np.empty((automata, EDGES_A_SYMBOL * symbols + 1), EDGE),
+        np.empty((automata, 16), np.int64),  # Threads must not write to one cache line.
     )
-    if like is None:
-        forget(memory)
-    else:
-        for copy, original, used in zip(memory, like, like.sizes.max(axis=0), strict=False):
-            size = used * copy.itemsize
-            copy.view(np.uint8)[:, :size] = original.view(np.uint8)[:, :size]
-        memory.sizes[:] = like.sizes
+    for each in memory.automata():
+        clear(each)
     return memory
 
 
 def new_tally(slots: int, tails: int) -> Tally:
-    return Tally(
-        np.zeros((slots + 2, tails), np.int64), *np.empty((2, slots * tails + 1), np.int32)
-    )
+    return np.zeros(whole_vectors(slots + 1), np.int64)
 
 
 @kernel
-def forget(memory: Memory) -> None:
-    for automaton in range(len(memory.sizes)):
-        size = memory.sizes[automaton]
-        size[0] = size[1] = 0
-        _add_state(memory.states[automaton], size, wide(0))
+def automaton_of(memory: Memory, link: int) -> Automaton:
+    return Automaton(memory.states[link], memory.edges[link], memory.sizes[link])
+
+
+@kernel
+def clear(automaton: Automaton) -> None:
+    states, _, size = automaton
+    size[0] = size[1] = 0
+    _add_state(states, size, wide(0))
 
 
 @kernel
@@ -129,6 +153,22 @@ def follow(states: Records, edges: Records, state: int, stem: int, tail: int) ->
 @kernel
 def learn(states: Records, edges: Records, size: Ints, state: int, stem: int, tail: int) -> int:
     """Add a symbol to the sequence that has reached `state`, and return its new state."""
+    state = extend(states, edges, size, state, stem, tail)
+    count(states, state, wide(1))
+    return state
+
+
+@kernel
+def count(states: Records, state: int, times: int) -> None:
+    """Count occurrences of a state's contexts, and so of every shorter one."""
+    while state != NONE:
+        states[state].count += times
+        state = states[state].link
+
+
+@kernel
+def extend(states: Records, edges: Records, size: Ints, state: int, stem: int, tail: int) -> int:
+    """Like `learn`, without counting. It changes nothing if the sequence is there already."""
     edge, new = _find(edges, states[state], stem, tail), NONE
     if edge == NONE:
         new = _add_state(states, size, states[state].order + 1)
@@ -144,14 +184,9 @@ def learn(states: Records, edges: Records, size: Ints, state: int, stem: int, ta
             edge = _find(edges, states[state], stem, tail)
     known = ROOT if edge == NONE else _split(states, edges, size, state, edge)
     if new == NONE:
-        new = known
-    else:
-        states[new].link = known
-        states[known].variety += 1
-    state = new
-    while state != NONE:
-        states[state].count += 1
-        state = states[state].link
+        return known
+    states[new].link = known
+    states[known].variety += 1
     return new
 
 
@@ -176,20 +211,33 @@ def _split(states: Records, edges: Records, size: Ints, source: int, edge: int) 
 
 
 @kernel
-def _starting_context(states: Records, state: int, bound: int) -> tuple[int, bool]:
+def _continuations(states: Records, edges: Records, state: int) -> int:
+    """How many different symbols have followed a state: 0, 1, or 2 for several."""
+    found, first = 0, states[state].first
+    for at in range(first, first + states[state].choices):
+        found += states[edges[at].target].count > 0
+        if found == 2:
+            break
+    return found
+
+
+@kernel
+def _starting_context(states: Records, edges: Records, state: int, bound: int) -> tuple[int, bool]:
     """Where a prediction starts, and whether that is short of the longest context known."""
-    while state != ROOT and states[state].choices == 0:
-        state = states[state].link
+    choices = _continuations(states, edges, state)
+    while state != ROOT and choices == 0:
+        state = wide(states[state].link)
+        choices = _continuations(states, edges, state)
     if bound != UNBOUNDED:
         while state != ROOT and states[states[state].link].order >= bound:
             state = states[state].link
         return state, states[state].order >= bound
     longest = states[state].order
-    if state == ROOT or states[state].choices > 1:
+    if state == ROOT or choices > 1:
         return state, False
     # PPM* prefers the shortest context that has only ever had one continuation.
     link = states[state].link
-    while link != ROOT and states[link].choices == 1:
+    while link != ROOT and _continuations(states, edges, wide(link)) == 1:
         state, link = link, states[link].link
     return state, states[link].order + 1 < longest
 
@@ -211,36 +259,78 @@ def predict(
     `slots` gives each stem its place in `mass`, from 1, or 0 if it is outside the alphabet. The
     alphabet is each stem that has a place, with each tail that is marked in `tails`.
     """
-    seen, found, counts = tally
-    seen[-1, 0] += 1
-    escape, this = smoothing.escape, seen[-1, 0]
+    escape = smoothing.escape
     discount = 1.0 if escape == B else 0.5 if escape == D else 0.0
-    state, full_counts = _starting_context(states, state, smoothing.order_bound)
-    escaped, symbols = 1.0, 0
+    state, full_counts = _starting_context(states, edges, state, smoothing.order_bound)
+    escaped, symbols, repeated = 1.0, 0, 0
     while state != NONE:
-        context, excluding = states[state], smoothing.update_exclusion and not full_counts
-        above, symbols, singletons, fresh = symbols, 0, 0, 0
-        # Written without branches: a symbol outside the alphabet counts 0, and is overwritten.
-        for edge in edges[context.first : context.first + context.choices]:
-            tail, target = unsigned(edge.tail), states[unsigned(edge.target)]
-            slot = slots[unsigned(edge.stem)] * tails[tail]
-            count = target.count
-            if excluding:
-                count = target.variety if target.order == context.order + 1 else 1
-            count *= slot > 0
-            found[unsigned(symbols)], counts[unsigned(symbols)] = slot, count
-            fresh += count * (seen[unsigned(slot), tail] != this)
-            seen[unsigned(slot), tail] = this
-            singletons += count == 1
-            symbols += slot > 0
+        whole, singletons, repeated_below = _tally(
+            states, edges, state, smoothing, full_counts, slots, tails, tally
+        )
+        above, (total, symbols) = symbols, _unpack(whole)
         # Only the symbols that the order above lacks count towards the total.
-        total = fresh - discount * (symbols - above)
-        if total > 0:
+        fresh, share = total - repeated - discount * (symbols - above), 0.0
+        if fresh > 0:
             novel = 1.0 if escape == A else singletons + 1.0 if escape == X else float(symbols)
             novel *= 0.5 if escape == D else 1.0
-            escaped /= total + novel
-            for at in range(symbols):
-                mass[unsigned(found[at])] += escaped * (counts[at] - discount)
-            escaped *= novel
-        state, full_counts = context.link, False
+            share = escaped / (fresh + novel)
+            escaped = share * novel
+        for slot in range(len(mass)):
+            occurrences, sharing = _unpack(tally[slot])
+            mass[slot] += share * (occurrences - discount * sharing)
+            tally[slot] = 0
+        state, full_counts, repeated = wide(states[state].link), False, repeated_below
     return escaped / (alphabet_size + 1 - symbols)
+
+
+@kernel
+def _tally(
+    states: Records,
+    edges: Records,
+    state: int,
+    smoothing: Smoothing,
+    full_counts: bool,
+    slots: Int32s,
+    tails: Bools,
+    tally: Tally,
+) -> tuple[int, int, int]:
+    """Tally a state's symbols by slot. Those outside the alphabet go to slot 0.
+
+    Of the others, it returns their whole tally, how many have a count of 1 (if the escape method
+    needs that), and what they count for in the next shorter context.
+    """
+    context, excluding = states[unsigned(state)], smoothing.update_exclusion
+    order, order_below = context.order + 1, states[max(context.link, ROOT)].order + 1
+    first, whole, singletons, repeated_below = unsigned(context.first), 0, 0, 0
+    # Most of the model's time is spent here, so no branch depends on the edge.
+    for edge in edges[first : first + unsigned(context.choices)]:
+        target = states[unsigned(edge.target)]
+        slot = slots[unsigned(edge.stem)] * tails[unsigned(edge.tail)]
+        occurrences = target.count
+        if excluding and not full_counts:
+            occurrences = _if_level(target.order - order, target.variety, wide(1))
+        part = (occurrences << COUNT_SHIFT) + (occurrences != 0)
+        tally[unsigned(slot)] += part
+        whole += part
+        if smoothing.escape == X:
+            singletons += occurrences * min(slot, 1) == 1
+        if state != ROOT:
+            # From the shorter context, the symbol leads to the target's link, or else the target.
+            link = states[unsigned(target.link)]
+            if excluding:
+                below = _if_level(order_below - link.order, link.variety, wide(1))
+            else:
+                below = _if_level(order_below - link.order, link.count, wide(target.count))
+            repeated_below += below * min(occurrences, slot, 1)
+    return whole - tally[0], singletons, repeated_below
+
+
+@kernel
+def _if_level(gap: int, greater: int, lesser: int) -> int:
+    """The greater of two counts if a gap between orders is 0, or else the lesser."""
+    return max(greater - (gap << COUNT_SHIFT), lesser)
+
+
+@kernel
+def _unpack(tallied: int) -> tuple[int, int]:
+    return tallied >> COUNT_SHIFT, tallied & (1 << COUNT_SHIFT) - 1

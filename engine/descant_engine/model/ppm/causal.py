@@ -4,15 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from descant_engine.arrays import Floats, Ints
-from descant_engine.compiled import kernel, wide
 from descant_engine.model.note_table import NoteTable
-from descant_engine.model.ppm import automaton
 from descant_engine.model.ppm.automaton import Memory
+from descant_engine.model.ppm.combination import combine, new_pool
 from descant_engine.model.ppm.encoded_corpus import EncodedCorpus
 from descant_engine.model.ppm.encoding import Encoding
-from descant_engine.model.ppm.online import observe, predict_next
-from descant_engine.model.ppm.predictor_state import PredictorState, new_predictor_state
+from descant_engine.model.ppm.online import hear_spans
+from descant_engine.model.ppm.predictor_state import new_predictor_state
 from descant_engine.model.prediction import IMPOSSIBLE, Prediction
 from descant_engine.music import Melody
 
@@ -29,29 +27,29 @@ def predict_causally(
 
     actual = encoded(notes := NoteTable([melody]))
     expected = actual if rhythm_known else encoded(notes.unforeseen())
-    if learns := corpus.system.memory.endswith("+"):
-        memory = automaton.new_memory(len(memory.sizes), corpus.room + len(melody) + 1, memory)
-    observer = new_predictor_state(corpus.system, actual, memory, len(melody), learns, cached=False)
+    learns = corpus.system.memory.endswith("+")
+    whole = new_predictor_state(corpus.system, expected, memory, len(melody), learns)
 
+    # Each stretch between new pitches has a predictor of its own, and all share their memories.
     pitches, firsts = np.unique(melody.pitches, return_index=True)
     arrivals = firsts[~np.isin(pitches, corpus.vocabulary.pitches)].tolist()
-    log_ps = np.full((len(melody), len(actual.alphabet)), IMPOSSIBLE)
+    stretches = []
     for first, stop in pairwise(sorted({0, *arrivals, len(melody)})):
         alphabet = np.union1d(corpus.vocabulary.pitches, melody.pitches[:stop])
         predictor = new_predictor_state(
-            corpus.system, expected._replace(alphabet=alphabet), memory, 0, learns, cached=False
-        )._replace(short=observer.short, reached=observer.reached)
+            corpus.system, expected._replace(alphabet=alphabet), memory, stop - first, learns
+        )._replace(short=whole.short, reached=whole.reached)
+        stretches.append((predictor, first, stop, new_pool(stop - first, len(alphabet))))
+
+    for link, long in enumerate(whole.long_term(len(melody))):
+        for predictor, first, stop, pool in stretches:
+            span = np.array([[first, stop]])
+            hear_spans(predictor, actual, link, long, melody.pitches, span, pool, first > 0)
+
+    log_ps = np.full((len(melody), len(actual.alphabet)), IMPOSSIBLE)
+    for predictor, first, stop, pool in stretches:
+        alphabet = predictor.encoding.alphabet
         stretch = np.empty((stop - first, len(alphabet)))
-        _predict_stretch(predictor, observer, melody.pitches, first, stretch)
+        combine(pool, predictor.options.memory_bias, stretch)
         log_ps[first:stop, actual.alphabet.searchsorted(alphabet)] = stretch
     return Prediction(melody, actual.alphabet, log_ps)
-
-
-@kernel
-def _predict_stretch(
-    predictor: PredictorState, observer: PredictorState, pitches: Ints, first: int, log_ps: Floats
-) -> None:
-    """The two share their memories. One has each note as expected, the other as it came."""
-    for row in range(len(log_ps)):
-        predict_next(predictor, pitches, first + row, wide(0), log_ps[row])
-        observe(observer, pitches, first + row)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -10,13 +11,12 @@ import numpy as np
 from descant_engine.arrays import Floats, Ints
 from descant_engine.model.note_table import NoteTable
 from descant_engine.model.ppm import automaton
-from descant_engine.model.ppm.automaton import Memory
+from descant_engine.model.ppm.automaton import Automaton, Memory
+from descant_engine.model.ppm.combination import combine, new_pool
 from descant_engine.model.ppm.encoding import Vocabulary
-from descant_engine.model.ppm.online import predict_melodies, train_memory
-from descant_engine.model.ppm.predictor_state import (
-    Intermediates,
-    new_predictor_state,
-)
+from descant_engine.model.ppm.online import hear_spans, train
+from descant_engine.model.ppm.predictor_state import new_predictor_state
+from descant_engine.model.prediction import bits_of
 from descant_engine.model.systems import System
 from descant_engine.model.viewpoints import Register
 from descant_engine.music import Melody
@@ -24,8 +24,6 @@ from descant_engine.progress import Progress, silently
 from descant_engine.threads import map_threads
 
 T = TypeVar("T")
-Half = tuple[Memory, Sequence[Ints], Sequence[Ints]]
-"""A memory, the folds to test, and the folds that it has yet to learn."""
 
 
 class EncodedCorpus:
@@ -61,90 +59,61 @@ class EncodedCorpus:
         corpus.encoding = self.encoding._replace(stems=stems)
         return corpus
 
-    @property
-    def room(self) -> int:
-        """The symbols in the whole corpus, end marks included."""
-        return len(self.notes) + len(self.spans)
-
     def memory_of(self, melodies: Ints) -> Memory:
-        memory = self.blank_memory()
+        symbols = self.size(melodies) + len(melodies)  # Each has an end mark.
+        memory = automaton.new_memory(len(self.encoding.parts), symbols)
+        automata = memory.automata()
         map_threads(
-            lambda link, _: self.train_link(memory, melodies, link), range(len(self.encoding.parts))
+            lambda link, _: self._train(link, automata[link], melodies, 1), range(len(automata))
         )
         return memory
 
-    def blank_memory(self, like: Memory | None = None) -> Memory:
-        return automaton.new_memory(len(self.encoding.parts), self.room, like)
+    def _train(self, link: int, long: Automaton, melodies: Ints, times: int) -> None:
+        train(self.encoding, link, long, self.notes.pitch, self.spans[melodies], times)
 
-    def train_link(self, memory: Memory, melodies: Ints, link: int) -> None:
-        train_memory(self.encoding, link, memory, self.notes.pitch, self.spans[melodies])
-
-    def predict_melodies(
-        self, memory: Memory, melodies: Ints, keep: bool = False
-    ) -> tuple[Floats, Intermediates]:
-        """The distribution at each note of these melodies. With `+`, the memory learns them."""
-        size = self.size(melodies)
-        longest, learns = int(np.diff(self.spans).max()), self.system.memory.endswith("+")
-        predictor = new_predictor_state(
-            self.system, self.encoding, memory, longest, learns, size if keep else 1
-        )
-        log_ps = np.empty((size, len(self.encoding.alphabet)))
-        predict_melodies(predictor, self.notes.pitch, self.spans[melodies], log_ps)
-        return log_ps, predictor.intermediates
+    def bits(self, notes: Ints, pool: Floats) -> Floats:
+        """These notes' information content, from their pool, which is emptied."""
+        log_ps = np.empty((len(notes), len(self.encoding.alphabet)))
+        combine(pool, float(self.system.memory_bias), log_ps)
+        return bits_of(log_ps, self.encoding.alphabet, self.notes.pitch[notes])
 
     def holding_out(
         self,
         folds: Sequence[Ints],
-        test: Callable[["EncodedCorpus", Memory, Ints], T],
+        score: Callable[[Ints, list[Floats]], T],
+        apart: bool = False,
         task: str = "",
         progress: Progress = silently,
     ) -> list[T]:
-        """For each fold, in any order, call `test` with a memory of all the other melodies.
+        """Predict each fold from all the other melodies, and `score` it, in any order.
 
-        Tessitura is measured against those melodies alone, so `test` is given the corpus as they
-        have it encoded.
+        `score` is given the indices of the fold's notes and one pool, or a pool for each link if
+        they are to be kept `apart`. The corpus is learnt once, and each fold is counted out of
+        it. Only Tessitura, which is measured against the other melodies alone, can need more.
         """
-        everything = np.arange(len(self.spans))
+        everything, scores = np.arange(len(self.spans)), list[T]()
         alike: dict[bytes, tuple[EncodedCorpus, list[Ints]]] = {}
         for fold in folds:
-            corpus = self.in_register_of(np.setdiff1d(everything, fold))
+            corpus = self.in_register_of(np.delete(everything, fold))
             alike.setdefault(corpus.encoding.stems.tobytes(), (corpus, []))[1].append(fold)
-        results: list[T] = []
 
-        def report(_: str, done: int, __: int) -> None:
-            progress(task, len(results) + done, len(folds))
+        def test(corpus: EncodedCorpus, memory: Memory, fold: Ints, report: Progress) -> None:
+            report(task, len(scores), len(folds))
+            scores.append(score(self.indices(fold), corpus._pools(memory, fold, apart)))
 
         for corpus, group in alike.values():
-            memory = corpus.memory_of(np.setdiff1d(everything, np.concatenate(group)))
-            results += corpus._by_halves(memory, group, test, report)
-        return results
+            map_threads(partial(test, corpus, corpus.memory_of(everything)), group, progress)
+        return scores
 
-    def _by_halves(
-        self,
-        memory: Memory,
-        folds: Sequence[Ints],
-        test: Callable[["EncodedCorpus", Memory, Ints], T],
-        progress: Progress,
-    ) -> list[T]:
-        """Halving shares the learning: each melody is learnt log k times, not k times."""
-        done: list[T] = []
-
-        def descend(half: Half, report: Progress) -> list[T]:
-            memory, folds, others = half
-            for link in range(len(self.encoding.parts) if others else 0):
-                self.train_link(memory, np.concatenate(others), link)
-            if len(folds) > 1:
-                return [
-                    result for each in halves(memory, folds) for result in descend(each, report)
-                ]
-            report("", len(done), total)
-            done.append(result := test(self, memory, folds[0]))
-            return [result]
-
-        def halves(memory: Memory, folds: Sequence[Ints]) -> list[Half]:
-            left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
-            return [(self.blank_memory(memory), left, right), (memory, right, left)]
-
-        total = len(folds)
-        jobs = halves(memory, folds) if total > 1 else [(memory, folds, ())]
-        return [result for half in map_threads(descend, jobs, progress) for result in half]
+    def _pools(self, memory: Memory, fold: Ints, apart: bool) -> list[Floats]:
+        """`memory` holds the whole corpus, and is left as it is."""
+        encoding, pitches, spans = self.encoding, self.notes.pitch, self.spans[fold]
+        longest, learns = int(np.diff(spans).max()), self.system.memory.endswith("+")
+        predictor = new_predictor_state(self.system, encoding, memory, longest, learns)
+        pools: list[Floats] = []
+        for link, shared in enumerate(memory.automata()):
+            if apart or not pools:
+                pools.append(new_pool(self.size(fold), len(encoding.alphabet)))
+            self._train(link, long := shared.recountable(), fold, -1)
+            hear_spans(predictor, encoding, link, long, pitches, spans, pools[-1], False)
+        return pools

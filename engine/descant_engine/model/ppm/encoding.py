@@ -1,7 +1,7 @@
 """Notes as seen through viewpoints, in the flat arrays that the compiled code reads.
 
 The pitch parts of a link make a symbol's stem, and its other parts the tail. Tails depend on the
-rhythm alone, so they are worked out here, once. Stems are left to `stem`, as pitches may change.
+rhythm alone, so they are worked out here, once. Stems are left to `stem_of`, as pitches may change.
 """
 
 import math
@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from descant_engine.arrays import Bools, Floats, Int32s, Ints
-from descant_engine.compiled import kernel, wide
+from descant_engine.compiled import kernel, unsigned, wide
 from descant_engine.errors import DescantError
 from descant_engine.model.note_table import NoteTable
 from descant_engine.model.viewpoints import Link, OfPitch, OfRhythm, Register, link_name
@@ -22,6 +22,7 @@ UNISON = 127
 SEMITONES = np.arange(-UNISON, UNISON + 1)
 MAX_STEMS = 2**24
 MAX_TAILS = 4096
+PITCH_BITS = 7
 UNDEFINED = -1
 
 Rhythms = tuple[OfRhythm, ...]
@@ -118,7 +119,7 @@ class Vocabulary:
             classes = np.asarray(part.classify(SEMITONES, register), np.int64)
             digits.append((classes - classes.min()) * place)
             place *= int(np.ptp(classes)) + 1
-        if place > MAX_STEMS:
+        if place > MAX_STEMS or PITCH_BITS * len(parts) > 63:
             raise DescantError(f"{link_name(parts)} links too many pitch viewpoints.")
         digits[0] += 1
         return digits
@@ -202,18 +203,30 @@ def place(alphabet: Ints, pitch: int) -> int:
 
 
 @kernel
-def reference(encoding: Encoding, row: int, pitches: Ints, note: int) -> int:
-    """The pitch that a viewpoint measures this note from."""
-    back = encoding.back[row, note]
-    return wide(pitches[note - back] if back else encoding.origins[row, note])
+def _reference(encoding: Encoding, row: int, pitches: Ints, note: int) -> int:
+    """The pitch that a viewpoint measures this note from. Any pitch, where it is undefined."""
+    at = unsigned(row), unsigned(note)
+    back = encoding.back[at]
+    return wide(pitches[unsigned(note - back)] if back > 0 else encoding.origins[at])
 
 
 @kernel
-def stem(encoding: Encoding, link: int, pitches: Ints, note: int, pitch: int) -> int:
-    """The stem that `pitch` would have at this note."""
-    total = 0
-    for part, row in enumerate(encoding.parts[link]):
+def references_of(encoding: Encoding, link: int, pitches: Ints, note: int) -> int:
+    """The pitches that a link measures this note from, as the digits of one number."""
+    references = 0
+    for part in range(encoding.parts.shape[1]):
+        row = encoding.parts[link, part]
         if row >= 0:
-            semitones = pitch - reference(encoding, row, pitches, note)
-            total += encoding.stems[link, part, UNISON + semitones]
-    return total
+            references += _reference(encoding, row, pitches, note) << PITCH_BITS * part
+    return references
+
+
+@kernel
+def stem_of(encoding: Encoding, link: int, pitches: Ints, note: int) -> int:
+    stem = 0
+    for part in range(encoding.parts.shape[1]):
+        row = encoding.parts[link, part]
+        if row >= 0:
+            semitones = pitches[unsigned(note)] - _reference(encoding, row, pitches, note)
+            stem += encoding.stems[link, part, unsigned(UNISON + semitones)]
+    return stem

@@ -6,10 +6,8 @@ import numpy as np
 
 from descant_engine.arrays import Floats, Int32s, Ints
 from descant_engine.compiled import kernel, unsigned
-from descant_engine.model.ppm.combination import relative_entropy
-from descant_engine.model.ppm.encoding import UNISON, Encoding, reference
-
-LANES = 8
+from descant_engine.model.ppm.elementary import log, whole_vectors
+from descant_engine.model.ppm.encoding import PITCH_BITS, UNISON, Encoding
 
 
 class InverseMap(NamedTuple):
@@ -34,16 +32,12 @@ def new_inverse_map(encoding: Encoding) -> InverseMap:
         np.zeros(links, np.int64),
         np.zeros((links, stems + 1), np.int32),
         np.zeros((links, pitches), np.int32),
-        np.ones((links, pitches + LANES)),
+        np.ones((links, whole_vectors(pitches + 1))),
     )
 
 
 @kernel
-def invert(inverse: InverseMap, encoding: Encoding, link: int, pitches: Ints, note: int) -> None:
-    references = 0
-    for row in encoding.parts[link]:
-        if row >= 0:
-            references = references * 128 + reference(encoding, row, pitches, note)
+def invert(inverse: InverseMap, encoding: Encoding, link: int, references: int) -> None:
     if references == inverse.references[link]:
         return
     stems, slots, sharers = inverse.stems[link], inverse.slots[link], inverse.sharers[link]
@@ -51,7 +45,8 @@ def invert(inverse: InverseMap, encoding: Encoding, link: int, pitches: Ints, no
         slots[unsigned(stems[at])] = stems[at] = 0
     for part, row in enumerate(encoding.parts[link]):
         if row >= 0:
-            digits = encoding.stems[link, part, UNISON - reference(encoding, row, pitches, note) :]
+            reference = references >> PITCH_BITS * part & 2**PITCH_BITS - 1
+            digits = encoding.stems[link, part, UNISON - reference :]
             for at in range(len(stems)):
                 stems[at] += digits[unsigned(encoding.alphabet[at])]
     used = 0
@@ -65,30 +60,17 @@ def invert(inverse: InverseMap, encoding: Encoding, link: int, pitches: Ints, no
 
 
 @kernel
-def log(x: float) -> float:
-    """The natural logarithm of a positive number, to 12 digits. Unlike libm's, it vectorises."""
-    bits = np.float64(x).view(np.int64)
-    exponent = (bits - 0x3FE6A09E667F3BCD) >> 52  # Leaves a mantissa between √½ and √2.
-    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
-    t = (mantissa - 1) / (mantissa + 1)
-    s = t * t
-    series = 1 + s * (1 / 3 + s * (1 / 5 + s * (1 / 7 + s * (1 / 9 + s * (1 / 11 + s / 13)))))
-    return exponent * 0.6931471805599453 + 2 * t * series
-
-
-@kernel
-def to_pitches(inverse: InverseMap, link: int, mass: Floats, floor: float, log_p: Floats) -> float:
-    """Share each slot's probability equally among its pitches, and return the relative entropy."""
-    stems, slots, used = inverse.stems[link], inverse.slots[link], inverse.used[link]
-    shares, sharers = mass[1:], inverse.sharers[link, 1:]
-    whole_vectors = (used + LANES - 1) // LANES * LANES
-    total, entropy = used * floor, 0.0
-    for slot in range(whole_vectors):
-        total += shares[slot]
-    for slot in range(whole_vectors):
-        p = (shares[slot] + floor) / total
-        shares[slot] = log(p / sharers[slot])
-        entropy -= p * shares[slot] * (slot < used)
+def to_pitches(inverse: InverseMap, link: int, mass: Floats, floor: float, terms: Floats) -> float:
+    """Share each slot's probability equally among its pitches, as terms, and return the entropy."""
+    stems, slots, sharers = inverse.stems[link], inverse.slots[link], inverse.sharers[link]
+    used, total, entropy_sum = inverse.used[link], 0.0, 0.0
+    for slot in range(whole_vectors(used + 1)):
+        chance = mass[slot] + floor
+        mass[slot] = log(chance / sharers[slot])
+        chance *= unsigned(slot - 1) < unsigned(used)  # Slots count from 1.
+        total += chance
+        entropy_sum -= chance * mass[slot]
     for at in range(len(stems)):
-        log_p[at] = mass[unsigned(slots[unsigned(stems[at])])]
-    return relative_entropy(entropy, len(log_p))
+        terms[at] = mass[unsigned(slots[unsigned(stems[at])])]
+    terms[-1] = 1
+    return entropy_sum / total + log(total)

@@ -1,125 +1,156 @@
-"""Prediction one note at a time: `predict_next`, and then `observe` the pitch that came."""
+"""Learning melodies and predicting them, note by note.
+
+Links are independent until they are combined. So each takes all the notes in its turn, and only
+its own automata need be in the processor's cache.
+"""
 
 from descant_engine.arrays import Floats, Ints
-from descant_engine.compiled import kernel, wide
+from descant_engine.compiled import kernel, unsigned, wide
 from descant_engine.model.ppm import automaton
-from descant_engine.model.ppm.automaton import END, ROOT, Memory
-from descant_engine.model.ppm.combination import NO_PREDICTION, combine
-from descant_engine.model.ppm.encoding import UNDEFINED, Encoding, stem
+from descant_engine.model.ppm.automaton import END, ROOT, Automaton, automaton_of
+from descant_engine.model.ppm.cache import look_up
+from descant_engine.model.ppm.combination import (
+    NO_PREDICTION,
+    add_weighted,
+    combine,
+    new_pool,
+    weight_of,
+)
+from descant_engine.model.ppm.encoding import UNDEFINED, Encoding, references_of, stem_of
 from descant_engine.model.ppm.inverse_map import invert, to_pitches
-from descant_engine.model.ppm.predictor_state import CACHE_SIZE, LONG, SHORT, PredictorState
+from descant_engine.model.ppm.predictor_state import LONG, SHORT, PredictorState
 
 
 @kernel
-def train_memory(encoding: Encoding, link: int, memory: Memory, pitches: Ints, spans: Ints) -> None:
-    """Add whole melodies to one link's long-term memory."""
-    states, edges, size = memory.states[link], memory.edges[link], memory.sizes[link]
+def train(
+    encoding: Encoding, link: int, long: Automaton, pitches: Ints, spans: Ints, times: int
+) -> None:
+    """Add whole melodies to one link's long-term memory or, with `times` of -1, count them out."""
+    states, edges, size = long
     for melody in range(len(spans)):
         state = wide(ROOT)
         for note in range(spans[melody, 0], spans[melody, 1]):
             tail = wide(encoding.tails[link, note])
             if tail != UNDEFINED:
-                heard = stem(encoding, link, pitches, note, pitches[note])
-                state = automaton.learn(states, edges, size, state, heard, tail)
-        automaton.learn(states, edges, size, state, wide(END), wide(0))
+                stem = stem_of(encoding, link, pitches, note)
+                state = automaton.extend(states, edges, size, state, stem, tail)
+                automaton.count(states, state, times)
+        state = automaton.extend(states, edges, size, state, wide(END), wide(0))
+        automaton.count(states, state, times)
 
 
-@kernel
 def predict_melodies(predictor: PredictorState, pitches: Ints, spans: Ints, log_ps: Floats) -> None:
     """Predict whole melodies in turn, and fill `log_ps` with a row for each note."""
-    long, row = predictor.long, wide(0)
-    for melody in range(len(spans)):
-        reset(predictor)
-        for note in range(spans[melody, 0], spans[melody, 1]):
-            predict_next(predictor, pitches, note, row, log_ps[row])
-            observe(predictor, pitches, note)
-            row += 1
-        if predictor.options.learns:
-            for link, state in enumerate(predictor.reached[LONG]):
-                end, tail = wide(END), wide(0)
-                automaton.learn(
-                    long.states[link], long.edges[link], long.sizes[link], state, end, tail
-                )
+    pool = new_pool(*log_ps.shape)
+    for link, long in enumerate(predictor.long_term(len(log_ps) + len(spans))):
+        hear_spans(predictor, predictor.encoding, link, long, pitches, spans, pool, False)
+    combine(pool, predictor.options.memory_bias, log_ps)
 
 
 @kernel
-def reset(predictor: PredictorState) -> None:
-    automaton.forget(predictor.short)
-    for link in range(len(predictor.encoding.parts)):
-        predictor.reached[LONG, link] = predictor.reached[SHORT, link] = ROOT
-
-
-@kernel
-def observe(predictor: PredictorState, pitches: Ints, note: int) -> None:
-    encoding, reached = predictor.encoding, predictor.reached
-    long, short = predictor.long, predictor.short
-    for link in range(len(encoding.parts)):
-        tail = wide(encoding.tails[link, note])
-        if tail == UNDEFINED:
-            continue
-        heard = stem(encoding, link, pitches, note, pitches[note])
-        states, edges, state = long.states[link], long.edges[link], reached[LONG, link]
-        if predictor.options.learns:
-            reached[LONG, link] = automaton.learn(
-                states, edges, long.sizes[link], state, heard, tail
-            )
-        else:
-            reached[LONG, link] = automaton.follow(states, edges, state, heard, tail)
-        states, edges, state = short.states[link], short.edges[link], reached[SHORT, link]
-        reached[SHORT, link] = automaton.learn(states, edges, short.sizes[link], state, heard, tail)
-
-
-@kernel
-def predict_next(
-    predictor: PredictorState, pitches: Ints, note: int, row: int, log_p: Floats
+def hear_spans(
+    predictor: PredictorState,
+    actual: Encoding,
+    link: int,
+    long: Automaton,
+    pitches: Ints,
+    spans: Ints,
+    pool: Floats,
+    resuming: bool,
 ) -> None:
-    """Fill `log_p` with the distribution of this note's pitch, given the notes heard so far."""
-    encoding, inverse, scratch = predictor.encoding, predictor.inverse, predictor.scratch
-    options, kept = predictor.options, predictor.intermediates
-    distributions = kept.distributions[row % len(kept.entropies)]
-    entropies = kept.entropies[row % len(kept.entropies)]
-    (keys, values), links, mass = predictor.cache, len(encoding.parts), scratch.mass
-    for link in range(links):
-        if encoding.tails[link, note] != UNDEFINED:
-            invert(inverse, encoding, link, pitches, note)
-    long = predictor.long, options.long, options.uses_long
-    short = predictor.short, options.short, options.uses_short
-    for memory, (held, smoothing, used) in enumerate((long, short)):
-        caching = memory == LONG and len(keys) > 0
-        for link in range(links):
-            if not used or encoding.tails[link, note] == UNDEFINED:
-                entropies[memory, link] = NO_PREDICTION
-                continue
-            distribution, state = distributions[memory, link], predictor.reached[memory, link]
-            tail_set, references = encoding.tail_sets[link, note], inverse.references[link]
-            key = (state * links + link) * len(encoding.tail_masks) + tail_set
-            entry = ((key * 0x9E3779B1 + references) * 0x85EBCA77 >> 32) & (CACHE_SIZE - 1)
-            if caching and keys[entry, 0] == key and keys[entry, 1] == references:
-                for at in range(len(distribution)):
-                    distribution[at] = values[entry, at]
-                entropies[memory, link] = values[entry, len(distribution)]
-                continue
+    """Each span is a new melody, unless `resuming`. The pool has a row for each of their notes."""
+    row = 0
+    for melody in range(len(spans)):
+        if melody and predictor.options.learns:
+            state = predictor.reached[LONG, link]
+            automaton.learn(long.states, long.edges, long.size, state, wide(END), wide(0))
+        if not resuming:
+            reset(predictor, link)
+        start, stop = spans[melody, 0], spans[melody, 1]
+        hear(predictor, actual, link, long, pitches, start, stop, pool[row : row + stop - start])
+        row += stop - start
 
-            for slot in range(len(mass)):
-                mass[slot] = 0
-            mask, tails = encoding.tail_masks[tail_set], encoding.tail_set_sizes[tail_set]
-            states, edges, size = held.states[link], held.edges[link], inverse.used[link] * tails
-            floor = automaton.predict(
-                states,
-                edges,
-                state,
-                smoothing,
-                inverse.slots[link],
-                mask,
-                size,
-                scratch.tally,
-                mass,
-            )
-            entropies[memory, link] = to_pitches(inverse, link, mass, floor * tails, distribution)
-            if caching:
-                keys[entry, 0], keys[entry, 1] = key, references
-                for at in range(len(distribution)):
-                    values[entry, at] = distribution[at]
-                values[entry, len(distribution)] = entropies[memory, link]
-    by_memory, memory_entropies = scratch.by_memory, scratch.memory_entropies
-    combine(distributions, entropies, predictor.biases, by_memory, memory_entropies, log_p)
+
+@kernel
+def reset(predictor: PredictorState, link: int) -> None:
+    automaton.clear(automaton_of(predictor.short, link))
+    predictor.reached[LONG, link] = predictor.reached[SHORT, link] = ROOT
+
+
+@kernel
+def hear(
+    predictor: PredictorState,
+    actual: Encoding,
+    link: int,
+    long: Automaton,
+    pitches: Ints,
+    start: int,
+    stop: int,
+    pool: Floats,
+) -> None:
+    """Take one link through some notes, adding its predictions of the last few to the pool's rows.
+
+    The predictor's own encoding has each note as it is expected, and `actual` as it comes. If
+    `pitches` stops short of the last note, that one is predicted but is still to be heard.
+    """
+    expected, options, cache = predictor.encoding, predictor.options, predictor.cache
+    first, known = stop - len(pool), min(stop, len(pitches))
+    references, stems = predictor.scratch.references, predictor.scratch.stems
+    for note in range(start, stop):
+        references[unsigned(note - start)] = references_of(expected, link, pitches, note)
+    for note in range(start, known):
+        stems[unsigned(note - start)] = stem_of(actual, link, pitches, note)
+
+    for memory in range(options.first_memory, options.last_memory + 1):
+        held = long if memory == LONG else automaton_of(predictor.short, link)
+        frozen, state = memory == LONG and not options.learns, predictor.reached[memory, link]
+        for note in range(start, stop):
+            stem, measured = stems[unsigned(note - start)], references[unsigned(note - start)]
+            at = look_up(cache, frozen and cache.ways > 0, link, note, state, measured)
+            entry, terms = cache.entries[at], cache.terms[at]
+            if note >= first and expected.tails[link, unsigned(note)] != UNDEFINED:
+                if not entry.weight:
+                    invert(predictor.inverse, expected, link, measured)
+                    entry.weight = _predict(predictor, memory, link, held, state, note, terms)
+                add_weighted(pool[unsigned(note - first), memory], terms, entry.weight)
+            else:
+                predictor.intermediates.entropies[0, memory, link] = NO_PREDICTION
+
+            tail = wide(actual.tails[link, unsigned(note)])
+            if note >= known or tail == UNDEFINED:
+                continue
+            if frozen:
+                if entry.stem != stem:
+                    entry.stem = stem
+                    entry.next = automaton.follow(held.states, held.edges, state, stem, tail)
+                state = entry.next
+            else:
+                state = automaton.learn(held.states, held.edges, held.size, state, stem, tail)
+        predictor.reached[memory, link] = state
+
+
+@kernel
+def _predict(
+    predictor: PredictorState,
+    memory: int,
+    link: int,
+    held: Automaton,
+    state: int,
+    note: int,
+    terms: Floats,
+) -> float:
+    """Fill in the terms of one automaton's distribution, and return the weight that it earns."""
+    encoding, inverse, options = predictor.encoding, predictor.inverse, predictor.options
+    tally, mass = predictor.scratch.tally, predictor.scratch.mass
+    for slot in range(len(mass)):
+        mass[slot] = 0
+    tail_set = unsigned(encoding.tail_sets[link, unsigned(note)])
+    mask, tails = encoding.tail_masks[tail_set], encoding.tail_set_sizes[tail_set]
+    slots, size = inverse.slots[link], inverse.used[link] * tails
+    smoothing = options.long if memory == LONG else options.short
+    floor = automaton.predict(
+        held.states, held.edges, state, smoothing, slots, mask, size, tally, mass
+    )
+    entropy = to_pitches(inverse, link, mass, floor * tails, terms)
+    predictor.intermediates.entropies[0, memory, link] = entropy
+    return weight_of(entropy, len(encoding.alphabet), options.viewpoint_bias)

@@ -7,7 +7,6 @@ import numpy as np
 
 from descant_engine.arrays import Ints
 from descant_engine.model.note_table import NoteTable
-from descant_engine.model.ppm import automaton
 from descant_engine.model.ppm.automaton import Memory
 from descant_engine.model.ppm.encoded_corpus import EncodedCorpus
 from descant_engine.model.ppm.online import predict_melodies
@@ -45,8 +44,6 @@ class Predictor:
         encoding = vocabulary.encode(notes)
         self.alphabet: Ints = encoding.alphabet - self.shift
 
-        if learns:
-            memory = automaton.new_memory(len(memory.sizes), corpus.room + len(melody) + 1, memory)
         self.state = new_predictor_state(corpus.system, encoding, memory, len(melody), learns)
 
     def predict(self, pitches: Ints | None = None) -> Prediction:

@@ -1,33 +1,32 @@
 """Everything that the compiled code reads and writes as it predicts a melody."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.model.ppm import automaton
-from descant_engine.model.ppm.automaton import Memory, Smoothing, Tally
+from descant_engine.model.ppm.automaton import Automaton, Memory, Smoothing, Tally
+from descant_engine.model.ppm.cache import PredictionCache, new_cache
+from descant_engine.model.ppm.combination import NO_PREDICTION, new_terms
 from descant_engine.model.ppm.encoding import Encoding
-from descant_engine.model.ppm.inverse_map import LANES, InverseMap, new_inverse_map
+from descant_engine.model.ppm.inverse_map import InverseMap, new_inverse_map
 from descant_engine.model.systems import ESCAPES, System
 
 LONG, SHORT = 0, 1
-CACHE_SIZE = 2**15
 
 
-class MemoryOptions(NamedTuple):
+class Options(NamedTuple):
     long: Smoothing
     short: Smoothing
-    uses_long: bool
-    uses_short: bool
+    first_memory: int
+    last_memory: int
+    """The memories in use."""
     learns: bool
-
-
-class PredictionCache(NamedTuple):
-    """A frozen memory's recent distributions and entropies, by a hash of state and references."""
-
-    keys: Ints
-    values: Floats
+    """Whether the long-term memory does. The short-term one always does."""
+    viewpoint_bias: float
+    memory_bias: float
 
 
 class Scratch(NamedTuple):
@@ -35,24 +34,20 @@ class Scratch(NamedTuple):
 
     tally: Tally
     mass: Floats
-    by_memory: Floats
-    memory_entropies: Floats
+    references: Ints
+    stems: Ints
 
 
 class Intermediates(NamedTuple):
-    """What predictions were made from. Each array keeps as many recent notes as it has rows."""
-
-    distributions: Floats
-    """[note, memory, link, pitch]: each viewpoint's log probabilities."""
     entropies: Floats
+    """[0, memory, link]: of the latest note's predictions, unless they came from the cache."""
 
 
 class PredictorState(NamedTuple):
     encoding: Encoding
     long: Memory
     short: Memory
-    options: MemoryOptions
-    biases: Floats
+    options: Options
     reached: Ints
     """[memory, link]: the state that the melody so far has reached."""
     intermediates: Intermediates
@@ -60,43 +55,41 @@ class PredictorState(NamedTuple):
     scratch: Scratch
     cache: PredictionCache
 
+    def long_term(self, symbols: int) -> Iterator[Automaton]:
+        """Each link's automaton in turn or, if that is to learn `symbols`, a copy of it."""
+        for shared in self.long.automata():
+            yield shared.extensible(symbols) if self.options.learns else shared
+
+    def with_cache(self) -> "PredictorState":
+        """For hearing the encoding's one rhythm many times, with a frozen memory."""
+        links, notes = self.encoding.tails.shape
+        return self._replace(cache=new_cache(links, notes, len(self.encoding.alphabet)))
+
 
 def new_predictor_state(
-    system: System,
-    encoding: Encoding,
-    long: Memory,
-    longest: int,
-    learns: bool,
-    kept: int = 1,
-    cached: bool = True,
+    system: System, encoding: Encoding, long: Memory, longest: int, learns: bool
 ) -> PredictorState:
-    """For melodies of up to `longest` notes. It keeps the intermediates of `kept` notes."""
+    """For melodies of up to `longest` notes."""
     links, pitches = len(encoding.parts), len(encoding.alphabet)
     bound = automaton.UNBOUNDED if system.order_bound is None else system.order_bound
-    options = MemoryOptions(
+    options = Options(
         Smoothing(ESCAPES.index(system.ltm_escape), False, bound),
         Smoothing(ESCAPES.index(system.stm_escape), True, bound),
-        system.memory != "stm",
-        not system.memory.startswith("ltm"),
+        SHORT if system.memory == "stm" else LONG,
+        LONG if system.memory.startswith("ltm") else SHORT,
         learns,
+        float(system.viewpoint_bias),
+        float(system.memory_bias),
     )
-    intermediates = Intermediates(np.zeros((kept, 2, links, pitches)), np.zeros((kept, 2, links)))
-    scratch = Scratch(
-        automaton.new_tally(pitches, encoding.tail_masks.shape[1]),
-        np.empty(pitches + LANES),
-        np.empty((2, pitches)),
-        np.empty(2),
-    )
-    entries = CACHE_SIZE if cached and not learns else 0
+    tally = automaton.new_tally(pitches, encoding.tail_masks.shape[1])
     return PredictorState(
         encoding,
         long,
         automaton.new_memory(links, longest),
         options,
-        np.array([system.viewpoint_bias, system.memory_bias], np.float64),
         np.zeros((2, links), np.int64),
-        intermediates,
+        Intermediates(np.full((1, 2, links), NO_PREDICTION)),
         new_inverse_map(encoding),
-        scratch,
-        PredictionCache(np.full((entries, 2), -1), np.empty((entries, pitches + 1))),
+        Scratch(tally, new_terms((), pitches), *np.zeros((2, longest), np.int64)),
+        new_cache(links, 0, pitches),
     )
