@@ -1,11 +1,13 @@
 """Training, prediction and sampling: uv run python benchmarks/model.py"""
 
+import json
 import os
 import subprocess
 import tempfile
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 from baseline import DESCANT, TABLE, report, timed, unit
@@ -25,13 +27,18 @@ def shell(session, *arguments):
     return f"{usage.ru_maxrss / 1024:.0f} MB"
 
 
-def in_shell(task, session, *arguments):
+def in_shell(task, session, *arguments, repeats=3):
     memory = shell(session, *arguments)
-    report(f"shell: {task}", timed(lambda: shell(session, *arguments), 3), memory)
+    report(f"shell: {task}", timed(lambda: shell(session, *arguments), repeats), memory)
 
 
-def against_idyom(task, idyom, work):
-    seconds = timed(work, 9)
+def as_reported(session, *arguments):
+    """The median of the seconds that a command reports, each time in a new process."""
+    command = [DESCANT, "--session", session.path, *arguments, "--json"]
+    return median(json.loads(subprocess.check_output(command))["seconds"] for _ in range(9))
+
+
+def against_idyom(task, idyom, seconds):
     report(task, seconds, f"about {idyom * unit() / seconds:,.0f} times IDyOM")
 
 
@@ -58,7 +65,11 @@ def main(session):
     essen = session.corpora.melodies("essen")
     session.corpora.create("tenth", essen[::10])
     # First, while this process is small: a child's peak memory starts at its parent's.
-    in_shell("cross-validate D", session, "evaluate", "--corpus", "paper", "--system", "D")
+    evaluate = "evaluate", "--system", "D", "--corpus"
+    in_shell("cross-validate D", session, *evaluate, "paper")
+    seconds = as_reported(session, *evaluate, "paper")
+    against_idyom("cross-validate D, as `evaluate` reports it", IDYOM_EVALUATE, seconds)
+    in_shell("cross-validate D on Essen", session, *evaluate, "essen", repeats=1)
     for system in "DE":
         in_shell(
             f"compose with {system}",
@@ -96,12 +107,11 @@ def main(session):
 
     for system in "DE":
         models.train(system.lower() * 2, "paper", system)
-    against_idyom("cross-validate D", IDYOM_EVALUATE, lambda: models.evaluate("paper", "D"))
     seeds = iter(range(100))
     against_idyom(
         "5,000 iterations of D on bwv359",
         IDYOM_COMPOSE,
-        lambda: composer.compose(base, "dd", seed=next(seeds)),
+        timed(lambda: composer.compose(base, "dd", seed=next(seeds)), 9),
     )
     report("train E", timed(lambda: models.train("ee", "paper", "E", force=True), 3))
     report("a finished melody from E", timed(lambda: composer.compose(base, "ee")))
