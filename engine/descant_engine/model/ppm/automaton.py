@@ -10,6 +10,7 @@ A sequence is forgotten by counting it out. Its states stay, as finer divisions 
 contexts, and an edge that leads to a count of 0 is as if it were not there.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,22 +43,6 @@ class Automaton(NamedTuple):
     size: Ints
     """The states and the edges in use."""
 
-    def extensible(self, symbols: int) -> "Automaton":
-        """A copy with room for so many more symbols."""
-        states = _copied(self.states, self.size[0], STATES_A_SYMBOL * symbols)
-        edges = _copied(self.edges, self.size[1], EDGES_A_SYMBOL * symbols)
-        return Automaton(states, edges, self.size.copy())
-
-    def recountable(self) -> "Automaton":
-        """A copy that can forget the sequences that it holds, and learn them again."""
-        return self._replace(states=_copied(self.states[: self.size[0]], self.size[0], 0))
-
-
-def _copied(records: Records, used: int, more: int) -> Records:
-    copy = np.empty(len(records) + more, records.dtype)
-    copy[:used].view(np.uint8)[:] = records[:used].view(np.uint8)  # Faster than field by field.
-    return copy
-
 
 class Memory(NamedTuple):
     """Automata side by side, one for each link."""
@@ -68,6 +53,26 @@ class Memory(NamedTuple):
 
     def automata(self) -> list[Automaton]:
         return [*map(Automaton, *self)]
+
+    def extensible(self, symbols: int) -> Iterator[Automaton]:
+        """A copy of each in turn, with room for more symbols. Each overwrites the last."""
+        states = np.empty(self.states.shape[1] + STATES_A_SYMBOL * symbols, STATE)
+        edges = np.empty(self.edges.shape[1] + EDGES_A_SYMBOL * symbols, EDGE)
+        for each in self.automata():
+            _copy(each.states[: each.size[0]], states)
+            _copy(each.edges[: each.size[1]], edges)
+            yield Automaton(states, edges, each.size.copy())
+
+    def recountable(self) -> Iterator[Automaton]:
+        """Likewise, but only to forget sequences and learn them again, which changes no edge."""
+        states = np.empty_like(self.states[0])
+        for each in self.automata():
+            _copy(each.states[: each.size[0]], states)
+            yield each._replace(states=states)
+
+
+def _copy(records: Records, to: Records) -> None:
+    to[: len(records)].view(np.uint8)[:] = records.view(np.uint8)  # Faster than field by field.
 
 
 class Smoothing(NamedTuple):

@@ -111,9 +111,9 @@ class EncodedCorpus:
         longest, learns = int(np.diff(spans).max()), self.system.memory.endswith("+")
         predictor = new_predictor_state(self.system, encoding, memory, longest, learns)
         pools: list[Floats] = []
-        for link, shared in enumerate(memory.automata()):
+        for link, long in enumerate(memory.recountable()):
             if apart or not pools:
                 pools.append(new_pool(self.size(fold), len(encoding.alphabet)))
-            self._train(link, long := shared.recountable(), fold, -1)
+            self._train(link, long, fold, -1)
             hear_spans(predictor, encoding, link, long, pitches, spans, pools[-1], False)
         return pools

@@ -1,6 +1,6 @@
 """Everything that the compiled code reads and writes as it predicts a melody."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -55,10 +55,9 @@ class PredictorState(NamedTuple):
     scratch: Scratch
     cache: PredictionCache
 
-    def long_term(self, symbols: int) -> Iterator[Automaton]:
+    def long_term(self, symbols: int) -> Iterable[Automaton]:
         """Each link's automaton in turn or, if that is to learn `symbols`, a copy of it."""
-        for shared in self.long.automata():
-            yield shared.extensible(symbols) if self.options.learns else shared
+        return self.long.extensible(symbols) if self.options.learns else self.long.automata()
 
     def with_cache(self) -> "PredictorState":
         """For hearing the encoding's one rhythm many times, with a frozen memory."""
