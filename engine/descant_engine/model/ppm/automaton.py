@@ -34,7 +34,8 @@ STATES_A_SYMBOL, EDGES_A_SYMBOL = 2, 6
 STATE = np.dtype(
     [(name, "i4") for name in ("link", "order", "first", "choices", "count", "variety")]
 )
-EDGE = np.dtype([(name, "i4") for name in ("stem", "tail", "target")])
+EDGE = np.dtype([(name, "u4") for name in ("stem", "tail", "target")])
+"""Being unsigned, like a state that is known to be `>= ROOT`, these make for quicker indices."""
 
 
 class Automaton(NamedTuple):
@@ -138,16 +139,16 @@ def _move_edges(edges: Records, size: Ints, state: Any, needed: int) -> None:
 
 @kernel
 def _find(edges: Records, state: Any, stem: int, tail: int) -> int:
-    for at in range(state.first, state.first + state.choices):
+    for at in range(unsigned(state.first), unsigned(state.first + state.choices)):
         if (edges[at].stem == stem) & (edges[at].tail == tail):
-            return at
+            return wide(at)
     return NONE
 
 
 @kernel
 def follow(states: Records, edges: Records, state: int, stem: int, tail: int) -> int:
     """The state of the longest known context, after one more symbol."""
-    while state != NONE:
+    while state >= ROOT:
         edge = _find(edges, states[state], stem, tail)
         if edge != NONE:
             return wide(edges[edge].target)
@@ -166,7 +167,7 @@ def learn(states: Records, edges: Records, size: Ints, state: int, stem: int, ta
 @kernel
 def count(states: Records, state: int, times: int) -> None:
     """Count occurrences of a state's contexts, and so of every shorter one."""
-    while state != NONE:
+    while state >= ROOT:
         states[state].count += times
         state = states[state].link
 
@@ -177,7 +178,7 @@ def extend(states: Records, edges: Records, size: Ints, state: int, stem: int, t
     edge, new = _find(edges, states[state], stem, tail), NONE
     if edge == NONE:
         new = _add_state(states, size, states[state].order + 1)
-    while edge == NONE and state != NONE:
+    while edge == NONE and state >= ROOT:
         source = states[state]
         if source.choices & (source.choices - 1) == 0:
             _move_edges(edges, size, source, source.choices + 1)
@@ -185,7 +186,7 @@ def extend(states: Records, edges: Records, size: Ints, state: int, stem: int, t
         added.stem, added.tail, added.target = stem, tail, new
         source.choices += 1
         state = source.link
-        if state != NONE:
+        if state >= ROOT:
             edge = _find(edges, states[state], stem, tail)
     known = ROOT if edge == NONE else _split(states, edges, size, state, edge)
     if new == NONE:
@@ -209,7 +210,7 @@ def _split(states: Records, edges: Records, size: Ints, source: int, edge: int) 
     while edges[edge].target == old:
         edges[edge].target = new
         source = states[source].link
-        if source == NONE:
+        if source < ROOT:
             break
         edge = _find(edges, states[source], stem, tail)
     return new
@@ -218,8 +219,8 @@ def _split(states: Records, edges: Records, size: Ints, source: int, edge: int) 
 @kernel
 def _continuations(states: Records, edges: Records, state: int) -> int:
     """How many different symbols have followed a state: 0, 1, or 2 for several."""
-    found, first = 0, states[state].first
-    for at in range(first, first + states[state].choices):
+    found, context = 0, states[unsigned(state)]
+    for at in range(unsigned(context.first), unsigned(context.first + context.choices)):
         found += states[edges[at].target].count > 0
         if found == 2:
             break
@@ -268,7 +269,7 @@ def predict(
     discount = 1.0 if escape == B else 0.5 if escape == D else 0.0
     state, full_counts = _starting_context(states, edges, state, smoothing.order_bound)
     escaped, symbols, repeated = 1.0, 0, 0
-    while state != NONE:
+    while state >= ROOT:
         whole, singletons, repeated_below = _tally(
             states, edges, state, smoothing, full_counts, slots, tails, tally
         )
@@ -304,13 +305,13 @@ def _tally(
     Of the others, it returns their whole tally, how many have a count of 1 (if the escape method
     needs that), and what they count for in the next shorter context.
     """
-    context, excluding = states[unsigned(state)], smoothing.update_exclusion
+    context, excluding = states[state], smoothing.update_exclusion
     order, order_below = context.order + 1, states[max(context.link, ROOT)].order + 1
     first, whole, singletons, repeated_below = unsigned(context.first), 0, 0, 0
     # Most of the model's time is spent here, so no branch depends on the edge.
     for edge in edges[first : first + unsigned(context.choices)]:
-        target = states[unsigned(edge.target)]
-        slot = slots[unsigned(edge.stem)] * tails[unsigned(edge.tail)]
+        target = states[edge.target]
+        slot = slots[edge.stem] * tails[edge.tail]
         occurrences = target.count
         if excluding and not full_counts:
             occurrences = _if_level(target.order - order, target.variety, wide(1))
