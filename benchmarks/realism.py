@@ -24,7 +24,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from descant_engine.compose.chain import Chain
-from descant_engine.model.evaluation import deal, tune_families
+from descant_engine.model.evaluation import deal
+from descant_engine.model.kinship import tune_families
 from descant_engine.model.model import Model
 from descant_engine.model.systems import System
 from descant_sessions import Session

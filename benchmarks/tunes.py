@@ -24,9 +24,10 @@ from descant_engine.compose.chain import Chain
 from descant_engine.compose.invention import Brief, invented
 from descant_engine.compose.settings import Settings
 from descant_engine.inference import interpret
-from descant_engine.model.evaluation import deal_by_tune, tune_families
+from descant_engine.model.evaluation import deal_by_tune
 from descant_engine.model.general.fine_tuning import familiar, unfamiliar_stage
 from descant_engine.model.general.style import suited
+from descant_engine.model.kinship import tune_families
 from descant_engine.model.model import Model
 from descant_engine.model.systems import SHIPPED, SYSTEMS
 from descant_engine.music import in_force

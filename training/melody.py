@@ -1,4 +1,4 @@
-"""Train the shipped melody weights, in about ten minutes on one core.
+"""Train the shipped melody weights, in about twenty minutes on one core.
 
     uv run python training/melody.py TUNES_FOLDER
 
@@ -14,53 +14,52 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from melody_augmentation import RANDOM, another_setting, in_other_modes, in_other_styles
 from melody_corpus import Styled, gather
 
+from descant_engine.compose.target import SHARPNESS
 from descant_engine.harmony.harmoniser import Harmoniser
-from descant_engine.model.evaluation import tune_families
 from descant_engine.model.general.frame import Frame
+from descant_engine.model.general.inputs import Known
 from descant_engine.model.general.network import Examples
 from descant_engine.model.general.outline import Outline
 from descant_engine.model.general.place import STYLES
+from descant_engine.model.general.residual import fit_residual
 from descant_engine.model.general.training import (
     Schedule,
     Tune,
     pitch_examples,
     rhythm_examples,
     train,
+    tunes_of,
 )
 from descant_engine.model.general.weights import SHIPPED, Weights, shipped
-from descant_engine.model.kinship import Fingerprints
+from descant_engine.model.kinship import Fingerprints, tune_families
 from descant_engine.model.systems import TEMPOS
-from descant_engine.music import Key, Melody, Meter, editing
+from descant_engine.music import Melody, Meter
 
-FOUNDATION = Schedule(16, 0.003, 512, dropout=0.15, weight_decay=0.3, listening=0.2, recalling=0.45)
-GENERAL = Schedule(1, 0.001, 512, dropout=0.25, weight_decay=0.3, listening=0.25, recalling=0.35)
+FOUNDATION = Schedule(
+    16, 0.003, 512, dropout=0.15, weight_decay=0.3, listening=0.2, recalling=0.55, planning=0.75
+)
+GENERAL = Schedule(
+    1, 0.001, 512, dropout=0.25, weight_decay=0.3, listening=0.25, recalling=0.35, planning=0.75
+)
 SUNG_TIMES = 4
 """The sung tunes are few, so they come so many times. More often, and they are learned by heart."""
-MODE_SHARES = {
-    "dorian": 0.35,
-    "mixolydian": 0.35,
-    "phrygian": 0.13,
-    "lydian": 0.13,
-    "locrian": 0.04,
-}
-RANDOM = np.random.default_rng(0)
 
 
-def another_setting(melody: Melody) -> Melody:
-    """With some ornaments left out and some notes changed."""
-    plain = melody.take(
-        (melody.onsets % melody.meter.pulse == 0) | (RANDOM.random(len(melody)) > 0.25)
-    )
-    slips = RANDOM.choice([-2, -1, 1, 2, 3], len(plain)) * (RANDOM.random(len(plain)) < 0.06)
-    return plain.with_pitches(plain.pitches + slips)
-
-
-def among_settings(tunes: Sequence[Tune], frames: Sequence[Frame]) -> Examples:
-    """A user's corpus may hold several settings of one tune, which these books seldom do."""
-    others = [another_setting(tune.melody) for tune in tunes if RANDOM.random() < 0.15]
-    return pitch_examples(tunes, frames, others)
+def in_collections(tunes: Sequence[Tune], frames: Sequence[Frame]) -> Examples:
+    """As a user's tunes come: a few or hundreds, in one style, and some in several settings."""
+    parts = []
+    for style in range(len(STYLES)):
+        waiting = [at for at, tune in enumerate(tunes) if tune.frame.style == style]
+        while waiting:
+            size = int(8 * 40 ** RANDOM.random())
+            chosen, waiting = waiting[:size], waiting[size:]
+            own = [tunes[at] for at in chosen]
+            others = [another_setting(tune.melody) for tune in own if RANDOM.random() < 0.15]
+            parts.append(pitch_examples(own, [frames[at] for at in chosen], others))
+    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def trained(start: Weights, tunes: list[Styled], schedule: Schedule) -> Weights:
@@ -68,9 +67,10 @@ def trained(start: Weights, tunes: list[Styled], schedule: Schedule) -> Weights:
         if done % 1000 == 0:
             print(f"{done:,} of {total:,} steps", flush=True)
 
-    ready = [Tune.of(melody, STYLES.index(style)) for style, melody in tunes]
+    numbers = {melody: at for at, (_, melody) in enumerate(tunes)}
+    ready = [Tune.of(melody, STYLES.index(style), numbers[melody]) for style, melody in tunes]
     return Weights(
-        train(start.pitch, among_settings, ready, schedule, report),
+        train(start.pitch, in_collections, ready, schedule, report),
         train(
             start.rhythm,
             rhythm_examples,
@@ -99,24 +99,19 @@ def waltzes(sung: list[Styled]) -> list[Styled]:
     return [("waltz", m) for style, m in sung if style == "song" and m.meter == Meter(3, 4)]
 
 
-def in_other_modes(tunes: list[Styled]) -> list[Styled]:
-    """Few tunes are modal, so some plain major ones are learned in another mode as well."""
-    modal = []
-    for style, melody in tunes:
-        plain = set(melody.pitches % 12) <= melody.key.scale and len(melody.timeline.keys) == 1
-        if plain and melody.key.mode == "major" and RANDOM.random() < 0.2:
-            mode = str(RANDOM.choice(list(MODE_SHARES), p=list(MODE_SHARES.values())))
-            modal.append((style, editing.in_key(melody, Key.on(melody.key.fifths, mode))))
-    return modal
-
-
-def describe_styles(tunes: list[Styled]) -> None:
-    """Each style's compass, its keys, and the outlines of those of its tunes that close."""
+def describe_styles(weights: Weights, tunes: list[Styled]) -> None:
+    """Each style's compass, keys and residual, and the outlines of its tunes that close."""
     described = {}
     for style in TEMPOS:
         own = [melody for name, melody in tunes if name == style]
         outlines = (outline for outline in map(Outline.of, own) if outline)
+        unaided = [
+            tune._replace(frame=tune.frame._replace(known=tune.frame.known & ~Known.CORPUS.value))
+            for tune in tunes_of(own, STYLES.index(style))
+        ]
+        residual = fit_residual(weights.pitch, unaided, SHARPNESS, notes=600_000)
         described[style] = {
+            "residual": residual.astype(float).round(3).tolist(),
             "compass": np.percentile(np.concatenate([m.pitches for m in own]), [0.3, 99.7])
             .astype(int)
             .tolist(),
@@ -134,11 +129,11 @@ def main() -> None:
     arguments = parser.parse_args()
     books, sung = gather(arguments.tunes)
     SHIPPED.mkdir(exist_ok=True)
-    describe_styles([*books, *sung, *waltzes(sung)])
+    originals = [*books, *sung, *waltzes(sung)]
     general, foundation = (Fingerprints.of([m for _, m in part]).samples for part in (sung, books))
     np.savez_compressed(SHIPPED / "fingerprints.npz", general=general, foundation=foundation)
     sung = few_settings(sung)
-    books = [harmonised(*tune) for tune in books + in_other_modes(books)]
+    books = [harmonised(*tune) for tune in books + in_other_modes(books) + in_other_styles(books)]
     if not arguments.from_foundation:
         weights = trained(Weights.untrained(), books, FOUNDATION)
         (SHIPPED / "foundation.npz").write_bytes(weights.to_bytes())
@@ -148,6 +143,7 @@ def main() -> None:
         GENERAL,
     )
     (SHIPPED / "general.npz").write_bytes(weights.to_bytes())
+    describe_styles(weights, originals)
 
 
 if __name__ == "__main__":

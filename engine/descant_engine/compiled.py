@@ -9,10 +9,18 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import config, njit
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., object])
 ENGINE = Path(__file__).parent
 IMPORT = re.compile(r"^from descant_engine([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+KERNEL_OPTIONS: dict[str, Any] = {
+    # Sums may be reordered, to vectorise them; infinities keep their meaning.
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    # Inlining spares the copying of large tuples of arrays, a fifth of the sampler's time.
+    "forceinline": True,
+    "_nrt": False,
+}
 
 wide = cast(Callable[[Any], int], np.int64)
 """Numba compiles a callee afresh for each width of integer, and each literal, that it is given."""
@@ -27,11 +35,12 @@ def compiled(function: F) -> F:
 
 def kernel(function: F) -> F:
     """Like `compiled`, for code that allocates nothing and so can skip reference counting."""
-    # Sums may be reordered, to vectorise them; infinities keep their meaning.
-    fast = {"reassoc", "contract", "nsz", "arcp"}
-    # Inlining spares the copying of large tuples of arrays, a fifth of the sampler's time.
-    options = {"fastmath": fast, "forceinline": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return _cached(function, **options)
+    return _cached(function, no_cfunc_wrapper=True, **KERNEL_OPTIONS)
+
+
+def inlined(function: F) -> F:
+    """A kernel that only others call. With no wrapper for Python, it compiles in half the time."""
+    return cast(F, register_jitable(error_model="numpy", **KERNEL_OPTIONS)(function))
 
 
 def _cached(function: F, **options: object) -> F:

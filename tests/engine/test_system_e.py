@@ -16,8 +16,8 @@ from descant_engine.errors import DescantError
 from descant_engine.inference import Choices, interpret
 from descant_engine.model.evaluation import cross_validate, deal
 from descant_engine.model.explanation import suggest
+from descant_engine.model.general.backpropagation import gradient
 from descant_engine.model.general.fine_tuning import familiar
-from descant_engine.model.general.network import gradient
 from descant_engine.model.general.rhythm import RHYTHM
 from descant_engine.model.general.training import Tune, rhythm_examples
 from descant_engine.model.model import Model

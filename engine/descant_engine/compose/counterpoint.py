@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from descant_engine.compiled import kernel
+from descant_engine.compiled import inlined
 from descant_engine.model.general.frame import Frame, Line, latest
 from descant_engine.music import TICKS
 
@@ -35,7 +35,7 @@ class Cantus(NamedTuple):
 NO_CANTUS = Cantus(Line(*np.empty((3, 0), np.int64)), 1)
 
 
-@kernel
+@inlined
 def _sounding(line: Line, notes: int, time: int) -> int:
     """The pitch at a time among the first `notes`, or -1 in a rest."""
     note = latest(line.onsets[:notes], time)
@@ -43,7 +43,7 @@ def _sounding(line: Line, notes: int, time: int) -> int:
     return int(line.pitches[note]) if held else -1
 
 
-@kernel
+@inlined
 def counterpoint(frame: Frame, cantus: Cantus, line: Line, note: int, pitch: int) -> float:
     tune, onset, length = cantus.line, line.onsets[note], line.durations[note]
     index, notes = latest(frame.barlines, onset), len(tune.onsets)

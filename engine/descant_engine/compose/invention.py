@@ -179,9 +179,19 @@ def _drawn(
 
     rough = replace(settings_for(blank, "pitch"), sampler="block", vary="both")
     melody = NetworkMoves(style, blank, rough, lambda _: 0.0, design).afresh(seed)
-    if design.accents is None and len(melody) > given + 1:
-        melody = _settled(melody, design)
+    if design.accents is None:
+        melody = _ending_as_before(melody, design)
+        melody = _settled(melody, design) if len(melody) > given + 1 else melody
     return Start(melody, settings_for(melody, "pitch"), design)
+
+
+def _ending_as_before(melody: Melody, design: Design) -> Melody:
+    """No rhythm is drawn with a rest at its end, so one that comes back there has been filled."""
+    (times, lags), onsets = design.lags(), ticks(melody.onsets)
+    sources = onsets - lags[times.searchsorted(onsets, "right") - 1]
+    last = np.flatnonzero(np.isin(sources, onsets) | melody.phrase_starts)[-1]
+    kept = melody.take(np.arange(last + 1))
+    return replace(kept, phrase_ends=np.append(kept.phrase_ends[:-1], True))
 
 
 def _settled(melody: Melody, design: Design) -> Melody:

@@ -20,7 +20,7 @@ from descant_engine.compose.target import centred, target_of
 from descant_engine.errors import DescantError
 from descant_engine.model.general.frame import Line
 from descant_engine.model.general.inputs import EVERYTHING, LOOKAHEAD, REACH
-from descant_engine.model.general.pitch import PITCH
+from descant_engine.model.general.pitch_inputs import PITCH
 from descant_engine.model.general.style import PITCHES, Style
 from descant_engine.model.model import check_length
 from descant_engine.model.ppm.combination import pick
@@ -59,7 +59,7 @@ class NetworkMoves:
             base, PITCHES, settings if lettered else replace(settings, form="free")
         )
         self._unheld = ~held_notes(base, settings)
-        design = design or design_of(base, str(settings.form), plan, ~self._unheld)
+        design = design or design_of(style, base, str(settings.form), plan, ~self._unheld)
         self._frame = style.frame(base, centred(design.form, settings.compass), EVERYTHING)
         self._target = target_of(style, base, settings, plan, design)
         self._rhythm: RhythmMoves | None = None

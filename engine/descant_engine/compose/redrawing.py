@@ -3,21 +3,23 @@
 import math
 from typing import NamedTuple
 
-from descant_engine.arrays import Bools, Floats, Ints
-from descant_engine.compiled import kernel, wide
+from descant_engine.arrays import Bools, Float32s, Floats, Ints
+from descant_engine.compiled import inlined, kernel, wide
 from descant_engine.compose.counterpoint import Cantus, counterpoint
-from descant_engine.model.general.form import Relation
+from descant_engine.model.general.form import UNKNOWN, Relation
 from descant_engine.model.general.frame import ROLES, Frame, Line, lag, latest, phrase_end
 from descant_engine.model.general.inputs import REACH
 from descant_engine.model.general.memory import CorpusIndex
 from descant_engine.model.general.network import Network, Scratch, predict, record
-from descant_engine.model.general.pitch import FAR, FAR_PITCHES, candidate_of, describe, origin
+from descant_engine.model.general.pitch import describe, origin
+from descant_engine.model.general.pitch_inputs import FAR, FAR_PITCHES, candidate_of
+from descant_engine.model.general.residual import correct, position
 from descant_engine.model.ppm.combination import pick
 
 BROKEN_REPEAT = -16.0
 """The log weight of departing from a passage that is to come back exactly."""
-OPEN_ENDING = -7.0
-"""And of missing the tonic at a cadence where the form has it."""
+TONIC_AT_CADENCE = (-4.0, 7.0)
+"""And of a cadence's being on the tonic, where the form has it open and where closed."""
 LOOP, LONGEST_LOOPS = -5.0, (6, 10, 13, 17, 20, 22, 24, 27)
 """And of going on with a loop of 1, 2, 3 ... notes past so many. Any model that learns from the
 melody so far finds a loop ever likelier, and real tunes are too seldom stuck to teach it better."""
@@ -27,9 +29,17 @@ allows, as the chords were chosen to fit it."""
 MODEL, WEIGHT, PROPOSAL = range(3)
 _SEQUENCE, _LAST_CHORD_TONE = int(Relation.SEQUENCE), ROLES.index("altered tone")
 
-Wanted = tuple[int, int, int, int]
-"""For one note: the pitch to repeat, the pitch class to end on, the pitch that would loop, and
-on a pulse the harmony. Each is -1 where there is none."""
+
+class Wanted(NamedTuple):
+    """For one note. Each is -1 where there is none."""
+
+    repeated: int
+    closed: int
+    """Whether its cadence is."""
+    looping: int
+    """The pitch that would go on with a loop."""
+    harmony: int
+    on_pulse: bool
 
 
 class Target(NamedTuple):
@@ -43,6 +53,8 @@ class Target(NamedTuple):
     """From each of those times, how far back the passage is that must be repeated; or 0."""
     exponent: float
     cantus: Cantus
+    residual: Float32s
+    """The model's correction, tempered as the network is."""
 
 
 class Draft(NamedTuple):
@@ -52,7 +64,7 @@ class Draft(NamedTuple):
     """[term, note]: the tempered model, the weight, and the chance of proposing this pitch."""
 
 
-@kernel
+@inlined
 def repeat_lag(target: Target, time: int) -> int:
     return wide(target.repeat_lags[latest(target.repeat_times, time)])
 
@@ -64,7 +76,7 @@ def spread(frame: Frame, target: Target, draft: Draft, drawn: Bools, loosely: bo
     for note, onset in enumerate(onsets):
         back, bar = repeat_lag(target, onset), latest(frame.barlines, onset)
         if not back and loosely and frame.bars[bar].relation >= _SEQUENCE:
-            back = lag(frame, bar, wide(0), wide(0))
+            back = lag(frame, bar, 0, 0)
         if back and draft.free[note]:
             drawn[note] |= drawn[max(latest(onsets, onset - back), 0)]
 
@@ -92,9 +104,10 @@ def redraw(
         drawing = draws[note] >= 0
         if note >= stale and not drawing:
             continue
-        describe(frame, memory, wide(-1), line, note, scratch)
-        record(scratch, frame.known, wide(0))
-        predict(network, scratch, target.exponent)
+        describe(frame, memory, -1, line, note, scratch)
+        record(scratch, frame.known, 0)
+        log_p = predict(network, scratch.examples, 0, scratch.units, target.exponent)
+        correct(log_p, target.residual[position(frame, line, note)], scratch.examples.candidates[0])
         last, pitch = origin(frame, line.pitches, note), line.pitches[note]
         allowed, offered = target.log_weights[latest(target.times, line.onsets[note])], chances[row]
         wanted = _wanted(frame, target, line, note)
@@ -103,7 +116,7 @@ def redraw(
             for each in range(len(offered)):
                 offered[each] = allowed[each]
                 if allowed[each] > -math.inf:
-                    offered[each] += _log_p(scratch.log_p, each - last)
+                    offered[each] += _log_p(log_p, each - last)
                     offered[each] += _log_weight(frame, target, line, note, each, wanted)
                     top = max(top, offered[each])
             for each in range(len(offered)):
@@ -116,28 +129,27 @@ def redraw(
             logs[PROPOSAL, note] = math.log(max(offered[pitch], 1e-300))
         if pitch != line.pitches[note]:
             line.pitches[note], stale = pitch, max(stale, note + REACH + 2)
-        logs[MODEL, note] = _log_p(scratch.log_p, pitch - last)
+        logs[MODEL, note] = _log_p(log_p, pitch - last)
         logs[WEIGHT, note] = _log_weight(frame, target, line, note, pitch, wanted)
         logs[WEIGHT, note] += allowed[pitch] if draft.free[note] else 0
 
 
-@kernel
+@inlined
 def _log_p(log_p: Floats, interval: int) -> float:
     candidate = candidate_of(interval)
     return float(log_p[candidate] - (candidate == FAR) * math.log(FAR_PITCHES))
 
 
-@kernel
+@inlined
 def _wanted(frame: Frame, target: Target, line: Line, note: int) -> Wanted:
-    onset, pitches, repeated, final, looping = line.onsets[note], line.pitches, -1, -1, -1
+    onset, pitches, repeated, looping = line.onsets[note], line.pitches, -1, -1
     back = repeat_lag(target, onset)
     like = latest(line.onsets[:note], onset - back)
     if back and like >= max(note - REACH, 0):
         repeated = pitches[like]
     phrase = max(latest(frame.phrase_starts, onset), 0)
     cadence = note + 1 == len(pitches) or line.onsets[note + 1] >= phrase_end(frame, phrase)
-    if cadence and frame.closed[phrase] == 1:
-        final = frame.harmonies[latest(frame.changes, onset)].tonic
+    closed = frame.closed[phrase] if cadence else UNKNOWN
     for period, longest in enumerate(LONGEST_LOOPS, 1):
         length = period
         while (
@@ -149,22 +161,19 @@ def _wanted(frame: Frame, target: Target, line: Line, note: int) -> Wanted:
             looping = pitches[note - period]
     bar = latest(frame.barlines, onset)
     on_pulse = (onset - frame.barlines[bar]) % frame.bars[bar].pulse == 0
-    harmony = latest(frame.changes, onset) if on_pulse else -1
-    return wide(repeated), wide(final), wide(looping), wide(harmony)
+    return Wanted(repeated, closed, looping, latest(frame.changes, onset), on_pulse)
 
 
-@kernel
+@inlined
 def _log_weight(
     frame: Frame, target: Target, line: Line, note: int, pitch: int, wanted: Wanted
 ) -> float:
-    repeated, final, looping, harmony = wanted
+    repeated, closed, looping, harmony, on_pulse = wanted
     weight = BROKEN_REPEAT * (repeated >= 0 and pitch != repeated) + LOOP * (pitch == looping)
-    weight += OPEN_ENDING * (final >= 0 and pitch % 12 != final)
-    weight += (
-        CHORD_TONE
-        * (0 <= frame.harmonies[harmony].roles[pitch % 12] <= _LAST_CHORD_TONE)
-        * (harmony >= 0)
-    )
+    if closed != UNKNOWN and pitch % 12 == frame.harmonies[harmony].tonic:
+        weight += TONIC_AT_CADENCE[closed]
+    if on_pulse and 0 <= frame.harmonies[harmony].roles[pitch % 12] <= _LAST_CHORD_TONE:
+        weight += CHORD_TONE
     if len(target.cantus.line.onsets):
         weight += counterpoint(frame, target.cantus, line, note, pitch)
     return float(weight)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from descant_engine.arrays import Floats, Ints
-from descant_engine.compiled import kernel, wide
+from descant_engine.compiled import inlined, kernel, wide
 from descant_engine.compose.redrawing import BROKEN_REPEAT, Target, repeat_lag
 from descant_engine.model.general.frame import STEP, VALUES, Frame, Line, accent, latest
 from descant_engine.model.general.network import Network, Scratch, predict, record
@@ -35,13 +35,13 @@ class Span(NamedTuple):
     the span. The last row is for any number of notes."""
 
 
-@kernel
+@inlined
 def _accent_at(frame: Frame, time: int) -> int:
     bar = latest(frame.barlines, time)
     return accent(frame.bars[bar], time - frame.barlines[bar])
 
 
-@kernel
+@inlined
 def _fits(frame: Frame, span: Span, time: int, event: int) -> bool:
     """Whether an event stays inside the span and can be written down plainly."""
     end = wide(time + VALUES[event % REST])
@@ -56,7 +56,7 @@ def _fits(frame: Frame, span: Span, time: int, event: int) -> bool:
     return start % (4 * STEP) == 0 and end % (4 * STEP) == 0 and start // half == (end - 1) // half
 
 
-@kernel
+@inlined
 def _after(frame: Frame, span: Span, time: int, event: int, left: int) -> float:
     """The chance of completing the span after an event, when `left` notes were still to come."""
     end, counted = time + VALUES[event % REST], left < len(span.completions) - 1
@@ -112,7 +112,7 @@ def fill(
     any_number = len(span.completions) - 1
     left = len(span.accents) if len(span.accents) else any_number
     while time < span.end:
-        _expect(network, frame, target, line, note, time, scratch)
+        log_p = _expect(network, frame, target, line, note, time, scratch)
         heard, total = Line(line.onsets[:note], line.durations[:note], line.pitches), 0.0
         repeated = _repeated(frame, target, heard, time)
         for event in range(EVENTS):
@@ -122,7 +122,7 @@ def fill(
                 completion = _after(frame, span, time, event, left)
                 if completion > 0:
                     weight = BROKEN_REPEAT * (repeated >= 0 and event != repeated)
-                    chances[event] = math.exp(scratch.log_p[event] + weight) + 1e-200
+                    chances[event] = math.exp(log_p[event] + weight) + 1e-200
                     chances[event] *= completion / _after(frame, span, time, event, any_number)
                     total += chances[event]
         for event in range(EVENTS):
@@ -161,14 +161,14 @@ def rescore(
         heard, event = Line(line.onsets[:note], line.durations[:note], line.pitches), REST
         logs[0, note] = logs[1, note] = 0
         while event >= REST:
-            _expect(network, frame, target, line, note, time, scratch)
+            log_p = _expect(network, frame, target, line, note, time, scratch)
             repeated = _repeated(frame, target, heard, time)
             event, time = event_at(frame, line, note, time)
-            logs[0, note] += scratch.log_p[event]
+            logs[0, note] += log_p[event]
             logs[1, note] += BROKEN_REPEAT * (repeated >= 0 and event != repeated)
 
 
-@kernel
+@inlined
 def _expect(
     network: Network,
     frame: Frame,
@@ -177,13 +177,13 @@ def _expect(
     notes: int,
     time: int,
     scratch: Scratch,
-) -> None:
+) -> Floats:
     describe(frame, line, notes, time, scratch)
-    record(scratch, frame.known, wide(0))
-    predict(network, scratch, target.exponent)
+    record(scratch, frame.known, 0)
+    return predict(network, scratch.examples, 0, scratch.units, target.exponent)
 
 
-@kernel
+@inlined
 def _repeated(frame: Frame, target: Target, heard: Line, time: int) -> int:
     """The event that is to come back at this time, or -1."""
     back = repeat_lag(target, time)

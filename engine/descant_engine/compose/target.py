@@ -64,6 +64,7 @@ def target_of(style: Style, base: Melody, settings: Settings, plan: Plan, design
         *design.lags(),
         (1 if style.melodies else SHARPNESS) / settings.temperature,
         _cantus(base),
+        style.residual / np.float32(settings.temperature),
     )
 
 

@@ -1,7 +1,6 @@
 """Cross-validation. Alphabets come from the whole corpus; nothing else crosses a fold."""
 
 import time
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.errors import DescantError
+from descant_engine.model.general.corpus_counts import CorpusCounts
 from descant_engine.model.general.fine_tuning import (
     familiar,
     schedule_for,
@@ -19,9 +19,9 @@ from descant_engine.model.general.fine_tuning import (
     unfamiliar_stage,
 )
 from descant_engine.model.general.style import Style
-from descant_engine.model.general.training import Tune, pitch_examples, train
+from descant_engine.model.general.training import pitch_examples, train, tunes_of
 from descant_engine.model.general.weights import Weights
-from descant_engine.model.kinship import runs
+from descant_engine.model.kinship import tune_families
 from descant_engine.model.model import known_to
 from descant_engine.model.near_copies import NearCopies
 from descant_engine.model.ppm.encoded_corpus import EncodedCorpus
@@ -113,7 +113,7 @@ def _by_networks(
 ) -> tuple[dict[str, Floats], str, tuple[str, ...]]:
     stage, bits = unfamiliar_stage(melodies), dict[int, Floats]()
     met = familiar(stage, melodies) if stage else [False] * len(melodies)
-    tunes, done = [Tune.of(melody, 0) for melody in melodies], list[Ints]()
+    tunes, done = tunes_of(melodies, 0), list[Ints]()
     pretrained = _pretrained(stage, given, progress) if given else None
 
     def test(fold: Ints, report: Progress) -> None:
@@ -129,7 +129,7 @@ def _by_networks(
             schedule,
             lambda *_: report(TASK, len(done), len(folds)),
         )
-        style = Style(start._replace(pitch=pitch), known + given)
+        style = Style(start._replace(pitch=pitch, counts=CorpusCounts.of(own)), known + given)
         bits.update(
             {
                 i: style.predict(melodies[i], known_to(system)).bits
@@ -151,23 +151,9 @@ def _by_networks(
 
 def _pretrained(stage: str | None, melodies: Sequence[Melody], progress: Progress) -> Weights:
     start = starting_weights(stage, melodies)
-    tunes = [Tune.of(melody, start.style) for melody in melodies]
+    tunes = tunes_of(melodies, start.style)
     schedule = schedule_for(tunes, from_nothing=not stage)
     return start._replace(pitch=train(start.pitch, pitch_examples, tunes, schedule, progress))
-
-
-def tune_families(melodies: Sequence[Melody]) -> Ints:
-    """For each melody, the first that shares a third of its runs from beat to beat."""
-    on_beats = [runs(melody)[0].tolist() for melody in melodies]
-    families, holders = np.arange(len(melodies)), defaultdict[object, list[int]](list)
-    for index, own in enumerate(on_beats):
-        for other, shared in Counter(other for run in own for other in holders[run]).items():
-            if 3 * shared >= max(len(own), len(on_beats[other])):
-                joined = families[[index, other]]
-                families[np.isin(families, joined)] = joined.min()
-        for run in own:
-            holders[run].append(index)
-    return families
 
 
 def deal_by_tune(

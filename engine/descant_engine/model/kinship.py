@@ -3,6 +3,7 @@
 They are when they share a third of their runs of seven moves: from beat to beat, or note to note.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -30,6 +31,20 @@ def _hashed(pitches: Ints) -> Hashes:
     moves = (steps := np.diff(pitches))[steps != 0]
     sums = np.convolve(moves, MIXERS, "valid") if len(moves) >= RUN else moves[:0]
     return np.unique(((sums ^ sums >> 15) * 0x2C1B3C6D >> 13).astype(np.uint32))
+
+
+def tune_families(melodies: Sequence[Melody]) -> Ints:
+    """For each melody, the first that shares a third of its runs from beat to beat."""
+    on_beats = [runs(melody)[0].tolist() for melody in melodies]
+    families, holders = np.arange(len(melodies)), defaultdict[object, list[int]](list)
+    for index, own in enumerate(on_beats):
+        for other, shared in Counter(other for run in own for other in holders[run]).items():
+            if 3 * shared >= max(len(own), len(on_beats[other])):
+                joined = families[[index, other]]
+                families[np.isin(families, joined)] = joined.min()
+        for run in own:
+            holders[run].append(index)
+    return families
 
 
 class Fingerprints:

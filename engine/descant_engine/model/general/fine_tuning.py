@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from threadpoolctl import threadpool_limits
 
+from descant_engine.model.general.corpus_counts import CorpusCounts
 from descant_engine.model.general.network import Network
 from descant_engine.model.general.place import STYLES
+from descant_engine.model.general.residual import fit_residual
 from descant_engine.model.general.style import log_likelihoods
 from descant_engine.model.general.training import (
     Schedule,
@@ -13,6 +15,7 @@ from descant_engine.model.general.training import (
     pitch_examples,
     rhythm_examples,
     train,
+    tunes_of,
 )
 from descant_engine.model.general.weights import STAGES, Weights, learned_from, shipped
 from descant_engine.music import Melody
@@ -54,12 +57,12 @@ def schedule_for(tunes: Sequence[Tune], from_nothing: bool = False) -> Schedule:
     if from_nothing:
         return Schedule(2 * epochs, 0.003, batch, dropout=0.2, weight_decay=0.3)
     # A handful of tunes would be learned by heart at the rate that suits hundreds.
-    return Schedule(epochs, 0.0006 * min(notes / 6000, 1) ** 0.45, batch, dropout=0.2)
+    return Schedule(epochs, 0.00045 * min(notes / 6000, 1) ** 0.35, batch, dropout=0.35)
 
 
 def fine_tuned(melodies: Sequence[Melody], progress: Progress = silently) -> Weights:
     start = starting_weights(starting_stage(melodies), melodies)
-    tunes = [Tune.of(melody, start.style) for melody in melodies]
+    tunes = tunes_of(melodies, start.style)
 
     def learn(pitch: bool, report: Progress) -> Network:
         if pitch:
@@ -69,5 +72,8 @@ def fine_tuned(melodies: Sequence[Melody], progress: Progress = silently) -> Wei
     # Or the first to finish would lift the other's limit, and its sums would vary in order.
     with threadpool_limits(1):
         pitch, rhythm = map_threads(learn, (True, False), progress)
+        learned = Weights(
+            pitch, rhythm, start.style, fit_residual(pitch, tunes), CorpusCounts.of(tunes)
+        )
     # As they will be when they are read back, so that a seed gives the same melody then.
-    return Weights.from_bytes(Weights(pitch, rhythm, start.style).to_bytes())
+    return Weights.from_bytes(learned.to_bytes())

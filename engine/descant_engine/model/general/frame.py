@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from descant_engine.arrays import Ints
-from descant_engine.compiled import kernel
+from descant_engine.compiled import inlined
 from descant_engine.model.general.form import UNKNOWN, Form
 from descant_engine.model.general.inputs import ABSENT, Known, Records
 from descant_engine.music import (
@@ -143,7 +143,7 @@ def _harmony(key: Key, chord: Chord) -> tuple[object, ...]:
     return key.tonic, mode, degrees[0][7 * chord.root % 12], quality, *degrees, roles
 
 
-@kernel
+@inlined
 def latest(times: Ints, time: int) -> int:
     """The index of the last of some rising times that is not after `time`, or -1."""
     low, high = 0, len(times)
@@ -153,12 +153,12 @@ def latest(times: Ints, time: int) -> int:
     return low - 1
 
 
-@kernel
+@inlined
 def value_class(length: int) -> int:
     return int(NEAREST[min((max(length, 0) + STEP // 2) // STEP, len(NEAREST) - 1)])
 
 
-@kernel
+@inlined
 def accent(bar: Any, offset: int) -> int:
     """0 on a downbeat, 1 in mid-bar, 2 on a pulse, 3 and 4 on its divisions, 5 finer, 6 tuplets."""
     offset %= bar.length
@@ -170,14 +170,14 @@ def accent(bar: Any, offset: int) -> int:
     return 5 if offset % (3 * STEP) == 0 else 6
 
 
-@kernel
+@inlined
 def phrase_end(frame: Frame, phrase: int) -> int:
     """Where the next phrase starts, or the piece ends."""
     last = phrase + 1 == len(frame.phrase_starts)
     return frame.end if last else int(frame.phrase_starts[phrase + 1])
 
 
-@kernel
+@inlined
 def lag(frame: Frame, bar: int, phrase: int, which: int) -> int:
     """Ticks back to the bar's source; 1, 2, 4 or 8 bars; or 1 or 2 phrases. 0 if there is none."""
     if which == 0:

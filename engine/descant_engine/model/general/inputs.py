@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from descant_engine.arrays import Int32s
-from descant_engine.compiled import kernel
+from descant_engine.compiled import inlined
 
 Int16s = NDArray[np.int16]
 Records = NDArray[Any]
@@ -82,9 +82,14 @@ class Inputs:
         sizes = highs - lows + 2
         self.codes = Codes(lows, highs, np.cumsum(sizes, dtype=np.int32) - sizes, needs)
         self.width = len(flat)
+        self._names = [each.name for each in flat]
+
+    def column(self, name: str) -> int:
+        """Where an input, or the first of a repeated one, is in a record."""
+        return self._names.index(name)
 
 
-@kernel
+@inlined
 def encode(codes: Codes, known: int, values: Int16s, rows: Int16s) -> None:
     """Turn records, as plain numbers, into rows of weights, and blank them for the next note."""
     lows, highs, offsets, needs = codes
@@ -98,7 +103,7 @@ def encode(codes: Codes, known: int, values: Int16s, rows: Int16s) -> None:
             values[record, at] = ABSENT
 
 
-@kernel
+@inlined
 def magnitude(count: float) -> int:
     """A count on a scale that coarsens: 0, 1, 2, 3, 4-5, 6-8, 9-12 and so on."""
     step, edge = 0, 1.0

@@ -9,13 +9,14 @@ import math
 import numpy as np
 
 from descant_engine.arrays import Floats
-from descant_engine.compiled import kernel, wide
+from descant_engine.compiled import kernel
 from descant_engine.model.general.form import Form
 from descant_engine.model.general.frame import Frame, Line, harmonies_of
 from descant_engine.model.general.inputs import Known, Records
 from descant_engine.model.general.memory import CorpusIndex
 from descant_engine.model.general.network import Network, Scratch, predict, record
-from descant_engine.model.general.pitch import PITCH, candidate_of, describe, origin
+from descant_engine.model.general.pitch import describe, origin
+from descant_engine.model.general.pitch_inputs import PITCH, candidate_of
 from descant_engine.model.general.style import Style, over_pitches
 from descant_engine.model.prediction import Prediction
 from descant_engine.music import Key, Melody, Timeline
@@ -65,16 +66,16 @@ def _listen(
                 posterior[key] *= keyless[answer]
                 continue
             frame.harmonies[0] = harmonies[max(key, 0)]
-            describe(frame, memory, wide(-1), line, note, scratch)
-            record(scratch, frame.known | _KEY * (key >= 0), wide(0))
-            predict(network, scratch, 1.0)
-            for at, log_p in enumerate(scratch.log_p):
+            describe(frame, memory, -1, line, note, scratch)
+            record(scratch, frame.known | _KEY * (key >= 0), 0)
+            predicted = predict(network, scratch.examples, 0, scratch.units, 1.0)
+            for at, log_p in enumerate(predicted):
                 if key < 0:
                     keyless[at], average[at], log_ps[note, at] = math.exp(log_p), 0, log_p / 2
                 else:
                     average[at] += posterior[key] * math.exp(log_p)
             if key >= 0:
-                posterior[key] *= math.exp(scratch.log_p[answer])
+                posterior[key] *= math.exp(predicted[answer])
         for at in range(len(average)):
             log_ps[note, at] += math.log(average[at] + unlikely * keyless[at]) / 2
         for joint in posterior:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from descant_engine.arrays import Ints
-from descant_engine.compiled import kernel, wide
+from descant_engine.compiled import inlined, kernel, wide
 from descant_engine.model.general.frame import Line, latest, value_class
 from descant_engine.music import Melody, in_force, ticks
 
@@ -57,7 +57,7 @@ def _tabulate(line: Line, tonics: Ints, pulse: int, table: Ints) -> int:
     return row
 
 
-@kernel
+@inlined
 def past(line: Line, note: int, tonic: int, grid: int) -> tuple[int, int]:
     """The notes on a grid before this one, packed, or -1 if there are none; and the last pitch."""
     packed, last, later, intervals = -1, -1, -1, 0
@@ -76,7 +76,7 @@ def past(line: Line, note: int, tonic: int, grid: int) -> tuple[int, int]:
     return wide(packed << BITS * (ORDER - intervals) if packed >= 0 else -1), wide(last)
 
 
-@kernel
+@inlined
 def shared_order(one: int, other: int) -> int:
     """How many notes two pasts have in common."""
     order = 0
@@ -85,7 +85,7 @@ def shared_order(one: int, other: int) -> int:
     return order
 
 
-@kernel
+@inlined
 def neighbours(memory: CorpusIndex, packed: int) -> tuple[int, int]:
     at = latest(memory.pasts, packed)
     return max(at - NEIGHBOURS, 0), min(at + NEIGHBOURS, len(memory.pasts))

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from descant_engine.compiled import kernel
+from descant_engine.compiled import inlined
 from descant_engine.model.general.form import UNKNOWN
 from descant_engine.model.general.frame import METERS, STEP, Frame, accent, latest, phrase_end
 from descant_engine.model.general.inputs import Input, Known, magnitude
 
-STYLES = ("chorale", "hymn", "song", "air", "jig", "reel", "hornpipe", "waltz", "dance", "lied")
-"""Other dances and art songs are learned from, and not offered."""
+STYLES = ("chorale", "hymn", "song", "air", "jig", "reel", "hornpipe", "waltz",
+          "dance", "lied", "broad", "plain", "pentatonic")  # fmt: skip
+"""The second row is learned from, and not offered: see training/melody.py."""
 
 METER, ENDS, FORM = Known.METER, Known.ENDS, Known.FORM | Known.METER
 PLACE = (
@@ -33,7 +34,7 @@ PLACE = (
 )
 
 
-@kernel
+@inlined
 def describe_place(frame: Frame, time: int, notes: int, context: Any) -> tuple[int, int]:
     """Returns the bar and the phrase."""
     index = max(latest(frame.barlines, time), 0)

@@ -5,7 +5,7 @@ A rest lasts until the next note or barline, so that a rhythm has one spelling.
 
 from typing import Any
 
-from descant_engine.compiled import kernel
+from descant_engine.compiled import inlined, kernel
 from descant_engine.model.general.form import UNKNOWN
 from descant_engine.model.general.frame import (
     LAGS,
@@ -68,7 +68,7 @@ CANDIDATE = Inputs(
 RHYTHM = Architecture(CONTEXT, CANDIDATE, 2 * REST, units=160)
 
 
-@kernel
+@inlined
 def next_barline(frame: Frame, time: int) -> int:
     bar = latest(frame.barlines, time)
     if bar + 1 < len(frame.bars):
@@ -77,7 +77,7 @@ def next_barline(frame: Frame, time: int) -> int:
     return int(time + length - (time - frame.barlines[bar]) % length)
 
 
-@kernel
+@inlined
 def event_at(frame: Frame, line: Line, note: int, time: int) -> tuple[int, int]:
     """The candidate that a line has at a time, when `note` is the next to start, and its end."""
     if note < len(line.onsets) and line.onsets[note] <= time:
@@ -88,7 +88,7 @@ def event_at(frame: Frame, line: Line, note: int, time: int) -> tuple[int, int]:
     return REST + value_class(end - time), end
 
 
-@kernel
+@inlined
 def describe(frame: Frame, line: Line, notes: int, time: int, scratch: Scratch) -> None:
     """Fill in the inputs for what happens at `time`, after the first `notes` of the line."""
     context, candidates = scratch.context[0], scratch.candidates
@@ -124,7 +124,7 @@ def describe(frame: Frame, line: Line, notes: int, time: int, scratch: Scratch) 
         )
 
 
-@kernel
+@inlined
 def _describe_history(
     frame: Frame, line: Line, notes: int, time: int, index: int, context: Any, candidates: Records
 ) -> None:
@@ -175,7 +175,7 @@ def _describe_history(
         candidate.times_used_after_like = magnitude(candidate.times_used_after_like)
 
 
-@kernel
+@inlined
 def _count(
     line: Line,
     first: int,
@@ -204,7 +204,7 @@ def _count(
         )
 
 
-@kernel
+@inlined
 def _describe_return(
     frame: Frame,
     line: Line,

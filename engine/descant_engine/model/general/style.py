@@ -10,22 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from descant_engine.arrays import Floats
+from descant_engine.arrays import Float32s, Floats
 from descant_engine.model.general.form import UNKNOWN, Form
 from descant_engine.model.general.frame import Frame, Line, frame_of
 from descant_engine.model.general.inputs import AS_WRITTEN, Known
 from descant_engine.model.general.memory import CorpusIndex, memorise
-from descant_engine.model.general.network import log_probabilities, record
+from descant_engine.model.general.network import Examples, log_probabilities
 from descant_engine.model.general.outline import Outline
-from descant_engine.model.general.pitch import (
-    FAR,
-    FAR_PITCHES,
-    FIRST_PITCH,
-    PITCH,
-    WIDEST,
-    describe,
-    record_notes,
-)
+from descant_engine.model.general.pitch import record_notes
+from descant_engine.model.general.pitch_inputs import FAR, FAR_PITCHES, FIRST_PITCH, PITCH, WIDEST
 from descant_engine.model.general.place import STYLES
 from descant_engine.model.general.rhythm import RHYTHM, record_events
 from descant_engine.model.general.weights import SHIPPED, Weights, shipped
@@ -76,6 +69,12 @@ class Style:
         ).outlines
 
     @cached_property
+    def residual(self) -> Float32s:
+        if self.melodies:
+            return self.weights.residual
+        return np.array(_described()[self.nearest]["residual"], np.float32)
+
+    @cached_property
     def compass(self) -> tuple[int, int]:
         if not self.melodies:
             low, high = _described()[self.nearest]["compass"]
@@ -112,24 +111,28 @@ class Style:
     def predict(self, melody: Melody, known: Known) -> Prediction:
         """Over every MIDI pitch. What is known must not include the form or the register."""
         frame, scratch = self.frame(melody, Form.phrased(melody), known), PITCH.scratch(len(melody))
-        record_notes(frame, self.memory, -1, Line.of(melody), scratch, 0)
-        return over_pitches(melody, log_probabilities(self.weights.pitch, scratch.examples))
+        record_notes(frame, self.memory, -1, Line.of(melody), np.arange(len(melody)), scratch, 0)
+        return self._prediction(melody, scratch.examples)
 
     def predict_causally(self, melody: Melody, known: Known) -> Prediction:
         """With no sign of a rest before the note in hand, nor of phrase marks still to come."""
         frame, scratch = self.frame(melody, Form.phrased(melody), known), PITCH.scratch(len(melody))
         line, starts = Line.of(melody), np.flatnonzero(melody.phrase_starts).tolist()
-        record_notes(frame, self.memory, -1, line, scratch, 0)
+        record_notes(frame, self.memory, -1, line, np.arange(len(melody)), scratch, 0)
         for phrase, note in enumerate(starts[1:], 1):
             expected = frame._replace(phrase_starts=frame.phrase_starts[: phrase + 1].copy())
             expected.phrase_starts[phrase] = line.onsets[note - 1] + line.durations[note - 1]
-            describe(expected, self.memory, -1, line, note, scratch)
-            record(scratch, frame.known, note)
+            record_notes(expected, self.memory, -1, line, np.array([note]), scratch, 0)
         # Until a phrase has ended, there is no telling whether this melody marks them.
-        opening = Line(*(column[: len(melody.phrases[0])] for column in line))
         unphrased = frame._replace(known=frame.known & ~Known.PHRASE_STARTS.value)
-        record_notes(unphrased, self.memory, -1, opening, scratch, 0)
-        return over_pitches(melody, log_probabilities(self.weights.pitch, scratch.examples))
+        record_notes(unphrased, self.memory, -1, line, np.array(melody.phrases[0]), scratch, 0)
+        return self._prediction(melody, scratch.examples)
+
+    def _prediction(self, melody: Melody, examples: Examples) -> Prediction:
+        log_ps, counts = log_probabilities(self.weights.pitch, examples), self.weights.counts
+        if not self.melodies:
+            return over_pitches(melody, log_ps)
+        return over_pitches(melody, counts.temper(log_ps, examples), counts.by_pitch)
 
     def advise(self, melody: Melody) -> Prediction:
         """With the score in view, chords and all, over the pitches within an octave of it."""
@@ -139,13 +142,13 @@ class Style:
         )
 
 
-def over_pitches(melody: Melody, log_weights: Floats) -> Prediction:
+def over_pitches(melody: Melody, log_weights: Floats, by_pitch: Float32s | float = 0) -> Prediction:
     """From the pitch network's candidates to every MIDI pitch."""
     log_weights[:, FAR] -= np.log(FAR_PITCHES)
     intervals = PITCHES - np.append(FIRST_PITCH, melody.pitches[:-1])[:, None]
     candidates = np.where(abs(intervals) <= WIDEST, intervals + WIDEST, FAR)
     return Prediction.normalised(
-        melody, PITCHES, np.take_along_axis(log_weights, candidates, axis=1)
+        melody, PITCHES, np.take_along_axis(log_weights, candidates, axis=1) + by_pitch
     )
 
 
@@ -171,7 +174,9 @@ def log_likelihoods(weights: Weights, styles: Sequence[int], melodies: Sequence[
         frame, line = frame_of(melody.timeline, Form.phrased(melody), 0, known), Line.of(melody)
         for at, style in enumerate(styles):
             pitches, rhythm = PITCH.scratch(len(melody)), RHYTHM.scratch(2 * len(melody))
-            record_notes(frame._replace(style=style), nothing, -1, line, pitches, 0)
+            record_notes(
+                frame._replace(style=style), nothing, -1, line, np.arange(len(melody)), pitches, 0
+            )
             events = record_events(frame._replace(style=style), line, rhythm, 0)
             for network, examples in (
                 (weights.pitch, pitches.examples),

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from descant_engine.arrays import Float32s
+from descant_engine.model.general.corpus_counts import CorpusCounts
 from descant_engine.model.general.network import Network
-from descant_engine.model.general.pitch import PITCH
+from descant_engine.model.general.pitch_inputs import PITCH
 from descant_engine.model.general.place import STYLES
+from descant_engine.model.general.residual import SHAPE
 from descant_engine.model.general.rhythm import RHYTHM
 from descant_engine.model.kinship import Fingerprints
 from descant_engine.neural import weights
@@ -32,6 +35,9 @@ class Weights(NamedTuple):
     rhythm: Network
     style: int = 0
     """Which of the networks' styles they are set to."""
+    residual: Float32s = np.zeros(SHAPE, np.float32)
+    counts: CorpusCounts = CorpusCounts()
+    """These two are a trained style's."""
 
     @classmethod
     def untrained(cls) -> "Weights":
@@ -43,11 +49,14 @@ class Weights(NamedTuple):
         shapes = {
             f"{n}.{part}": s for n, a in _ARCHITECTURES.items() for part, s in a.shapes.items()
         }
-        arrays = weights.from_bytes(data, _INPUTS, shapes | {"style": ()})
+        shapes |= {name: each.shape for name, each in CorpusCounts()._asdict().items()}
+        arrays = weights.from_bytes(data, _INPUTS, shapes | {"style": (), "residual": SHAPE})
         pitch, rhythm = (
             Network(*(arrays[f"{n}.{part}"] for part in Network._fields)) for n in _ARCHITECTURES
         )
-        return cls(pitch, rhythm, int(arrays["style"].clip(0, len(STYLES) - 1)))
+        style = int(arrays["style"].clip(0, len(STYLES) - 1))
+        counts = CorpusCounts(*(arrays[name] for name in CorpusCounts._fields))
+        return cls(pitch, rhythm, style, arrays["residual"], counts)
 
     def to_bytes(self) -> bytes:
         arrays = {
@@ -55,7 +64,8 @@ class Weights(NamedTuple):
             for name, network in zip(_ARCHITECTURES, (self.pitch, self.rhythm), strict=True)
             for part, array in network._asdict().items()
         }
-        return weights.to_bytes(arrays | {"style": self.style}, _INPUTS, half=True)
+        others = self.counts._asdict() | {"style": self.style, "residual": self.residual}
+        return weights.to_bytes(arrays | others, _INPUTS, half=True)
 
 
 @cache
