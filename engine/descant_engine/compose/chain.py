@@ -208,10 +208,7 @@ class Chain:
         moves.choose(self.iteration, self._random)
         draw, tested = self._random.random(), self.settings.sampler in ("metropolis", "block")
         needed = math.log(draw) if tested and draw else -math.inf
-        # Scoring may stop at a sure rejection, unless a report or a later term needs all of it.
-        note, model, weight, proposal = moves.score(
-            -math.inf if reporting or self._terms else needed
-        )
+        note, model, weight, proposal = moves.score()
         term_sum = self._term_sum
         if self._terms and note != UNCHANGED:
             term_sum = self._sum_terms(moves.trial_pitches)

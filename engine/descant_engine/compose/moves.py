@@ -51,10 +51,9 @@ class Moves(Protocol):
     def choose(self, iteration: int, random: Random) -> None:
         """Decide what to redraw, and take every random number that will be needed."""
 
-    def score(self, floor: float) -> tuple[int, float, float, float]:
+    def score(self) -> tuple[int, float, float, float]:
         """The base's note where the trial departs, or UNCHANGED, and three log ratios: the
-        tempered model's and the weights', new over old, and the proposal's, old over new. It may
-        give up, with -inf, once their sum is sure to be below `floor`."""
+        tempered model's and the weights', new over old, and the proposal's, old over new."""
 
     def passage(self) -> Passage: ...
 

@@ -127,7 +127,7 @@ class NetworkMoves:
         else:
             self._repitch(drawn, generator)
 
-    def score(self, floor: float) -> tuple[int, float, float, float]:
+    def score(self) -> tuple[int, float, float, float]:
         if self._changed == UNCHANGED:
             return UNCHANGED, 0.0, 0.0, 0.0
         (old, new), onset = (

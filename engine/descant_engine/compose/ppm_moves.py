@@ -1,6 +1,5 @@
 """The paper's proposals: new pitches on the base's rhythm, from PPM under a frozen memory."""
 
-import math
 from collections.abc import Callable
 from random import Random
 
@@ -65,7 +64,7 @@ class PpmMoves:
             for note in range(self._first, self._stop):
                 self._draws[note] = random.random()
 
-    def score(self, floor: float) -> tuple[int, float, float, float]:
+    def score(self) -> tuple[int, float, float, float]:
         scored = self._revise(self._first, self._stop)
         self._changed = scored[0]
         return scored
@@ -93,7 +92,7 @@ class PpmMoves:
         self._draws[note] = KEEP
         for at in np.flatnonzero(np.isfinite(self._plan.log_weights[note])):
             self._trial.pitches[note] = alphabet[at]
-            _, model, weight, _ = self.score(-math.inf)
+            _, model, weight, _ = self.score()
             log_ratios[at] = model + weight + self._terms(self.trial_pitches)
             self.settle(accepted=False)
         return softmax(log_ratios)

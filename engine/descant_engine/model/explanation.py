@@ -13,7 +13,7 @@ from descant_engine.model.general.frame import Line
 from descant_engine.model.general.memory import like_passages
 from descant_engine.model.model import Model
 from descant_engine.model.ppm.automaton import ROOT
-from descant_engine.model.ppm.combination import NO_PREDICTION
+from descant_engine.model.ppm.encoding import UNDEFINED
 from descant_engine.model.ppm.online import predict_melodies
 from descant_engine.model.ppm.predictor import Predictor
 from descant_engine.model.ppm.predictor_state import LONG
@@ -128,7 +128,9 @@ def _closest_viewpoint(model: Model, predictor: Predictor, note: int, chances: F
     predict_melodies(state, pitches, np.array([[0, note]]), log_ps)
     states = state.reached[LONG].copy()
     predict_melodies(state, pitches, np.array([[0, note + 1]]), log_ps)
-    defined = np.flatnonzero(state.intermediates.entropies[0, LONG] != NO_PREDICTION).tolist()
+    defined = np.flatnonzero(state.encoding.tails[:, note] != UNDEFINED).tolist()
+    if state.options.first_memory != LONG:
+        defined = []
     found = [_passages(model, predictor, link, states[link]) for link in defined]
     return max(found, key=lambda each: each.agreement(chances), default=_Passages([], 0, ""))
 

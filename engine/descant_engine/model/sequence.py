@@ -5,18 +5,16 @@ import numpy as np
 from descant_engine.arrays import Bools, Floats, Int32s, Ints
 from descant_engine.compiled import compiled, wide
 from descant_engine.model.ppm import automaton
-from descant_engine.model.ppm.automaton import ROOT, Memory, Smoothing, Tally
+from descant_engine.model.ppm.automaton import ROOT, Memory
+from descant_engine.model.ppm.smoothing import UNBOUNDED, C, Smoothing, Tally, X, new_tally, predict
 
-LONG_TERM = Smoothing(automaton.C, False, automaton.UNBOUNDED)
-SHORT_TERM = Smoothing(automaton.X, True, automaton.UNBOUNDED)
+LONG_TERM = Smoothing(C, False, UNBOUNDED)
+SHORT_TERM = Smoothing(X, True, UNBOUNDED)
 
 
 def short_term_bits(symbols: Ints, alphabet_size: int) -> Floats:
     """Each symbol's information content, given only those before it. Symbols count from 0."""
-    tally, slots = (
-        automaton.new_tally(alphabet_size, 1),
-        np.arange(alphabet_size + 1, dtype=np.int32),
-    )
+    tally, slots = (new_tally(alphabet_size), np.arange(alphabet_size + 1, dtype=np.int32))
     memory = automaton.new_memory(1, len(symbols))
     return _short_term_bits(memory, tally, slots, np.ones(1, np.bool_), symbols + 1, SHORT_TERM)
 
@@ -29,9 +27,7 @@ def _short_term_bits(
     bits, mass, state = np.empty(len(stems)), np.empty(len(slots)), wide(ROOT)
     for at, stem in enumerate(stems):
         mass[:] = 0
-        floor = automaton.predict(
-            states, edges, state, smoothing, slots, tails, len(mass) - 1, tally, mass
-        )
+        floor = predict(states, edges, state, smoothing, slots, tails, len(mass) - 1, tally, mass)
         bits[at] = np.log2((mass.sum() + floor * (len(mass) - 1)) / (mass[stem] + floor))
         state = automaton.learn(states, edges, size, state, stem, wide(0))
     return bits

@@ -13,8 +13,6 @@ from descant_engine.arrays import Floats
 from descant_engine.compiled import kernel
 from descant_engine.model.ppm.elementary import exp, log, whole_vectors
 
-NO_PREDICTION = -1.0
-
 
 def new_terms(shape: tuple[int, ...], pitches: int) -> Floats:
     return np.zeros((*shape, whole_vectors(pitches + 1)))

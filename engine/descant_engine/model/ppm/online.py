@@ -9,16 +9,11 @@ from descant_engine.compiled import kernel, unsigned, wide
 from descant_engine.model.ppm import automaton
 from descant_engine.model.ppm.automaton import END, ROOT, Automaton, automaton_of
 from descant_engine.model.ppm.cache import look_up
-from descant_engine.model.ppm.combination import (
-    NO_PREDICTION,
-    add_weighted,
-    combine,
-    new_pool,
-    weight_of,
-)
+from descant_engine.model.ppm.combination import add_weighted, combine, new_pool, weight_of
 from descant_engine.model.ppm.encoding import UNDEFINED, Encoding, references_of, stem_of
 from descant_engine.model.ppm.inverse_map import invert, to_pitches
 from descant_engine.model.ppm.predictor_state import LONG, SHORT, PredictorState
+from descant_engine.model.ppm.smoothing import predict
 
 
 @kernel
@@ -113,8 +108,6 @@ def hear(
                     invert(predictor.inverse, expected, link, measured)
                     entry.weight = _predict(predictor, memory, link, held, state, note, terms)
                 add_weighted(pool[unsigned(note - first), memory], terms, entry.weight)
-            else:
-                predictor.intermediates.entropies[0, memory, link] = NO_PREDICTION
 
             tail = wide(actual.tails[link, unsigned(note)])
             if note >= known or tail == UNDEFINED:
@@ -148,9 +141,6 @@ def _predict(
     mask, tails = encoding.tail_masks[tail_set], encoding.tail_set_sizes[tail_set]
     slots, size = inverse.slots[link], inverse.used[link] * tails
     smoothing = options.long if memory == LONG else options.short
-    floor = automaton.predict(
-        held.states, held.edges, state, smoothing, slots, mask, size, tally, mass
-    )
+    floor = predict(held.states, held.edges, state, smoothing, slots, mask, size, tally, mass)
     entropy = to_pitches(inverse, link, mass, floor * tails, terms)
-    predictor.intermediates.entropies[0, memory, link] = entropy
     return weight_of(entropy, len(encoding.alphabet), options.viewpoint_bias)

@@ -7,11 +7,12 @@ import numpy as np
 
 from descant_engine.arrays import Floats, Ints
 from descant_engine.model.ppm import automaton
-from descant_engine.model.ppm.automaton import Automaton, Memory, Smoothing, Tally
+from descant_engine.model.ppm.automaton import Automaton, Memory
 from descant_engine.model.ppm.cache import PredictionCache, new_cache
-from descant_engine.model.ppm.combination import NO_PREDICTION, new_terms
+from descant_engine.model.ppm.combination import new_terms
 from descant_engine.model.ppm.encoding import Encoding
 from descant_engine.model.ppm.inverse_map import InverseMap, new_inverse_map
+from descant_engine.model.ppm.smoothing import UNBOUNDED, Smoothing, Tally, new_tally
 from descant_engine.model.systems import ESCAPES, System
 
 LONG, SHORT = 0, 1
@@ -38,11 +39,6 @@ class Scratch(NamedTuple):
     stems: Ints
 
 
-class Intermediates(NamedTuple):
-    entropies: Floats
-    """[0, memory, link]: of the latest note's predictions, unless they came from the cache."""
-
-
 class PredictorState(NamedTuple):
     encoding: Encoding
     long: Memory
@@ -50,7 +46,6 @@ class PredictorState(NamedTuple):
     options: Options
     reached: Ints
     """[memory, link]: the state that the melody so far has reached."""
-    intermediates: Intermediates
     inverse: InverseMap
     scratch: Scratch
     cache: PredictionCache
@@ -70,7 +65,7 @@ def new_predictor_state(
 ) -> PredictorState:
     """For melodies of up to `longest` notes."""
     links, pitches = len(encoding.parts), len(encoding.alphabet)
-    bound = automaton.UNBOUNDED if system.order_bound is None else system.order_bound
+    bound = UNBOUNDED if system.order_bound is None else system.order_bound
     options = Options(
         Smoothing(ESCAPES.index(system.ltm_escape), False, bound),
         Smoothing(ESCAPES.index(system.stm_escape), True, bound),
@@ -80,15 +75,13 @@ def new_predictor_state(
         float(system.viewpoint_bias),
         float(system.memory_bias),
     )
-    tally = automaton.new_tally(pitches, encoding.tail_masks.shape[1])
     return PredictorState(
         encoding,
         long,
         automaton.new_memory(links, longest),
         options,
         np.zeros((2, links), np.int64),
-        Intermediates(np.full((1, 2, links), NO_PREDICTION)),
         new_inverse_map(encoding),
-        Scratch(tally, new_terms((), pitches), *np.zeros((2, longest), np.int64)),
+        Scratch(new_tally(pitches), new_terms((), pitches), *np.zeros((2, longest), np.int64)),
         new_cache(links, 0, pitches),
     )
