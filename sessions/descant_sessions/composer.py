@@ -9,6 +9,7 @@ from descant_engine.compose.chain import Chain
 from descant_engine.compose.convergence import Convergence, convergence
 from descant_engine.compose.invention import Brief, Start, against, continued, invented
 from descant_engine.compose.settings import Settings, fresh_seed
+from descant_engine.compose.warm_up import warm_up
 from descant_engine.errors import DescantError
 from descant_engine.model.general.style import Style, suited
 from descant_engine.model.model import Model
@@ -23,7 +24,7 @@ from descant_sessions.stored_models import ModelEntry
 
 __all__ = ["Composer", "Composition", "check_hears_harmony"]
 
-NO_CHANGE = -8.0
+NO_CHANGE = -20.0
 
 Steering = Callable[[Melody, ModelEntry, str], Callable[[Ints], float]]
 """From a base, a model and a guide to a further term of the sampler's target."""
@@ -57,6 +58,7 @@ class Composer:
         steering = self._steered(base, trained, settings)
         if trained.style and settings.vary == "pitch" and not (steering or settings.closeness):
             steering = partial(_unchanged, base.pitches)
+        warm_up(trained.system.learned, self._progress, settings.vary)
         return Chain(trained, base, settings, fresh_seed(seed), steering)
 
     def compose(
@@ -172,6 +174,7 @@ class Composer:
         """The paper's systems write no rhythm, so they start from the nearest style's."""
         if harmonic:
             check_hears_harmony(model)
+        warm_up(True, self._progress, "both")
         style = model.style or Style.built_in(suited(model.melodies))
 
         def start(seed: int) -> Chain:

@@ -14,9 +14,10 @@ from descant_engine.compose.design import Design
 from descant_engine.compose.settings import Settings
 from descant_engine.compose.target import SHARPNESS
 from descant_engine.errors import DescantError
+from descant_engine.model.general.backpropagation import gradient
 from descant_engine.model.general.form import Form
 from descant_engine.model.general.inputs import EVERYTHING
-from descant_engine.model.general.network import log_probabilities
+from descant_engine.model.general.residual import CADENCE, CLOSE, OPENING
 from descant_engine.model.general.training import Tune, pitch_examples, rhythm_examples
 from descant_engine.model.model import Model
 from descant_engine.model.systems import SHIPPED, SYSTEMS
@@ -26,16 +27,26 @@ SONG = Model(SHIPPED["song"])
 
 
 def log_p(melody, form, rhythm):
-    """By the networks' batched route, which training uses and the sampler does not."""
+    """From whole melodies' examples, as training takes them and the sampler does not."""
     style, total = SONG.style, 0.0
     tunes, frames = [Tune.of(melody, 0)], [style.frame(melody, form, EVERYTHING)]
     routes = [(style.weights.pitch, pitch_examples), (style.weights.rhythm, rhythm_examples)]
     for network, examples_of in routes[: 1 + rhythm]:
         examples = examples_of(tunes, frames)
-        total += log_probabilities(network, examples)[
-            range(len(examples.answers)), examples.answers
-        ].sum()
-    return total
+        kept = np.ones((2, len(examples.answers), len(network.hidden)), "f")
+        total -= gradient(network, examples, kept)[0] * len(examples.answers)
+    _, candidates, answers = pitch_examples(tunes, frames)
+    chosen = candidates[range(len(melody)), answers, :2]
+    return total + float(style.residual[positions(melody)[:, None], chosen].sum()) / SHARPNESS
+
+
+def positions(melody):
+    found = (melody.bars.locate(melody.onsets)[1] % melody.meter.pulse == 0).astype(int)
+    for phrase in melody.phrases:
+        found[phrase[0]] = OPENING
+        for left, note in enumerate(phrase[::-1][:3]):
+            found[note] = left + (CLOSE if phrase[-1] + 1 == len(melody) else CADENCE)
+    return found
 
 
 def notes_of(melody):

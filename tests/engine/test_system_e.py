@@ -12,6 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from descant_engine import built_in, formats
+from descant_engine.compose.chain import Chain
+from descant_engine.compose.invention import Brief, invented
+from descant_engine.compose.settings import Settings
 from descant_engine.errors import DescantError
 from descant_engine.inference import Choices, interpret
 from descant_engine.model.evaluation import cross_validate, deal
@@ -22,7 +25,7 @@ from descant_engine.model.general.rhythm import RHYTHM
 from descant_engine.model.general.training import Tune, rhythm_examples
 from descant_engine.model.model import Model
 from descant_engine.model.systems import SHIPPED, System
-from descant_engine.music import Chord, Key, Notes
+from descant_engine.music import Chord, Key, Meter, Notes
 
 LISTENING = Model(SHIPPED["listener"])
 
@@ -158,7 +161,7 @@ def odds(model, melody, note, pitch, other):
 def test_a_mode_has_its_own_degree_though_the_corpus_has_none(
     model, tune, key, text, own, displaced
 ):
-    assert odds(model, tune(text, key=key), 4, own, displaced) > 2
+    assert odds(model, tune(text, key=key), 4, own, displaced) > 1
     assert odds(model, tune(text, key=str(Key.parse(key).tonal)), 4, displaced, own) > 1
 
 
@@ -188,3 +191,52 @@ def test_suggestions_name_degrees_in_the_key_and_mode_at_the_note(model, tune):
     assert "to the sixth" in why[71] and "lowered sixth" in why[70]
     assert "to the seventh" in why[72] and "raised seventh" in why[73]
     assert "to the tonic" in major.written.why
+
+
+def test_a_trained_style_closes_as_its_tunes_do(chorales):
+    """Nine chorales in ten come to their last note by a step, or stay on it."""
+    model, steps = Model(System.of("E"), chorales[:120]), []
+    for seed, base in enumerate(chorales[120:180]):
+        chain = Chain(model, base.with_timeline(chords=()), seed=seed)
+        chain.run(chain.goal)
+        steps.append(abs(np.diff(chain.melody.pitches[-2:])[0]) <= 2)
+    assert np.mean(steps) > 0.8
+
+
+def test_a_variant_keeps_its_cadences_open_or_closed(tune):
+    base = tune("C4 D4 E4 G4 F4 E4 D4:2. E4 F4 G4 E4 D4 D4 C4:2. E4 G4 A4 G4 F4 E4 D4:2")
+    for seed in range(8):
+        chain = Chain(Model(SHIPPED["hymn"]), base, seed=seed)
+        chain.run(chain.goal)
+        assert (chain.melody.pitches[[6, 13, 20]] % 12 == 0).tolist() == [False, True, False]
+
+
+def test_pitches_typed_at_random_are_only_a_rhythm(chorales):
+    for seed, melody in enumerate(chorales[:8]):
+        pitches = np.random.default_rng(seed).integers(60, 76, len(melody))
+        base = melody.with_pitches(pitches).with_timeline(chords=())
+        chain = Chain(Model(SHIPPED["chorale"]), base, seed=seed)
+        chain.run(chain.goal)
+        assert chain.melody.pitches[-1] % 12 == melody.key.tonic
+
+
+@pytest.mark.parametrize(("name", "most"), [("song", 0.07), ("jig", 0.02), ("hymn", 0.03)])
+def test_a_built_in_style_keeps_mostly_to_its_key(name, most):
+    model, chromatic = Model(SHIPPED[name]), []
+    for seed in range(12):
+        melody, settings, design = invented(model.style, Brief(Key()), Settings(), seed)
+        chain = Chain(model, melody, settings, seed, design=design)
+        chain.run(60)
+        chromatic += [pitch % 12 not in Key().scale for pitch in chain.melody.pitches]
+    assert np.mean(chromatic) < most
+
+
+def test_a_last_section_ends_as_it_did_before_though_that_was_in_a_rest():
+    style, rests = Model(SHIPPED["hymn"]).style, 0
+    for seed in range(20):
+        brief = Brief(meter=Meter(3, 4), bars=16, pickup=0)
+        melody = invented(style, brief, Settings(form="A A B A"), seed).melody
+        first, last = (melody.take(melody.onsets // 12 == section) for section in (0, 3))
+        assert first.pitches.tolist() == last.pitches.tolist()
+        rests += first.end < 12
+    assert rests

@@ -99,14 +99,14 @@ def redraw(
     Notes before `stale` are rescored whatever happens. Row 0 of `chances` is left holding the
     proposal distribution of the first note drawn.
     """
-    line, logs, row = draft.line, draft.logs, 0
+    line, logs, log_p, row = draft.line, draft.logs, scratch.units.log_p, 0
     for note in range(first, len(line.pitches)):
         drawing = draws[note] >= 0
         if note >= stale and not drawing:
             continue
         describe(frame, memory, -1, line, note, scratch)
         record(scratch, frame.known, 0)
-        log_p = predict(network, scratch.examples, 0, scratch.units, target.exponent)
+        predict(network, scratch.examples, 0, scratch.units, target.exponent)
         correct(log_p, target.residual[position(frame, line, note)], scratch.examples.candidates[0])
         last, pitch = origin(frame, line.pitches, note), line.pitches[note]
         allowed, offered = target.log_weights[latest(target.times, line.onsets[note])], chances[row]

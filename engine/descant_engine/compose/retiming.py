@@ -112,7 +112,7 @@ def fill(
     any_number = len(span.completions) - 1
     left = len(span.accents) if len(span.accents) else any_number
     while time < span.end:
-        log_p = _expect(network, frame, target, line, note, time, scratch)
+        _expect(network, frame, target, line, note, time, scratch)
         heard, total = Line(line.onsets[:note], line.durations[:note], line.pitches), 0.0
         repeated = _repeated(frame, target, heard, time)
         for event in range(EVENTS):
@@ -122,7 +122,7 @@ def fill(
                 completion = _after(frame, span, time, event, left)
                 if completion > 0:
                     weight = BROKEN_REPEAT * (repeated >= 0 and event != repeated)
-                    chances[event] = math.exp(log_p[event] + weight) + 1e-200
+                    chances[event] = math.exp(scratch.units.log_p[event] + weight) + 1e-200
                     chances[event] *= completion / _after(frame, span, time, event, any_number)
                     total += chances[event]
         for event in range(EVENTS):
@@ -161,10 +161,10 @@ def rescore(
         heard, event = Line(line.onsets[:note], line.durations[:note], line.pitches), REST
         logs[0, note] = logs[1, note] = 0
         while event >= REST:
-            log_p = _expect(network, frame, target, line, note, time, scratch)
+            _expect(network, frame, target, line, note, time, scratch)
             repeated = _repeated(frame, target, heard, time)
             event, time = event_at(frame, line, note, time)
-            logs[0, note] += log_p[event]
+            logs[0, note] += scratch.units.log_p[event]
             logs[1, note] += BROKEN_REPEAT * (repeated >= 0 and event != repeated)
 
 
@@ -177,10 +177,10 @@ def _expect(
     notes: int,
     time: int,
     scratch: Scratch,
-) -> Floats:
+) -> None:
     describe(frame, line, notes, time, scratch)
     record(scratch, frame.known, 0)
-    return predict(network, scratch.examples, 0, scratch.units, target.exponent)
+    predict(network, scratch.examples, 0, scratch.units, target.exponent)
 
 
 @inlined

@@ -56,7 +56,7 @@ def _listen(
     log_ps: Floats,
 ) -> None:
     """Fill `log_ps`, up to a constant in each row."""
-    keyless, average = sums[0], sums[1]
+    keyless, average, predicted = sums[0], sums[1], scratch.units.log_p
     for note, pitch in enumerate(line.pitches):
         answer, evidence = candidate_of(pitch - origin(frame, line.pitches, note)), 0.0
         unlikely = 0.0
@@ -68,7 +68,7 @@ def _listen(
             frame.harmonies[0] = harmonies[max(key, 0)]
             describe(frame, memory, -1, line, note, scratch)
             record(scratch, frame.known | _KEY * (key >= 0), 0)
-            predicted = predict(network, scratch.examples, 0, scratch.units, 1.0)
+            predict(network, scratch.examples, 0, scratch.units, 1.0)
             for at, log_p in enumerate(predicted):
                 if key < 0:
                     keyless[at], average[at], log_ps[note, at] = math.exp(log_p), 0, log_p / 2

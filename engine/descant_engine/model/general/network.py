@@ -126,8 +126,8 @@ def record(scratch: Scratch, known: int, example: int) -> None:
 @inlined
 def predict(
     network: Network, examples: Examples, example: int, units: Units, exponent: float
-) -> Floats:
-    """An example's log probabilities, at a temperature of 1 / `exponent`. They are in `units`."""
+) -> None:
+    """Fill `units.log_p` for one example, at a temperature of 1 / `exponent`."""
     first, second, outputs, own, log_p = units
     sum_rows(network.embeddings, examples.contexts[example, 0], first)
     _layer(first, network.hidden, network.hidden_bias, second)
@@ -136,7 +136,6 @@ def predict(
     _layer(second, network.output, network.output_bias, outputs)
     score(network.candidate_embeddings, outputs, examples.candidates[example], own, log_p)
     normalise(log_p, exponent)
-    return log_p
 
 
 @inlined
@@ -184,12 +183,14 @@ def score(
 def log_probabilities(network: Network, examples: Examples) -> Floats:
     """[example, candidate]"""
     log_ps = np.empty(examples.candidates.shape[:2])
-    _predict_all(network, examples, Units.of(*network.output.shape, log_ps.shape[1]), log_ps)
+    units = Units.of(len(network.hidden), len(network.output_bias), log_ps.shape[1])
+    _predict_all(network, examples, units, log_ps)
     return log_ps
 
 
 @kernel
 def _predict_all(network: Network, examples: Examples, units: Units, log_ps: Floats) -> None:
     for example in range(len(log_ps)):
-        for candidate, log_p in enumerate(predict(network, examples, example, units, 1.0)):
+        predict(network, examples, example, units, 1.0)
+        for candidate, log_p in enumerate(units.log_p):
             log_ps[example, candidate] = log_p

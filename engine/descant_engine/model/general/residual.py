@@ -105,12 +105,13 @@ def _count(
     counts: Floats,
 ) -> None:
     """The intervals and degrees of a line in each position. With draws, it is drawn afresh."""
+    chances = scratch.units.log_p
     for note in range(len(line.pitches)):
         describe(frame, memory, family, line, note, scratch)
         record(scratch, frame.known, 0)
         last = origin(frame, line.pitches, note)
         if len(draws):
-            chances = predict(network, scratch.examples, 0, scratch.units, exponent)
+            predict(network, scratch.examples, 0, scratch.units, exponent)
             for at, log_p in enumerate(chances):
                 chances[at] = math.exp(log_p)
             line.pitches[note] = min(max(last + pick(chances, draws[note]) - WIDEST, 0), 127)

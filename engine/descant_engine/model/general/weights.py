@@ -64,8 +64,8 @@ class Weights(NamedTuple):
             for name, network in zip(_ARCHITECTURES, (self.pitch, self.rhythm), strict=True)
             for part, array in network._asdict().items()
         }
-        others = self.counts._asdict() | {"style": self.style, "residual": self.residual}
-        return weights.to_bytes(arrays | others, _INPUTS, half=True)
+        arrays |= self.counts._asdict() | {"residual": self.residual}
+        return weights.to_bytes(arrays | {"style": self.style}, _INPUTS, half=True)
 
 
 @cache
