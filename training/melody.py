@@ -1,4 +1,4 @@
-"""Train the shipped melody weights, in about twenty minutes on one core.
+"""Train the shipped melody weights, in about a quarter of an hour on one core.
 
     uv run python training/melody.py TUNES_FOLDER
 

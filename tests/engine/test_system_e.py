@@ -240,3 +240,10 @@ def test_a_last_section_ends_as_it_did_before_though_that_was_in_a_rest():
         assert first.pitches.tolist() == last.pitches.tolist()
         rests += first.end < 12
     assert rests
+
+
+def test_the_corpus_s_register_counts_in_predicting_and_not_in_advising(model, chorales):
+    melody = chorales[99]
+    low = melody.with_pitches(melody.pitches - 24)
+    assert model.advise(low).bits[1:] == pytest.approx(model.advise(melody).bits[1:], abs=1e-3)
+    assert model.predict(low).bits[1:] != pytest.approx(model.predict(melody).bits[1:], abs=0.01)

@@ -8,6 +8,7 @@ from descant_engine.model.general.inputs import ABSENT, Known
 from descant_engine.model.general.memory import EVERY_NOTE, CorpusIndex
 from descant_engine.model.general.network import Scratch, record
 from descant_engine.model.general.pitch_context import (
+    describe_figure,
     describe_harmony,
     describe_motion,
     describe_range,
@@ -49,6 +50,7 @@ def describe(
     if frame.climax != UNKNOWN:
         context.climax = max(min(bar - frame.climax, 1), -3)
     describe_rhythm(frame, line, note, bar, phrase, context)
+    describe_figure(frame, line, note, bar, context)
     tonic = describe_harmony(frame, line, note, time, last, context, candidates)
     if note:
         describe_motion(frame, line, note, phrase, context, candidates)

@@ -14,10 +14,7 @@ from descant_engine.model.general.frame import (
     value_class,
 )
 from descant_engine.model.general.inputs import ABSENT, LOOKAHEAD, REACH, Known, Records, magnitude
-from descant_engine.model.general.pitch_inputs import (
-    WIDEST,
-    candidate_of,
-)
+from descant_engine.model.general.pitch_inputs import WIDEST, candidate_of
 
 _CHORDS = int(Known.CHORDS)
 
@@ -26,7 +23,7 @@ _CHORDS = int(Known.CHORDS)
 def describe_rhythm(
     frame: Frame, line: Line, note: int, bar: int, phrase: int, context: Any
 ) -> None:
-    onsets, durations, pitches = line
+    onsets, durations, _ = line
     end, count = onsets[note] + durations[note], len(onsets)
     context.value = value_class(durations[note])
     context.accent_after = accent(frame.bars[bar], end - frame.barlines[bar])
@@ -39,35 +36,40 @@ def describe_rhythm(
     coming = onsets[note + 1 : note + 1 + LOOKAHEAD]
     context.notes_left_in_phrase = latest(coming, phrase_end(frame, phrase) - 1) + 1
     context.notes_left_in_bar = latest(coming, frame.barlines[bar] + frame.bars[bar].length - 1) + 1
-    before, after = durations[max(note - 1, 0)], durations[min(note + 1, count - 1)]
-    change = _compare(durations[note], before)
-    context.figure = (
-        9 * _compare(before, durations[max(note - 2, 0)])
-        + 3 * change
-        + _compare(after, durations[note])
-    )
     context.notes_left_in_piece = len(coming)
     if frame.closed[phrase] != UNKNOWN:
         context.closing = 2 * min(context.notes_left_in_phrase, 5) + frame.closed[phrase]
-    pulse = frame.bars[bar].pulse
-    offset = (onsets[note] - frame.barlines[bar]) % pulse
-    context.notes_to_pulse = latest(coming, onsets[note] - offset + pulse - 1) + 1
-    longer = 0
-    while longer < len(coming) and durations[note + longer + 1] <= durations[note]:
-        longer += 1
-    context.notes_to_longer = longer
-    if note > 1:
-        moved = pitches[note - 1] - pitches[note - 2]
-        kind = (moved > 0) + (moved > 2) + (moved > 4) - (moved < 0) - (moved < -2) - (moved < -4)
-        short = (offset > 0) + (offset > 0 or before < pulse)
-        context.approach = 9 * (kind + 3) + 3 * short + _compare(durations[note], pulse)
     context.notes_into_phrase = min(
         note - latest(onsets[:note], frame.phrase_starts[phrase] - 1) - 1, 9
     )
 
 
 @inlined
+def describe_figure(frame: Frame, line: Line, note: int, bar: int, context: Any) -> None:
+    """The rhythm around a note in relative terms, which hold whatever values it is written in."""
+    onsets, durations, pitches = line
+    coming, pulse = onsets[note + 1 : note + 1 + LOOKAHEAD], frame.bars[bar].pulse
+    earlier, before = durations[max(note - 2, 0)], durations[max(note - 1, 0)]
+    own, after = durations[note], durations[min(note + 1, len(onsets) - 1)]
+    offset, longer = (onsets[note] - frame.barlines[bar]) % pulse, 0
+    context.figure = (
+        9 * _compare(before, earlier) + 3 * _compare(own, before) + _compare(after, own)
+    )
+    context.notes_to_pulse = latest(coming, onsets[note] - offset + pulse - 1) + 1
+    while longer < len(coming) and durations[note + longer + 1] <= own:
+        longer += 1
+    context.notes_to_longer = longer
+    if note > 1:
+        # The last interval, as a step, a third or a leap, and whether this may be a passing note.
+        moved = pitches[note - 1] - pitches[note - 2]
+        kind = (moved > 0) + (moved > 2) + (moved > 4) - (moved < 0) - (moved < -2) - (moved < -4)
+        passing = 2 if offset else before < pulse
+        context.approach = 9 * (kind + 3) + 3 * passing + _compare(own, pulse)
+
+
+@inlined
 def _compare(one: int, other: int) -> int:
+    """0 if it is less, 1 if the same and 2 if more."""
     return (one >= other) + (one > other)
 
 
@@ -101,6 +103,7 @@ def describe_harmony(
     for at, candidate in enumerate(candidates):
         pitch = last + at - WIDEST
         candidate.degree = _degree(frame, harmony, pitch)
+        # The degrees give the steps within an octave, and the semitones how many octaves.
         rise = candidate.degree // 3 - _degree(frame, harmony, last) // 3
         candidate.steps = rise + 7 * ((7 * (at - WIDEST) - 12 * rise + 42) // 84)
         candidate.role, candidate.next_role = harmony.roles[pitch % 12], following.roles[pitch % 12]

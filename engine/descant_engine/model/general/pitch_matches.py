@@ -184,4 +184,5 @@ def describe_corpus(
 
 @inlined
 def _share(part: int, whole: int) -> int:
+    """Of some votes, in 48ths."""
     return magnitude(48 * part / (whole + 1) + (part > 0))

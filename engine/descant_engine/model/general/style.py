@@ -135,11 +135,12 @@ class Style:
         return over_pitches(melody, counts.temper(log_ps, examples), counts.by_pitch)
 
     def advise(self, melody: Melody) -> Prediction:
-        """With the score in view, chords and all, over the pitches within an octave of it."""
+        """With the score in view, chords and all, over the pitches within an octave of it.
+
+        A composer's register is their own choice, so the corpus's is taken out again."""
         near = slice(max(melody.pitches.min() - 12, 0), melody.pitches.max() + 13)
-        return Prediction.normalised(
-            melody, PITCHES[near], self.predict(melody, AS_WRITTEN).log_ps[:, near]
-        )
+        log_weights = self.predict(melody, AS_WRITTEN).log_ps - self.weights.counts.by_pitch
+        return Prediction.normalised(melody, PITCHES[near], log_weights[:, near])
 
 
 def over_pitches(melody: Melody, log_weights: Floats, by_pitch: Float32s | float = 0) -> Prediction:
