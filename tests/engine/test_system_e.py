@@ -247,3 +247,14 @@ def test_the_corpus_s_register_counts_in_predicting_and_not_in_advising(model, c
     low = melody.with_pitches(melody.pitches - 24)
     assert model.advise(low).bits[1:] == pytest.approx(model.advise(melody).bits[1:], abs=1e-3)
     assert model.predict(low).bits[1:] != pytest.approx(model.predict(melody).bits[1:], abs=0.01)
+
+
+def test_a_chorale_in_minor_does_not_close_by_a_whole_step_up():
+    model, arrivals = Model(SHIPPED["chorale"]), []
+    for seed in range(40):
+        melody, settings, design = invented(model.style, Brief(Key.parse("Am")), Settings(), seed)
+        chain = Chain(model, melody, settings, seed, design=design)
+        chain.run(100)
+        pitches, closes = chain.melody.pitches, melody.phrase_ends
+        arrivals += np.diff(pitches)[(closes & (pitches % 12 == 9))[1:]].tolist()
+    assert len(arrivals) > 60 and arrivals.count(2) <= 2

@@ -13,7 +13,7 @@ from descant_engine.model.general.memory import CorpusIndex
 from descant_engine.model.general.network import Network, Scratch, predict, record
 from descant_engine.model.general.pitch import describe, origin
 from descant_engine.model.general.pitch_inputs import FAR, FAR_PITCHES, candidate_of
-from descant_engine.model.general.residual import correct, position
+from descant_engine.model.general.residual import ARRIVAL, correct, position
 from descant_engine.model.ppm.combination import pick
 
 BROKEN_REPEAT = -16.0
@@ -107,10 +107,12 @@ def redraw(
         describe(frame, memory, -1, line, note, scratch)
         record(scratch, frame.known, 0)
         predict(network, scratch.examples, 0, scratch.units, target.exponent)
-        correct(log_p, target.residual[position(frame, line, note)], scratch.examples.candidates[0])
+        wanted, candidates = _wanted(frame, target, line, note), scratch.examples.candidates[0]
+        correct(log_p, target.residual[position(frame, line, note)], candidates)
+        if wanted.closed == 1:
+            correct(log_p, target.residual[ARRIVAL], candidates)
         last, pitch = origin(frame, line.pitches, note), line.pitches[note]
         allowed, offered = target.log_weights[latest(target.times, line.onsets[note])], chances[row]
-        wanted = _wanted(frame, target, line, note)
         if draft.free[note]:
             top, total = -math.inf, 0.0
             for each in range(len(offered)):

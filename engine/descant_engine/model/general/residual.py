@@ -31,7 +31,10 @@ from descant_engine.model.ppm.combination import pick
 
 OFF_PULSE, ON_PULSE, OPENING, CADENCE, CLOSE, POSITIONS = 0, 1, 2, 3, 6, 9
 """A cadence's last three notes are a position each, and so are those of the tune's close."""
-SHAPE = POSITIONS, PLAIN_ROWS
+ARRIVAL = POSITIONS
+"""A further row, for the note on which a closed cadence reaches the tonic."""
+SHAPE = POSITIONS + 1, PLAIN_ROWS
+USUAL_ARRIVAL = 0.05
 RIDGE, POISSON = 30.0, 1.2
 FEWEST_WALKS, MOST_WALKS = 4, 16
 
@@ -49,13 +52,29 @@ def fit_residual(
     memory, random, scratch = memory_of(tunes), np.random.default_rng(0), PITCH.scratch()
     some = tunes[:: -(-FEWEST_WALKS * sum(len(tune.melody) for tune in tunes) // notes)]
     walks = min(max(notes // sum(len(tune.melody) for tune in some), FEWEST_WALKS), MOST_WALKS)
-    counts = np.zeros((len(some), 1 + walks, *SHAPE))
+    counts = np.zeros((len(some), 1 + walks, POSITIONS, PLAIN_ROWS))
     for tune, own in zip(some, counts, strict=True):
         frame = tune.frame._replace(known=tune.frame.known & ~Known.CHORDS.value)
         for walk, each in enumerate(own):
             line, draws = Line.of(tune.melody), random.random(len(tune.melody) * (walk > 0))
             _count(network, frame, memory, tune.family, line, exponent, draws, scratch, each)
-    return _newton_step(counts[:, 0], counts[:, 1:]).astype(np.float32)
+    weights = _newton_step(counts[:, 0], counts[:, 1:])
+    return np.vstack([weights, _arrivals(tunes)]).astype(np.float32)
+
+
+def _arrivals(tunes: Sequence[Tune]) -> Floats:
+    """Against intervals by which the tunes seldom close, such as a minor key's whole step up.
+
+    Told that a phrase closes, the network goes to the tonic from anywhere. One Newton step is too
+    short to make that rare.
+    """
+    counts = np.zeros(PITCH.candidates)
+    for melody, frame, *_ in tunes:
+        for phrase, closed in zip(melody.phrases, frame.closed, strict=True):
+            if closed and len(phrase) > 1:
+                counts[candidate_of(melody.pitches[phrase[-1]] - melody.pitches[phrase[-2]])] += 1
+    weights = np.log((counts + 1) / (USUAL_ARRIVAL * counts.sum() + 1)).clip(max=0)
+    return np.pad(weights, (1, PLAIN_ROWS - len(weights) - 1))  # Row 0 is for no interval.
 
 
 def _newton_step(real: Floats, walked: Floats) -> Floats:
@@ -69,7 +88,7 @@ def _newton_step(real: Floats, walked: Floats) -> Floats:
     poisson = np.diag(POISSON * (real + expected).sum(axis=0).ravel() / 2)
     curvature = deviations.T @ deviations / (walks - 1) + poisson
     precision = RIDGE * np.kron(np.linalg.inv(_SHARING.T @ _SHARING), np.eye(PLAIN_ROWS))
-    return np.linalg.solve(curvature + precision, shortfall.ravel()).reshape(SHAPE)
+    return np.linalg.solve(curvature + precision, shortfall.ravel()).reshape(shortfall.shape)
 
 
 @inlined
