@@ -32,6 +32,14 @@ def in_shell(task, session, *arguments, repeats=3):
     report(f"shell: {task}", timed(lambda: shell(session, *arguments), repeats), memory)
 
 
+def first_compose(folder):
+    """With nothing cached: the chorales are read, and the engine compiled."""
+    empty = {name: f"{folder}/{name}" for name in ("DESCANT_CACHE", "NUMBA_CACHE_DIR")}
+    command = [DESCANT, "--session", f"{folder}/first.db", "compose", "--base", "chorales/bwv359"]
+    run = partial(subprocess.check_output, command, env=os.environ | empty)
+    report("shell: the first compose ever", timed(run, 1))
+
+
 def as_reported(session, *arguments):
     """The median of the seconds that a command reports, each time in a new process."""
     command = [DESCANT, "--session", session.path, *arguments, "--json"]
@@ -146,4 +154,5 @@ def main(session):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, Session(Path(folder, "session.db")) as opened:
+        first_compose(folder)
         main(opened)
