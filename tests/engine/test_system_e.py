@@ -258,3 +258,15 @@ def test_a_chorale_in_minor_does_not_close_by_a_whole_step_up():
         pitches, closes = chain.melody.pitches, melody.phrase_ends
         arrivals += np.diff(pitches)[(closes & (pitches % 12 == 9))[1:]].tolist()
     assert len(arrivals) > 60 and arrivals.count(2) <= 2
+
+
+def test_a_rhythm_on_one_pitch_is_given_a_form():
+    model, returning = Model(SHIPPED["jig"]), []
+    for seed in range(6):
+        jig = invented(model.style, Brief(), Settings(), seed).melody
+        chain = Chain(model, jig.with_pitches(np.full(len(jig), 71)), seed=seed)
+        chain.run(chain.goal)
+        bars = [tuple(chain.melody.pitches[jig.bar_numbers == n]) for n in range(1, 17)]
+        returning.append(16 - len(set(bars)))
+        assert len(set(chain.melody.pitches)) > 5
+    assert np.mean(returning) > 3

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from descant_engine.arrays import Bools, Ints
+from descant_engine.compose.borrowing import borrowed, only_a_rhythm
 from descant_engine.compose.form import lettered
 from descant_engine.compose.plan import LEADS, Plan
 from descant_engine.compose.sections import sections_of
@@ -14,10 +15,6 @@ from descant_engine.model.general.style import Style
 from descant_engine.music import TICKS, Melody, Timeline, in_force, ticks
 
 ANY_ACCENT, ON_A_PULSE, OFF_THE_DOWNBEAT = (0, 6), (0, 2), (1, 6)
-FEWEST_PITCHES = 4
-"""A base with fewer is only a rhythm, and its bars do not return in any sense worth keeping."""
-CHANCE_MARGIN = 0.5
-"""In bits a note."""
 
 Return = tuple[int, int, int]
 """In ticks: the start and end of a passage that comes back exactly, and how far back it was."""
@@ -83,14 +80,12 @@ def over_chords(form: Form, timeline: Timeline) -> Form:
 def design_of(style: Style, base: Melody, form_text: str, plan: Plan, fixed: Bools) -> Design:
     """For a variant. The plan has the notes that a form in letters ties together."""
     form, onsets = Form.of(base), ticks(base.onsets)
-    bars, pitches = base.bars.locate(base.onsets)[0], len(np.unique(base.pitches))
-    kept = form_text.strip().lower() == "base" and pitches >= FEWEST_PITCHES
-    # Pitches that are no likelier than chance only hold the place of a tune.
-    if not kept or style.advise(base).bits_per_note > np.log2(max(pitches, 7)) + CHANCE_MARGIN:
+    bars, own = base.bars.locate(base.onsets)[0], form_text.strip().lower() == "base"
+    if not own or only_a_rhythm(style, base, form):
         closed = np.append(np.full(len(form.closed) - 1, UNKNOWN), 1)
-        unrelated = np.flatnonzero(form.relations < Relation.OPENING)
-        form = replace(loosened(form, unrelated), closed=closed, climax=UNKNOWN)
-    if kept:
+        form = replace(form, closed=closed, climax=UNKNOWN)
+        form = borrowed(form, base, style.outlines) if own else form
+    if own:
         # A repeat that was only found gives way to anything that was asked for.
         held = np.bincount(bars, fixed, len(form.sources)) > 0
         returning = (form.sources != UNKNOWN) & (held | held[form.sources])
