@@ -24,7 +24,7 @@ from descant_engine.threads import map_threads
 
 MOST_FAMILIAR = 0.15
 """Weights that have met more than this share of a corpus have learned from that collection."""
-NOTES_TO_SEE = 200_000
+NOTES_TO_SEE = 120_000
 
 
 def familiar(stage: str, melodies: Sequence[Melody]) -> list[bool]:
