@@ -77,10 +77,8 @@ def built_ins(session):
 
 def writing(session):
     melody = session.melodies.find("chorales/bwv359")
-    columns = {
-        name: np.tile(getattr(melody, name), 40) for name in ("durations", "pitches", "phrase_ends")
-    }
-    long = replace(melody, onsets=np.cumsum(columns["durations"]) - columns["durations"], **columns)
+    long = melody.take(np.tile(np.arange(len(melody)), 40))
+    long = replace(long, onsets=np.cumsum(long.durations) - long.durations, accompaniment=None)
     for suffix in (".mid", ".musicxml", ".abc", ".krn", ".csv"):
         seconds = timed(lambda suffix=suffix: formats.render([long], suffix))
         report(f"write {len(long):,} notes as {suffix}", seconds)

@@ -19,6 +19,7 @@ from descant_engine.compose.design import Design
 from descant_engine.compose.moves import NOTHING_FREE, UNCHANGED, Moves
 from descant_engine.compose.settings import Settings
 from descant_engine.compose.step import Checkpoint, Outcome, Step
+from descant_engine.compose.target import modal_terms
 from descant_engine.errors import DescantError
 from descant_engine.model.model import Model
 from descant_engine.model.prediction import Prediction
@@ -65,6 +66,8 @@ class Chain:
         self._moves = self._new_moves()
         if not self._moves.free:
             raise DescantError(NOTHING_FREE)
+        if self.model.style:
+            self._terms += modal_terms(base, self._moves.free)
         self._random = Random()
         self.iteration = 0
         self._outcomes = np.zeros((2, len(base)), np.int64)

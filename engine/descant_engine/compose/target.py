@@ -1,10 +1,11 @@
 """The composer's weights for a learned model: range, key, closeness, chords and a cantus."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from descant_engine.arrays import Floats
+from descant_engine.arrays import Floats, Ints
 from descant_engine.compose.counterpoint import NO_CANTUS, Cantus
 from descant_engine.compose.descant import TOP
 from descant_engine.compose.design import Design
@@ -22,8 +23,10 @@ CLASH = -5.0
 """The log weight of a note that the chord has altered: C over A7, say."""
 SHARPNESS = 1.15
 """A built-in style stands for several books at once, and is the better for being a little tamer."""
-OWN_DEGREE, OUT_OF_MODE = 0.25, -2.5
-"""For Dorian's sixth, say, and a raised seventh. The books' modal tunes are few, and waver."""
+OUT_OF_MODE = -2.5
+"""For a raised seventh in Dorian, say. The books' modal tunes are few, and waver."""
+NO_OWN_DEGREE, WHOLE_TUNE = -6.0, 32
+"""For having so many free notes and never Dorian's sixth, say. It is only minor without that."""
 CHROMATIC = -4.0
 """In a descant, of a note in neither key nor chord: an easy way round the rules, and an ugly."""
 REMEMBERED = -0.12
@@ -68,6 +71,15 @@ def target_of(style: Style, base: Melody, settings: Settings, plan: Plan, design
     )
 
 
+def modal_terms(base: Melody, free: int) -> list[Callable[[Ints], float]]:
+    """For a tune in a church mode, a term against its lacking the degree that tells which."""
+    key = base.key
+    own = np.isin((PITCHES - key.tonic) % 12, list({*key.degrees} - {*key.tonal.degrees}))
+    if free < WHOLE_TUNE or not own.any():
+        return []
+    return [lambda pitches: NO_OWN_DEGREE * (not own[pitches].any())]
+
+
 def _modal(style: Style, timeline: Timeline) -> Floats:
     """[key, pitch]. A mode that the user's own corpus has is left as the corpus has it."""
     weights, learned = np.zeros((len(timeline.keys), 12)), {m.key.mode for m in style.melodies}
@@ -75,9 +87,6 @@ def _modal(style: Style, timeline: Timeline) -> Floats:
         if key.mode not in learned and key != key.tonal:
             row[:] = OUT_OF_MODE
             row[list(key.scale)] = 0
-            row[[(key.tonic + own) % 12 for own in {*key.degrees} - {*key.tonal.degrees}]] = (
-                OWN_DEGREE
-            )
     return weights[:, PITCHES % 12]
 
 

@@ -24,7 +24,7 @@ from descant_engine.threads import map_threads
 
 MOST_FAMILIAR = 0.15
 """Weights that have met more than this share of a corpus have learned from that collection."""
-NOTES_TO_SEE = 120_000
+NOTES_TO_SEE, MOST_EPOCHS = 120_000, 6
 
 
 def familiar(stage: str, melodies: Sequence[Melody]) -> list[bool]:
@@ -53,11 +53,16 @@ def starting_weights(stage: str | None, melodies: Sequence[Melody]) -> Weights:
 
 def schedule_for(tunes: Sequence[Tune], from_nothing: bool = False) -> Schedule:
     notes = sum(len(tune.melody) for tune in tunes)
-    epochs, batch = min(max(round(NOTES_TO_SEE / notes), 1), 6), 128 if notes < 15_000 else 256
+    epochs, batch = (
+        min(max(round(NOTES_TO_SEE / notes), 1), MOST_EPOCHS),
+        128 if notes < 15_000 else 256,
+    )
     if from_nothing:
         return Schedule(2 * epochs, 0.003, batch, dropout=0.2, weight_decay=0.3)
-    # A handful of tunes would be learned by heart at the rate that suits hundreds.
-    return Schedule(epochs, 0.00045 * min(notes / 6000, 1) ** 0.35, batch, dropout=0.35)
+    # A handful of tunes would be learned by heart at the rate that suits hundreds, and fewer passes
+    # need longer steps.
+    rate = 0.00045 * min(notes / 6000, 1) ** 0.35 * min(MOST_EPOCHS / epochs, 2)
+    return Schedule(epochs, rate, batch, dropout=0.35)
 
 
 def fine_tuned(melodies: Sequence[Melody], progress: Progress = silently) -> Weights:
