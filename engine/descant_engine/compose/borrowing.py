@@ -29,7 +29,9 @@ def only_a_rhythm(style: Style, base: Melody, form: Form) -> bool:
         return True
     if np.mean(form.relations == Relation.EXACT) > 0.15:
         return False
-    return style.advise(base).bits_per_note > math.log2(max(pitches, 7)) + CHANCE_MARGIN
+    # Without its chords, which may be new ones that it is yet to be fitted to.
+    bits = style.advise(base.with_timeline(chords=())).bits_per_note
+    return bits > math.log2(max(pitches, 7)) + CHANCE_MARGIN
 
 
 def borrowed(form: Form, base: Melody, outlines: Sequence[Outline]) -> Form:

@@ -27,7 +27,7 @@ EXPONENTS = {
     "value": (0.04, 0.0),
     "intervals": (0.06, 0.0),
 }
-"""For what an input says of the interval, and of the degree. All were fitted on held-out tunes."""
+"""For what an input says of the interval, and of the degree. Fitted on development corpora."""
 PRIOR_NOTES, RAREST_PITCH = 16, 0.002
 MOST_NOTES = 50_000
 _COLUMNS = [CONTEXT.column(name) for name in EXPONENTS]

@@ -53,10 +53,8 @@ def starting_weights(stage: str | None, melodies: Sequence[Melody]) -> Weights:
 
 def schedule_for(tunes: Sequence[Tune], from_nothing: bool = False) -> Schedule:
     notes = sum(len(tune.melody) for tune in tunes)
-    epochs, batch = (
-        min(max(round(NOTES_TO_SEE / notes), 1), MOST_EPOCHS),
-        128 if notes < 15_000 else 256,
-    )
+    epochs = min(max(round(NOTES_TO_SEE / notes), 1), MOST_EPOCHS)
+    batch = 128 if notes < 15_000 else 256
     if from_nothing:
         return Schedule(2 * epochs, 0.003, batch, dropout=0.2, weight_decay=0.3)
     # A handful of tunes would be learned by heart at the rate that suits hundreds, and fewer passes

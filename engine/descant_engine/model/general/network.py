@@ -182,8 +182,9 @@ def score(
 
 def log_probabilities(network: Network, examples: Examples) -> Floats:
     """[example, candidate]"""
-    log_ps = np.empty(examples.candidates.shape[:2])
-    units = Units.of(len(network.hidden), len(network.output_bias), log_ps.shape[1])
+    count, candidates, _ = examples.candidates.shape
+    log_ps = np.empty((count, candidates))
+    units = Units.of(len(network.hidden), len(network.output_bias), candidates)
     _predict_all(network, examples, units, log_ps)
     return log_ps
 
