@@ -43,6 +43,10 @@ class Composer:
         self._store, self._melodies, self._models = store, melodies, models
         self._saved, self._steering, self._progress = saved, steering, progress
 
+    def prepare(self, model: str | None, like: Sequence[Melody], vary: str) -> None:
+        """Load a model and its sampler ahead of composing, so that neither is timed with it."""
+        warm_up(self._models.get(model, like).system.learned, self._progress, vary)
+
     def chain(
         self,
         base: str | Melody,

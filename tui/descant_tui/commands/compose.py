@@ -80,7 +80,7 @@ def compose(
         if not (bars is not None or syllables or chords or model or options["form"]):
             raise DescantError("Give a --base, such as chorales/bwv359, or a number of --bars.")
         _refuse(given, "a new tune", "below", "part", "grid", "phrase_ends", *OF_A_BASE)
-        settings, answer = settings_from(None, **options), Answer(shell, model)
+        settings, answer = settings_from(None, **options), Answer(shell, model, "both")
         made = composer.invent(
             choices.key,
             choices.meter,
@@ -101,7 +101,8 @@ def compose(
     melody = _over(
         shell, shell.session.melodies.find(against or base or shell.melody, choices), chords, model
     )
-    settings, answer = settings_from(melody, **options), Answer(shell, model, melody)
+    settings = settings_from(melody, **options)
+    answer = Answer(shell, model, settings.vary, melody)
     if against:
         _refuse(
             given,
@@ -168,7 +169,7 @@ def extend(
     """Develop a fragment for some more bars, to a close, and save the result."""
     session, reading = shell.session, {name: options.pop(name) for name in READING}
     fragment = session.melodies.find(melody or shell.melody, choices_from(reading))
-    settings, answer = settings_from(None, **options), Answer(shell, model, fragment)
+    settings, answer = settings_from(None, **options), Answer(shell, model, "both", fragment)
     if _is_none(chords):
         fragment, chords = fragment.with_chords(()), None
     made = session.composer.extend(

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 class Answer:
     """Each melody as it is finished or, in JSON, all of them at the end."""
 
-    def __init__(self, shell: Shell, model: str | None, *like: "Melody") -> None:
+    def __init__(self, shell: Shell, model: str | None, vary: str, *like: "Melody") -> None:
         # The clock starts once the model and the compiled code are loaded.
-        shell.session.models.get(model or (None if like else "hymn"), like)
+        shell.session.composer.prepare(model or (None if like else "hymn"), like, vary)
         self._shell, self._started, self._gap = shell, time.perf_counter(), ""
         self.tell = None if shell.json else self._tell
 
