@@ -8,10 +8,10 @@ from random import Random
 import numpy as np
 
 from descant_engine.arrays import Ints
-from descant_engine.model.general.form import UNKNOWN, Form, Relation
+from descant_engine.model.general.form import UNKNOWN, Form, Relation, bar_contents
 from descant_engine.model.general.outline import Outline
 from descant_engine.model.general.style import Style
-from descant_engine.music import Melody, ticks
+from descant_engine.music import Melody
 
 FEWEST_PITCHES = 4
 CHANCE_MARGIN = 0.5
@@ -37,7 +37,7 @@ def only_a_rhythm(style: Style, base: Melody, form: Form) -> bool:
 def borrowed(form: Form, base: Melody, outlines: Sequence[Outline]) -> Form:
     """Drawn by how well each outline accounts for which bars share a rhythm. A rhythm always
     draws the same one, so that all of its chains have one target."""
-    rhythms, first = _rhythms(base, len(form.sources)), int(base.onsets[0] > 0)
+    rhythms, first = _rhythms(base), int(base.onsets[0] > 0)
     by_chance = np.clip(np.bincount(rhythms)[rhythms] / len(rhythms), 0.05, AGREEMENT).tolist()
 
     def log_weight(outline: Outline) -> float:
@@ -61,10 +61,8 @@ def borrowed(form: Form, base: Melody, outlines: Sequence[Outline]) -> Form:
     return replace(form, sources=sources, relations=relations, same_rhythms=same)
 
 
-def _rhythms(base: Melody, count: int) -> Ints:
+def _rhythms(base: Melody) -> Ints:
     """A number for each bar, which those in the same rhythm share."""
-    bars, offsets = base.bars.locate(base.onsets)
-    times = np.column_stack([ticks(offsets), ticks(base.durations)])
-    each = [part.tobytes() for part in np.split(times, bars.searchsorted(range(1, count)))]
+    each = [tuple(bar.rhythm) for bar in bar_contents(base)]
     numbers = {rhythm: number for number, rhythm in enumerate(each)}
     return np.array([numbers[rhythm] for rhythm in each])

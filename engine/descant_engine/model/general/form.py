@@ -64,7 +64,7 @@ class Form:
     def of(cls, melody: Melody) -> Self:
         keys, lasts = melody.timeline.keys, [phrase[-1] for phrase in melody.phrases]
         tonics = np.array([key.tonic for _, key in keys])[in_force(keys, melody.onsets[lasts])]
-        bars = _bars(melody)
+        bars = bar_contents(melody)
         found: list[tuple[int, int, bool]] = []
         for index in range(len(bars)):
             found.append(_relate(bars, index, found[-1][0] + 1 if found else UNKNOWN))
@@ -91,7 +91,7 @@ class _Bar:
     opening: set[tuple[int, int]]
 
 
-def _bars(melody: Melody) -> list[_Bar]:
+def bar_contents(melody: Melody) -> list[_Bar]:
     lines = melody.bars.lines(melody.end)
     bars, offsets = melody.bars.locate(melody.onsets)
     firsts = np.searchsorted(bars, np.arange(len(lines) + 1)).tolist()
