@@ -22,8 +22,6 @@ from descant_sessions.saved import SavedMelodies
 from descant_sessions.store import Store
 from descant_sessions.stored_models import ModelEntry
 
-__all__ = ["Composer", "Composition", "check_hears_harmony"]
-
 NO_CHANGE = -20.0
 
 Steering = Callable[[Melody, ModelEntry, str], Callable[[Ints], float]]

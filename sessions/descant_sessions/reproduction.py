@@ -12,7 +12,8 @@ from descant_engine.model.systems import SYSTEMS, System
 from descant_engine.study.descriptors import Norms, describe, in_found_key, points_lost
 from descant_engine.study.protocol import PAPER_BASES, unaccompanied
 from descant_engine.study.statistics import TTest, t_test
-from descant_sessions.composer import Composer, Composition
+from descant_sessions.composer import Composer
+from descant_sessions.compositions import Composition
 from descant_sessions.melodies import Melodies
 from descant_sessions.models import Models
 from descant_sessions.store import Store

@@ -6,7 +6,7 @@ import click
 
 from descant_engine.compose.settings import Settings
 from descant_engine.errors import DescantError
-from descant_tui.commands.composed import Answer
+from descant_tui.commands.composed import Printer
 from descant_tui.commands.options import (
     base_options,
     model_option,
@@ -80,7 +80,7 @@ def compose(
         if not (bars is not None or syllables or chords or model or options["form"]):
             raise DescantError("Give a --base, such as chorales/bwv359, or a number of --bars.")
         _refuse(given, "a new tune", "below", "part", "grid", "phrase_ends", *OF_A_BASE)
-        settings, answer = settings_from(None, **options), Answer(shell, model, "both")
+        settings, printer = settings_from(None, **options), Printer(shell, model, "both")
         made = composer.invent(
             choices.key,
             choices.meter,
@@ -92,9 +92,9 @@ def compose(
             pickup=choices.pickup,
             syllables=syllables,
             chords=None if _is_none(chords) else chords,
-            finished=answer.tell,
+            finished=printer.tell,
         )
-        answer.end(made)
+        printer.end(made)
         return
     if bars is not None:
         raise DescantError("--bars starts from nothing. To lengthen a melody, use 'continue'.")
@@ -102,7 +102,7 @@ def compose(
         shell, shell.session.melodies.find(against or base or shell.melody, choices), chords, model
     )
     settings = settings_from(melody, **options)
-    answer = Answer(shell, model, settings.vary, melody)
+    printer = Printer(shell, model, settings.vary, melody)
     if against:
         _refuse(
             given,
@@ -115,14 +115,14 @@ def compose(
             "form",
         )
         made = composer.descant(
-            melody, model, settings, seed, count, below=below, called=against, finished=answer.tell
+            melody, model, settings, seed, count, below=below, called=against, finished=printer.tell
         )
     else:
         _refuse(given, "a variant", "below", "syllables")
         made = composer.compose(
-            melody, model, settings, seed, count, called=base, finished=answer.tell
+            melody, model, settings, seed, count, called=base, finished=printer.tell
         )
-    answer.end(made, compared=not against and count > 1)
+    printer.end(made, compared=not against and count > 1)
 
 
 def _refuse(given: dict[str, Any], what: str, *names: str) -> None:
@@ -169,10 +169,10 @@ def extend(
     """Develop a fragment for some more bars, to a close, and save the result."""
     session, reading = shell.session, {name: options.pop(name) for name in READING}
     fragment = session.melodies.find(melody or shell.melody, choices_from(reading))
-    settings, answer = settings_from(None, **options), Answer(shell, model, "both", fragment)
+    settings, printer = settings_from(None, **options), Printer(shell, model, "both", fragment)
     if _is_none(chords):
         fragment, chords = fragment.with_chords(()), None
     made = session.composer.extend(
-        fragment, bars, model, settings, seed, count, chords=chords, finished=answer.tell
+        fragment, bars, model, settings, seed, count, chords=chords, finished=printer.tell
     )
-    answer.end(made)
+    printer.end(made)

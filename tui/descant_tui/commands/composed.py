@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from descant_sessions.compositions import Composition
 
 
-class Answer:
+class Printer:
     """Each melody as it is finished or, in JSON, all of them at the end."""
 
     def __init__(self, shell: Shell, model: str | None, vary: str, *like: "Melody") -> None:

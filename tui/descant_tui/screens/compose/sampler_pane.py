@@ -18,7 +18,7 @@ from descant_tui.screens.compose.state import ComposeState
 from descant_tui.screens.compose.trace_plot import trace_plot
 
 if TYPE_CHECKING:
-    from descant_sessions.composer import Composition
+    from descant_sessions.compositions import Composition
 
 CHAINS = 4
 LESSON = "Press s for one step of Metropolis, and b to take it back. r runs it slowly."

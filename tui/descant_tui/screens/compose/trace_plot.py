@@ -7,7 +7,7 @@ import numpy as np
 from textual.content import Content
 
 if TYPE_CHECKING:
-    from descant_sessions.composer import Composition
+    from descant_sessions.compositions import Composition
 
 WIDTH, HEIGHT, MARGIN = 56, 11, 6
 COLOURS = ("$secondary", "$accent", "$success", "$error")
